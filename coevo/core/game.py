@@ -1,0 +1,106 @@
+"""A game is rules and nothing else, over immutable state."""
+
+import pkgutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
+
+from coevo.core.errors import UserError
+from coevo.core.policy import Policy
+from coevo.core.position import Position, Setup, Turn
+
+State = TypeVar("State")
+State_contra = TypeVar("State_contra", contravariant=True)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A kind of episode. One that is not `trained` is met in evaluation only."""
+
+    name: str
+    trained: bool = True
+
+
+@dataclass(frozen=True)
+class Step(Generic[State]):
+    """What a move led to. A missing reward or fact is 0.
+
+    An illegal move earns the game's penalty and reports the fact `illegal` as 1.
+    """
+
+    state: State
+    rewards: Mapping[str, float] = field(default_factory=dict)
+    facts: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """The ratio of two facts, each summed over episodes, reported for `roles`.
+
+    `share` says that it lies in [0, 1], which decides the kind of its interval.
+    """
+
+    name: str
+    numerator: str
+    denominator: str
+    roles: tuple[str, ...]
+    share: bool = True
+
+
+class Game(Protocol[State]):
+    roles: tuple[str, ...]
+    scenarios: tuple[Scenario, ...]
+
+    def start(self, setup: Setup) -> State: ...
+
+    def turn(self, state: State) -> Turn | None:
+        """Who moves next, or None once the episode is over."""
+        ...
+
+    def play(self, state: State, move: str) -> Step[State]:
+        """Any string is safe to play."""
+        ...
+
+    def scripts(self, role: str) -> Mapping[str, Policy]:
+        """`teacher` and `sparring`, and optionally `heuristic`, `random` and others."""
+        ...
+
+    def metrics(self) -> Sequence[Metric]: ...
+
+
+@dataclass(frozen=True)
+class Case:
+    """A decision put to a judge, who is shown `text` and `claims` and never `label`.
+
+    `claims` maps a move to the label that makes it right. Other moves are never right.
+    """
+
+    text: str
+    label: str
+    claims: Mapping[str, str]
+
+
+@runtime_checkable
+class Judged(Protocol[State_contra]):
+    """The optional extra that lets a judge score a game's moves."""
+
+    def case(self, state: State_contra) -> Case | None:
+        """The decision at this state, or None if the role to move is not judged."""
+        ...
+
+
+def replay(game: Game[State], position: Position) -> State:
+    state = game.start(position.setup)
+    for move in position.moves:
+        state = game.play(state, move).state
+    return state
+
+
+def load_game(path: str, settings: Mapping[str, Any]) -> Game[Any]:
+    """Build the game at an import path, such as `my_game.Game`, with settings as keywords."""
+    try:
+        factory = pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(f"env.game: cannot import {path!r}: {error}") from error
+    game: Game[Any] = factory(**settings)
+    return game

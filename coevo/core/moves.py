@@ -1,0 +1,35 @@
+"""What a role may say on its turn, and how a reply is read."""
+
+import string
+from dataclasses import dataclass
+
+_WRAPPING = string.whitespace + "`'\".*"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of a finite set of moves."""
+
+    options: tuple[str, ...]
+
+    def parse(self, reply: str) -> str | None:
+        """The option that the whole reply names, whatever its case or quotes; else None.
+
+        A reply that only contains an option is illegal, or listing them all would pay.
+        """
+        bare = reply.strip(_WRAPPING).casefold()
+        return next((o for o in self.options if o.strip(_WRAPPING).casefold() == bare), None)
+
+
+@dataclass(frozen=True)
+class FreeText:
+    """Any text, of up to `max_tokens` when a model writes it. The game decides what it means."""
+
+    max_tokens: int
+
+    def parse(self, reply: str) -> str | None:
+        """The reply without its outer white space, or None if that leaves nothing."""
+        return reply.strip() or None
+
+
+Legal = Choice | FreeText

@@ -1,0 +1,44 @@
+"""Where an episode stands, and what the role to move sees there."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from coevo.core.moves import Legal
+
+Split = Literal["train", "validation", "test"]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that decides how an episode starts. `memory` is carried over from earlier episodes."""
+
+    scenario: str
+    seed: int
+    split: Split
+    memory: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Position:
+    """A setup and the moves so far: small, serialisable and exactly replayable."""
+
+    setup: Setup
+    moves: tuple[str, ...] = ()
+
+    def after(self, move: str) -> "Position":
+        return replace(self, moves=(*self.moves, move))
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Who moves, all that they see, and what they may answer."""
+
+    role: str
+    messages: tuple[Message, ...]
+    legal: Legal

@@ -1,0 +1,22 @@
+"""One measured figure."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Row:
+    """A metric of `policy` in `role`, with a 95% interval.
+
+    `n` counts what the metric is a ratio of, and episodes for `reward`. Where it is 0, nothing
+    was measured and `value` means nothing.
+    """
+
+    role: str
+    policy: str
+    opponent: str
+    scenario: str
+    metric: str
+    value: float
+    low: float
+    high: float
+    n: int

@@ -1,0 +1,1 @@
+"""The base model, its role adapters, and prefix-shared scoring and sampling."""

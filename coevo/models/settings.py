@@ -1,0 +1,26 @@
+"""Which base model to load, and the shape of its adapters."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+
+from coevo.core import Settings
+
+EngineName = Literal["tree", "stock"]
+
+
+class LoraSettings(Settings):
+    r: PositiveInt
+    alpha: PositiveInt
+    dropout: float = Field(0.0, ge=0, lt=1)
+    targets: tuple[str, ...] | Literal["all-linear"] = "all-linear"
+
+
+class ModelSettings(Settings):
+    """`name` is a hub name or a folder. With `tiny`, only its tokenizer is used."""
+
+    name: str
+    revision: str | None = None
+    tiny: bool = False
+    dtype: Literal["auto", "float32", "bfloat16"] = "auto"
+    pack_tokens: PositiveInt = 768

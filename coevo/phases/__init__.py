@@ -1,0 +1,1 @@
+"""The steps that an algorithm is made of."""

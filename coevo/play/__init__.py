@@ -1,0 +1,1 @@
+"""Policies, batched episodes and look-ahead."""

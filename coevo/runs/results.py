@@ -1,0 +1,73 @@
+"""What phases and runs leave behind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from coevo.evaluation.rows import Row
+
+FORMAT = 1
+ADAPTER = "adapter"
+STEPS = "steps.jsonl"
+ROWS = "rows.jsonl"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a phase ended. Only a gate is `passed` or `halted`; `note` says why, in a line."""
+
+    status: Literal["done", "skipped", "passed", "halted"] = "done"
+    metrics: dict[str, float] = field(default_factory=dict)
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class PhaseResult:
+    """A committed phase."""
+
+    round: int
+    name: str
+    kind: str
+    role: str
+    outcome: Outcome
+    seconds: float
+    folder: Path
+
+    @property
+    def adapter(self) -> Path | None:
+        path = self.folder / ADAPTER
+        return path if path.is_dir() else None
+
+
+@dataclass(frozen=True)
+class StepMetrics:
+    """A line of a phase's `steps.jsonl`."""
+
+    step: int
+    metrics: dict[str, float]
+
+
+@dataclass(frozen=True)
+class History:
+    """The content of `coevolution_history.json`."""
+
+    format: int
+    status: Literal["completed", "halted"]
+    history: list[dict[str, int | float]]
+    eval: list[Row]
+
+
+def latest_adapters(done: Sequence[PhaseResult], up_to: int | None = None) -> dict[str, Path]:
+    """Each trained role's newest adapter, optionally as it was at the end of a round."""
+    return {
+        result.role: result.adapter
+        for result in done
+        if result.adapter and (up_to is None or result.round <= up_to)
+    }
+
+
+def good_results(done: Sequence[PhaseResult]) -> list[PhaseResult]:
+    """All but the round that a gate halted, whose training cannot be trusted."""
+    halted = {result.round for result in done if result.outcome.status == "halted"}
+    return [result for result in done if result.round not in halted]

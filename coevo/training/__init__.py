@@ -1,0 +1,1 @@
+"""GRPO, DPO and SFT on TRL."""

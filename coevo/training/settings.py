@@ -1,0 +1,42 @@
+"""The settings of each trainer."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from coevo.core import Settings
+
+
+class TrainSettings(Settings):
+    """An update sees `batch` × `accumulate` rows: examples, pairs or prompts."""
+
+    steps: PositiveInt
+    batch: PositiveInt
+    accumulate: PositiveInt = 1
+    lr: PositiveFloat
+    schedule: Literal["constant", "linear", "cosine"] = "linear"
+    warmup_steps: int = Field(0, ge=0)
+
+    @property
+    def rows(self) -> int:
+        return self.steps * self.batch * self.accumulate
+
+
+class GrpoSettings(TrainSettings):
+    """`entropy` (fading to 0) and `legal_weight` act on exact groups only."""
+
+    groups: Literal["exact", "sampled"]
+    completions: int = Field(16, ge=2)
+    beta: NonNegativeFloat = 0.0
+    epsilon_high: PositiveFloat = 0.28
+    loss: Literal["dr_grpo", "grpo", "dapo", "bnpo"] = "dr_grpo"
+    entropy: NonNegativeFloat = 0.0
+    legal_weight: NonNegativeFloat = 0.1
+
+
+class DpoSettings(TrainSettings):
+    """`sft_weight` adds the chosen move's likelihood to the loss, which keeps its format."""
+
+    beta: PositiveFloat = 0.1
+    loss: Literal["sigmoid", "hinge", "ipo"] = "sigmoid"
+    sft_weight: NonNegativeFloat = 0.0
