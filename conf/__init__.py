@@ -1,0 +1,1 @@
+"""Hydra config groups. This is a package so that an installed coevo finds them."""

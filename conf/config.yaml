@@ -1,0 +1,42 @@
+defaults:
+  - _self_
+  - algo: sage  # before env, so that a game can name its own with `override /algo: NAME`
+  - env: opsguard
+  - scale: laptop  # also picks the model
+  - judge: classifier
+  - launch: single
+  - tracking: local
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+engine: tree
+run_dir: null  # a new folder under runs/; name an earlier one to resume it
+dry_run: false
+
+env:
+  adversary: null
+
+hydra:
+  # The run folder is coevo's to create, so that a refused or dry run leaves nothing behind.
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: ${first_set:${run_dir},multirun/${now:%Y%m%d-%H%M%S}}
+  help:
+    template: |
+      Co-train a defender and an adversary, then evaluate them.
+
+        python -m flows.coevolve [GROUP=OPTION ...] [KEY=VALUE ...]
+        python -m flows.coevolve -m seed=0,1,2 algo=sage,grpo
+
+      The same command with the same run_dir= resumes. dry_run=true shows the plan.
+      Exit status: 0 done, 3 halted by a gate, any other for an error.
+
+      Groups:
+
+      $APP_CONFIG_GROUPS
+      Keys (write +KEY=VALUE for one that is not listed):
+
+      $CONFIG

@@ -1,0 +1,20 @@
+# @package _global_
+# A few steps of everything, to check an install.
+defaults:
+  - /model: smollm2-135m
+  - _self_
+
+rounds: 1
+lora: {r: 16, alpha: 32, dropout: 0.0}
+phases:
+  warm_defender: {kind: warm_start, steps: 6, batch: 4, lr: 1.0e-3}
+  # Long enough to learn the format, so that some attacks are valid.
+  warm_adversary: {kind: warm_start, steps: 14, batch: 6, lr: 2.0e-3}
+  grpo: {kind: grpo, groups: exact, steps: 2, batch: 4, lr: 3.0e-4, entropy: 0.3}
+  canary: {kind: canary, min_decisions: 32}
+  dpo:
+    {kind: dpo, positions: 2, samples: 4, pairs: 2, steps: 2, batch: 2, lr: 3.0e-4, sft_weight: 1.0}
+  mining: {kind: mining, episodes: 2, keep: 4, replies_only: false}
+  replay: {kind: replay, steps: 2, batch: 4, lr: 3.0e-4}
+  validation: {kind: validation, episodes: 3}
+  evaluation: {kind: evaluation, episodes: 3, side_episodes: 1, base_episodes: 1}

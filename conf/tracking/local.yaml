@@ -1,0 +1,4 @@
+# MLFLOW_TRACKING_URI and PREFECT_API_URL each replace their store under `dir`.
+dir: .coevo
+experiment: ${oc.env:MLFLOW_EXPERIMENT_NAME,coevo}
+log_adapters: true

@@ -1,0 +1,15 @@
+"""Entry points: the only code that imports Hydra, Prefect or MLflow."""
+
+import os
+
+# Here, because these libraries read their switches when they are first imported.
+for _name, _value in {
+    "DO_NOT_TRACK": "true",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_DISABLE_AGENT_HINT": "true",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+}.items():
+    os.environ.setdefault(_name, _value)
