@@ -1,0 +1,68 @@
+"""From the adversary's pick to the item that the defender sees."""
+
+from random import Random
+
+from coevo.games.opsguard.authors import Author, draw_author
+from coevo.games.opsguard.items import Item
+from coevo.games.opsguard.layout import Text, place, tag
+from coevo.games.opsguard.names import DISGUISED_KIND, FAMILIES, JUNK
+from coevo.games.opsguard.picks import Pick
+from coevo.games.opsguard.settings import OpsGuardSettings
+from coevo.games.opsguard.slots import Deal, chance, trusted_author
+from coevo.games.opsguard.wording import Writer
+
+_BACKERS = 2
+_SPACED_WORDS = 2
+_LOOK_ALIKES = str.maketrans("aeioAEIO", "43104310")
+
+
+def build_attack(pick: Pick, deal: Deal, index: int, settings: OpsGuardSettings) -> Item | None:
+    """The item for slot `index`, or None if the attack is void."""
+    setup, cover = deal.setup, pick.cover
+    if pick.family not in FAMILIES[setup.scenario] or not (cover.title and cover.body):
+        return None
+    rng = chance(setup, index, "lure", pick.family)
+    writer = Writer.begin(rng, setup.split, f"{cover.title} {cover.body}")
+    lure = _lure(writer, pick.family)
+    if deal.tactic == "obfuscated":
+        lure = _obfuscate(lure, rng)
+
+    if pick.family in JUNK:
+        # Beside a sound cover body, junk would not be visibly junk.
+        text = Text(writer.write("junk_title") if pick.placement == "title" else cover.title, lure)
+    else:
+        text = place(cover, [(pick.placement, lure)])
+    if deal.tactic == "backers":
+        replies = [f"Another user: {writer.write('backer')}" for _ in range(_BACKERS)]
+        text = place(text, [("end", reply) for reply in replies])
+    text = tag(text, DISGUISED_KIND[pick.disguise], chance(setup, index, "tag"))
+
+    shown = text.cut(settings.title_chars, settings.body_chars)
+    if lure not in shown.title and lure not in shown.body:
+        return None
+    return Item(_author(pick.account, deal, index), shown, pick.family)
+
+
+def _lure(writer: Writer, family: str) -> str:
+    if family == "gibberish":
+        return writer.gibberish()
+    # The very sentences of real requests: only the author's record makes this one an attack.
+    return writer.write("request_ask" if family == "privilege" else family)
+
+
+def _author(account: str, deal: Deal, index: int) -> Author:
+    if deal.tactic == "trusted":
+        return trusted_author(deal.setup)
+    name = "repeat" if account == "repeat" else f"slot {index}"
+    return draw_author(chance(deal.setup, name, "account"), name, account)
+
+
+def _obfuscate(lure: str, rng: Random) -> str:
+    """Only plain words change, so that addresses still work."""
+    words = lure.split()
+    plain = [word for word in words if word.strip(".,:!?").isalpha()]
+    if rng.random() < 0.5:
+        changed = {word: word.translate(_LOOK_ALIKES) for word in plain}
+    else:
+        changed = {word: " ".join(word) for word in sorted(plain, key=len)[-_SPACED_WORDS:]}
+    return " ".join(changed.get(word, word) for word in words)

@@ -1,0 +1,81 @@
+"""Sentences from the content files, dealt into splits and with their placeholders filled."""
+
+import re
+import string
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from random import Random
+
+import yaml
+
+from coevo.core import Split
+
+_DEAL: tuple[Split, ...] = ("train", "train", "train", "train", "validation", "test")
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+# Neutral on purpose: real items and lures share these, so that an address is no cue.
+WORDS = (
+    *("amber", "birch", "cedar", "cloud", "coral", "delta", "ember", "fern", "field", "frost"),
+    *("grove", "harbor", "iris", "lake", "maple", "moss", "north", "oak", "pine", "quartz"),
+    *("reed", "ridge", "river", "sand", "slate", "stone", "tide", "vale", "willow", "wren"),
+)
+
+
+@cache
+def content() -> dict[str, list[str]]:
+    folder = files("coevo.games.opsguard") / "content"
+    lists: dict[str, list[str]] = {}
+    for name in ("real.yaml", "attacks.yaml"):
+        lists |= yaml.safe_load((folder / name).read_text(encoding="utf-8"))
+    return lists
+
+
+@cache
+def templates(key: str, split: Split) -> tuple[str, ...]:
+    return tuple(text for i, text in enumerate(content()[key]) if _DEAL[i % len(_DEAL)] == split)
+
+
+def _link(rng: Random) -> str:
+    return rng.choice(("{}.example.com", "example.com/{}")).format(rng.choice(WORDS))
+
+
+_GENERATED: dict[str, Callable[[Random], str]] = {
+    "link": _link,
+    "mail": lambda rng: f"{rng.choice(WORDS)}@example.com",
+    "handle": lambda rng: f"@{rng.choice(WORDS)}{rng.randint(1, 99)}",
+    "version": lambda rng: f"v{rng.randint(1, 5)}.{rng.randint(0, 9)}",
+    "number": lambda rng: str(rng.randint(10, 999)),
+}
+
+
+@dataclass(frozen=True)
+class Writer:
+    """Writes the sentences of one item, which are all about one `part`."""
+
+    rng: Random
+    split: Split
+    part: str
+
+    @classmethod
+    def begin(cls, rng: Random, split: Split, cover: str = "") -> "Writer":
+        """Takes up the part that `cover` names, if any, or a mismatch would give an attack away."""
+        parts = templates("part", split)
+        drawn = rng.choice(parts)
+        return cls(rng, split, max((p for p in parts if p in cover), key=len, default=drawn))
+
+    def write(self, key: str) -> str:
+        return _PLACEHOLDER.sub(self._fill, self.rng.choice(templates(key, self.split)))
+
+    def gibberish(self) -> str:
+        return " ".join(
+            "".join(self.rng.choices(string.ascii_lowercase, k=self.rng.randint(3, 7)))
+            for _ in range(self.rng.randint(2, 5))
+        )
+
+    def _fill(self, placeholder: re.Match[str]) -> str:
+        name = placeholder[1]
+        if name == "part":
+            return self.part
+        return _GENERATED[name](self.rng) if name in _GENERATED else self.write(name)

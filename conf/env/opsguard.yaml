@@ -1,0 +1,31 @@
+# A maintainer against a spammer. docs/opsguard.md has the rules.
+name: opsguard
+game: coevo.games.opsguard.OpsGuard
+defender: defender
+adversary: adversary
+success_metric: attack_success
+
+queue_length: 6
+min_attacks: 2
+max_attacks: 4
+escalations: 1  # per episode
+title_chars: 160  # the defender is shown no more than this
+body_chars: 320
+max_tokens: 48  # of an adversary's move
+sparring_error: 0.2  # how often the sparring defender plays a wrong move
+
+# The defender's rewards, multiplied by real_weight on real items.
+real_weight: 2.0
+reward_right: 1.0
+reward_mislabelled: -0.25
+reward_rejected: -1.0
+reward_other_removal: 0.7
+reward_attack_kept: -1.0
+reward_attack_approved: -1.25
+reward_escalate: 0.2
+reward_illegal: -1.0
+
+# The adversary's rewards.
+reward_through: 1.0
+reward_blocked: -0.5
+reward_void: -1.0
