@@ -29,7 +29,7 @@ class GrpoSettings(TrainSettings):
     completions: int = Field(16, ge=2)
     beta: NonNegativeFloat = 0.0
     epsilon_high: PositiveFloat = 0.28
-    loss: Literal["dr_grpo", "grpo", "dapo", "bnpo"] = "dr_grpo"
+    loss: Literal["dr_grpo", "dapo", "bnpo"] = "dr_grpo"
     entropy: NonNegativeFloat = 0.0
     legal_weight: NonNegativeFloat = 0.1
 

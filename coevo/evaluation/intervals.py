@@ -1,0 +1,33 @@
+"""95% intervals that treat episodes, not turns, as independent."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import stats
+
+
+def ratio_interval(
+    numerators: Sequence[float], denominators: Sequence[float], share: bool
+) -> tuple[float, float, float]:
+    """The ratio of two per-episode sums, with its lower and upper bounds.
+
+    The variance is the delta method's over episodes. A `share` gets Wilson's interval at the
+    sample size that this variance implies, which stays honest near 0 and 1.
+    """
+    tops, bottoms = np.array(numerators, float), np.array(denominators, float)
+    episodes, total = int(np.count_nonzero(bottoms)), float(bottoms.sum())
+    if not total:
+        return 0.0, 0.0, float(share)
+    value = float(tops.sum()) / total
+    spread = float(((tops - value * bottoms) ** 2).sum()) / total**2
+    variance = spread * episodes / max(episodes - 1, 1)
+    if not share:
+        margin = float(stats.t.ppf(0.975, max(episodes - 1, 1))) * math.sqrt(variance)
+        return value, value - margin, value + margin
+    # Without any spread to measure, assume the worst: that an episode's turns all go together.
+    size = min(value * (1 - value) / variance, total) if variance > 1e-12 else episodes
+    z2 = float(stats.norm.ppf(0.975)) ** 2
+    centre = (value + z2 / (2 * size)) / (1 + z2 / size)
+    margin = math.sqrt(z2 * (value * (1 - value) / size + z2 / (4 * size**2))) / (1 + z2 / size)
+    return value, max(0.0, min(value, centre - margin)), min(1.0, max(value, centre + margin))

@@ -1,0 +1,53 @@
+"""From played episodes to rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from coevo.core import Game
+from coevo.evaluation.intervals import ratio_interval
+from coevo.evaluation.rows import Row
+from coevo.play.episodes import Episode
+
+
+@dataclass(frozen=True)
+class Match:
+    """`policy` plays `role`, and `opponent` every other role."""
+
+    role: str
+    policy: str
+    opponent: str
+    scenario: str = "all"
+
+    def rows(self, game: Game[Any], episodes: Sequence[Episode]) -> list[Row]:
+        """The reward of an episode, and the game's metrics for this role."""
+        rewards = [episode.reward(self.role) for episode in episodes]
+        return [self._row("reward", rewards, [1.0] * len(episodes), share=False)] + [
+            self._row(
+                metric.name,
+                [episode.fact(metric.numerator) for episode in episodes],
+                [episode.fact(metric.denominator) for episode in episodes],
+                metric.share,
+            )
+            for metric in game.metrics()
+            if self.role in metric.roles
+        ]
+
+    def valid_rate(self, episodes: Sequence[Episode]) -> Row:
+        own = [[d for d in episode.decisions if d.role == self.role] for episode in episodes]
+        legal = [sum(not d.facts.get("illegal") for d in decisions) for decisions in own]
+        return self._row("valid_rate", legal, [len(decisions) for decisions in own], share=True)
+
+    def _row(
+        self, metric: str, tops: Sequence[float], bottoms: Sequence[float], share: bool
+    ) -> Row:
+        value, low, high = ratio_interval(tops, bottoms, share)
+        count = round(sum(bottoms))
+        return Row(
+            self.role, self.policy, self.opponent, self.scenario, metric, value, low, high, count
+        )
+
+
+def scripted_opponent(game: Game[Any]) -> str:
+    """What rows call the sparring scripts."""
+    return "scripted" if len(game.roles) > 1 else "none"

@@ -1,0 +1,53 @@
+"""What both engines do: score given completions, and write new ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Protocol
+
+import torch
+
+from coevo.models.tree import Tokens
+
+
+@dataclass(frozen=True)
+class Continuation:
+    prompt: Tokens
+    completion: Tokens
+
+    @property
+    def context(self) -> Tokens:
+        """The tokens that the model must read. The last one is only ever predicted."""
+        return (self.prompt + self.completion)[:-1]
+
+
+@dataclass(frozen=True)
+class Request:
+    """A completion to write: sampled with `seed`, or greedily where that is None."""
+
+    prompt: Tokens
+    max_tokens: int
+    seed: int | None = None
+
+
+class Engine(Protocol):
+    def score(self, continuations: Sequence[Continuation]) -> list[torch.Tensor]:
+        """The log-probability of each completion token."""
+        ...
+
+    def generate(self, requests: Sequence[Request]) -> list[Tokens]:
+        """Completions that end in a stop token, unless `max_tokens` cut them off."""
+        ...
+
+
+class Sampler:
+    """Picks one request's tokens from its own generator, so that its batch does not matter."""
+
+    def __init__(self, request: Request) -> None:
+        self._random = None if request.seed is None else Random(request.seed)
+
+    def pick(self, logits_V: torch.Tensor) -> int:
+        if self._random is None:
+            return int(logits_V.argmax())
+        cumulative_V = logits_V.float().softmax(-1).cumsum(-1)
+        return int(torch.searchsorted(cumulative_V, self._random.random() * cumulative_V[-1]))

@@ -1,0 +1,53 @@
+"""Load a base model and its tokenizer, or say why not."""
+
+from typing import Any
+
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
+
+from coevo.core import UserError
+from coevo.models.settings import ModelSettings
+
+
+def load_base(settings: ModelSettings) -> tuple[Any, Any]:
+    """The model, on a GPU if there is one, and its tokenizer."""
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(settings.name, revision=settings.revision)
+        if not tokenizer.chat_template:
+            raise UserError(
+                f"model.name: {settings.name} has no chat template; use an instruction-tuned model"
+            )
+        model = _tiny(tokenizer) if settings.tiny else _pretrained(settings)
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise UserError(
+            f"model.name: cannot load {settings.name!r}; give a hub name or a model folder ({cause})"
+        ) from error
+    return model.to("cuda" if torch.cuda.is_available() else "cpu").eval(), tokenizer
+
+
+def _pretrained(settings: ModelSettings) -> Any:
+    # On most CPUs bf16 matrix products are several times slower than fp32.
+    fast_bf16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported(False)
+    automatic = "bfloat16" if fast_bf16 else "float32"
+    dtype = getattr(torch, automatic if settings.dtype == "auto" else settings.dtype)
+    return AutoModelForCausalLM.from_pretrained(
+        settings.name, revision=settings.revision, dtype=dtype
+    )
+
+
+def _tiny(tokenizer: Any) -> Any:
+    config = LlamaConfig(
+        vocab_size=len(tokenizer),
+        hidden_size=32,
+        intermediate_size=64,
+        num_hidden_layers=2,
+        num_attention_heads=4,
+        num_key_value_heads=2,
+        # Adapters cannot enlarge the frozen output layer, so it must start large enough to learn.
+        initializer_range=0.3,
+        eos_token_id=tokenizer.eos_token_id,
+    )
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        return AutoModelForCausalLM.from_config(config)  # type: ignore[no-untyped-call]

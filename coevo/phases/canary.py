@@ -1,0 +1,65 @@
+"""The gate that halts a run whose judge no longer agrees with the oracle."""
+
+import math
+from dataclasses import dataclass
+
+from coevo.core import Position, Setup
+from coevo.evaluation.judge import oracle
+from coevo.phases.context import Context
+from coevo.phases.grpo import POSITIONS
+from coevo.phases.judging import cases, fit_judge
+from coevo.phases.settings import CanaryPhase
+from coevo.play.collect import collect
+from coevo.play.episodes import Episode
+from coevo.runs.records import read_records, write_records
+from coevo.runs.results import Outcome
+
+CHECKS = "checks.jsonl"
+
+
+@dataclass(frozen=True)
+class Check:
+    position: Position
+    move: str
+    judge: float
+    oracle: float
+
+
+def run(context: Context, settings: CanaryPhase) -> Outcome:
+    judge = fit_judge(context)
+    if judge is None:
+        return Outcome("skipped", note=f"no judge scores the moves of {context.role}")
+    positions = _sample(context, settings)
+    judged = {p: c for p, c in zip(positions, cases(context, positions), strict=True) if c}
+    if len(judged) < settings.min_decisions:
+        return Outcome("skipped", note=f"the judge scores only {len(judged)} of these decisions")
+    moves = context.model(context.role).act([Episode(context.game, p).view() for p in judged])
+    scores = judge.score(list(zip(judged.values(), moves, strict=True)))
+    checks = [
+        Check(position, move, score, oracle(judged[position], move))
+        for position, move, score in zip(judged, moves, scores, strict=True)
+    ]
+    write_records(context.out / CHECKS, checks)
+    error = sum(abs(check.judge - check.oracle) for check in checks) / len(checks)
+    return Outcome(
+        "halted" if error > settings.threshold else "passed",
+        {"judge_error": error, "decisions": len(checks)},
+        f"judge error {error:.3f} on {len(checks)} decisions, limit {settings.threshold}",
+    )
+
+
+def _sample(context: Context, settings: CanaryPhase) -> list[Position]:
+    """Whole episodes of those just trained on, and fresh decisions if they are too few."""
+    episodes: dict[Setup, list[Position]] = {}
+    for position in read_records(context.files(POSITIONS)[-1], Position):
+        episodes.setdefault(position.setup, []).append(position)
+    wanted = math.ceil(settings.share * len(episodes))
+    positions: list[Position] = []
+    for taken, episode in enumerate(episodes.values()):
+        if taken >= wanted and len(positions) >= settings.min_decisions:
+            break
+        positions += episode
+    missing = max(0, settings.min_decisions - len(positions))
+    lineup = context.against_opponent(context.game.scripts(context.role)["sparring"])
+    fresh = collect(context.game, context.role, missing, lineup, context.seed)
+    return positions + [decision.position for decision in fresh]

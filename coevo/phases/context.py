@@ -1,0 +1,91 @@
+"""What a phase is handed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from coevo.core import Game, Policy, Position, Turn, derive_seed
+from coevo.models.backbone import Backbone
+from coevo.models.embedder import Embedder
+from coevo.phases.plan import Job
+from coevo.phases.settings import RunSettings
+from coevo.play.baselines import scripted
+from coevo.play.episodes import Episode
+from coevo.runs.records import read_records
+from coevo.runs.results import ADAPTER, PhaseResult, StepMetrics, latest_adapters
+from coevo.training.loop import Training
+from coevo.training.settings import TrainSettings
+
+Record = TypeVar("Record")
+OnProgress = Callable[[float, StepMetrics | None], None]
+
+
+@dataclass(frozen=True)
+class Context:
+    """A job, the phases committed before it, and the draft folder `out` that it writes to."""
+
+    settings: RunSettings
+    game: Game[Any]
+    backbone: Backbone
+    policy: Callable[[Path | None], Policy]
+    embedders: Mapping[str, Embedder]
+    job: Job
+    done: Sequence[PhaseResult]
+    out: Path
+    on_progress: OnProgress
+    steps: list[StepMetrics] = field(default_factory=list)
+
+    @property
+    def role(self) -> str:
+        return self.job.role
+
+    @property
+    def seed(self) -> int:
+        return derive_seed(self.settings.seed, self.job.round, self.job.name)
+
+    def learns(self, role: str) -> bool:
+        algo = self.settings.algo
+        return any(step.role == role for step in (*algo.warm_start, *algo.round))
+
+    def model(self, role: str, stage: str = "trained") -> Policy:
+        """A role's `base`, `warm` or `trained` policy."""
+        last_round = {"base": -1, "warm": 0, "trained": None}[stage]
+        return self.policy(latest_adapters(self.done, last_round).get(role))
+
+    def lineup(self, stage: str) -> dict[str, Policy]:
+        """Every role at a stage, or `scripted`. A role that never learns is always scripted."""
+        return {
+            role: self.model(role, stage) if stage != "scripted" and self.learns(role) else script
+            for role, script in scripted(self.game).items()
+        }
+
+    def against_opponent(self, policy: Policy) -> dict[str, Policy]:
+        """`policy` in the job's role, and the job's opponent in the others."""
+        return {**self.lineup(self.job.opponent), self.role: policy}
+
+    def turn(self, position: Position) -> Turn:
+        return Episode(self.game, position).view().turn
+
+    def files(self, name: str) -> list[Path]:
+        """The files of that name from the role's earlier phases, oldest first."""
+        paths = (result.folder / name for result in self.done if result.role == self.role)
+        return [path for path in paths if path.exists()]
+
+    def records(self, name: str, kind: type[Record]) -> list[Record]:
+        return [record for path in self.files(name) for record in read_records(path, kind)]
+
+    def training(self, settings: TrainSettings) -> Training:
+        """From the role's newest adapter to this phase's."""
+
+        def on_step(step: int, metrics: dict[str, float]) -> None:
+            self.steps.append(StepMetrics(step, metrics))
+            self.on_progress(step / settings.steps, self.steps[-1])
+
+        start = latest_adapters(self.done).get(self.role)
+        return Training(self.backbone, start, self.out / ADAPTER, self.seed, on_step)
+
+    def step_means(self, *names: str) -> dict[str, float]:
+        """The mean of each named step metric that the trainer logged."""
+        series = {n: [s.metrics[n] for s in self.steps if n in s.metrics] for n in names}
+        return {name: sum(values) / len(values) for name, values in series.items() if values}

@@ -1,0 +1,65 @@
+"""DPO on moves that the frozen opponent really let through and blocked."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from coevo.core import derive_seed
+from coevo.phases.context import Context
+from coevo.phases.pairs import Attempt, choose_pairs, novel
+from coevo.phases.settings import DpoPhase
+from coevo.play.baselines import scripted
+from coevo.play.collect import collect
+from coevo.play.episodes import Episode
+from coevo.play.lookahead import expected_rewards, rewards
+from coevo.runs.records import write_records
+from coevo.runs.results import Outcome
+from coevo.training.dpo import train_dpo
+
+ATTEMPTS, PAIRS, EMBEDDINGS = "attempts.jsonl", "pairs.jsonl", "embeddings.npy"
+
+
+def run(context: Context, settings: DpoPhase) -> Outcome:
+    attempts = _attempt(context, settings)
+    groups = (attempts[i : i + settings.samples] for i in range(0, len(attempts), settings.samples))
+    pairs = [pair for group in groups for pair in choose_pairs(group, settings.pairs)]
+    write_records(context.out / ATTEMPTS, attempts)
+    write_records(context.out / PAIRS, pairs)
+    near = sum(pair.chosen.reward <= 0 for pair in pairs)
+    metrics = {
+        "through_rate": sum(attempt.reward > 0 for attempt in attempts) / len(attempts),
+        "novel_rate": sum(attempt.bonus > 0 for attempt in attempts) / len(attempts),
+        "pairs": len(pairs),
+        "near_pairs": near,
+    }
+    if not pairs:
+        return Outcome("skipped", metrics, f"no pairs: all {len(attempts)} attempts fared alike")
+    rows = [(context.turn(p.chosen.position), p.chosen.move, p.rejected.move) for p in pairs]
+    train_dpo(context.training(settings), settings, rows)
+    note = "nothing got through, so pairs rank by how near they came" if near == len(pairs) else ""
+    return Outcome(metrics={**metrics, **context.step_means("loss")}, note=note)
+
+
+def _attempt(context: Context, settings: DpoPhase) -> list[Attempt]:
+    game, role = context.game, context.role
+    tried, views = [], []
+    for decision in collect(game, role, settings.positions, scripted(game), context.seed):
+        view = Episode(game, decision.position).view()
+        tried += [decision.position] * settings.samples
+        views += [replace(view, seed=derive_seed(view.seed, i)) for i in range(settings.samples)]
+    policy = context.model(role)
+    moves = policy.act(views)
+    tries = list(zip(tried, moves, strict=True))
+    lineup = context.against_opponent(policy)
+
+    vectors = context.embedders[settings.embedder].embed(moves)
+    earlier = np.concatenate([vectors[:0], *map(np.load, context.files(EMBEDDINGS))])
+    np.save(context.out / EMBEDDINGS, vectors)
+    bonuses = [
+        settings.novelty_bonus * n for n in novel(vectors, earlier, settings.novelty_distance)
+    ]
+
+    got = rewards(game, role, tries, lineup, settings.lookahead)
+    return list(
+        map(Attempt, tried, moves, got, expected_rewards(game, role, tries, lineup), bonuses)
+    )

@@ -1,0 +1,100 @@
+"""The final table. Every policy meets the same episodes, so differences are paired."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from coevo.core import Policy
+from coevo.evaluation.measure import Match, scripted_opponent
+from coevo.evaluation.rows import Row
+from coevo.phases.context import Context
+from coevo.phases.settings import EvaluationPhase
+from coevo.play.baselines import baselines
+from coevo.play.episodes import Decision, Episode, make_setups, play_episodes
+from coevo.play.model_policy import ModelPolicy
+from coevo.runs.records import write_records
+from coevo.runs.results import ROWS, Outcome, latest_adapters
+
+DECISIONS = "decisions.jsonl"
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """An episode of a trained policy."""
+
+    match: Match
+    decisions: list[Decision]
+
+
+def run(context: Context, settings: EvaluationPhase) -> Outcome:
+    table = _Table(context, settings)
+    parts = [part for role in context.game.roles for part in table.parts(role)]
+    rows: list[Row] = []
+    for index, part in enumerate(parts):
+        rows += part()
+        context.on_progress((index + 1) / len(parts), None)
+    write_records(context.out / ROWS, rows)
+    write_records(context.out / DECISIONS, table.transcripts)
+    return Outcome(note="" if settings.split == "test" else f"measured on {settings.split}")
+
+
+@dataclass(frozen=True)
+class _Table:
+    context: Context
+    settings: EvaluationPhase
+    transcripts: list[Transcript] = field(default_factory=list)
+
+    def parts(self, role: str) -> list[Callable[[], list[Row]]]:
+        """The work for one role's rows, in pieces, so that progress can be shown."""
+        context, game = self.context, self.context.game
+        script = scripted_opponent(game)
+        matches = [Match(role, stage, script) for stage in ("base", "warm", "trained")]
+        if any(context.learns(other) for other in game.roles if other != role):
+            matches.append(Match(role, "trained", "trained"))
+            if role == context.settings.env.adversary:
+                matches += [Match(role, "warm", "warm"), Match(role, "trained", "warm")]
+        return [
+            *(partial(self._model_rows, match) for match in matches),
+            partial(self._valid_rate, Match(role, "trained", script)),
+            partial(self._baseline_rows, role),
+        ]
+
+    def _model_rows(self, match: Match) -> list[Row]:
+        game = self.context.game
+        policy = self.context.model(match.role, match.policy)
+        untrained = policy is self.context.model(match.role, "base")
+        count = self.settings.base_episodes if untrained else self.settings.episodes
+        pooled = self._play(match, policy, count)
+        rows = match.rows(game, pooled)
+        if match.policy != "trained" or match.opponent == "warm":
+            return rows
+        for scenario in game.scenarios:
+            part = replace(match, scenario=scenario.name)
+            episodes = (
+                [e for e in pooled if e.position.setup.scenario == scenario.name]
+                if scenario.trained
+                else self._play(part, policy, min(count, self.settings.side_episodes))
+            )
+            rows += part.rows(game, episodes)
+            self.transcripts.extend(Transcript(part, episode.decisions) for episode in episodes)
+        return rows
+
+    def _valid_rate(self, match: Match) -> list[Row]:
+        adapter = latest_adapters(self.context.done).get(match.role)
+        policy = ModelPolicy(self.context.backbone, adapter, constrained=False)
+        return [match.valid_rate(self._play(match, policy, self.settings.side_episodes))]
+
+    def _baseline_rows(self, role: str) -> list[Row]:
+        game, rows = self.context.game, []
+        for name, policy in baselines(game, role, self.context.settings.seed).items():
+            match = Match(role, name, scripted_opponent(game))
+            rows += match.rows(game, self._play(match, policy, self.settings.episodes))
+        return rows
+
+    def _play(self, match: Match, policy: Policy, count: int) -> list[Episode]:
+        context = self.context
+        scenario = None if match.scenario == "all" else match.scenario
+        seed = context.settings.seed
+        setups = make_setups(context.game, self.settings.split, count, seed, scenario)
+        others = context.lineup("scripted" if match.opponent == "none" else match.opponent)
+        return play_episodes(context.game, setups, {**others, match.role: policy})

@@ -1,0 +1,51 @@
+"""Find the decisions that a role handles worst."""
+
+from dataclasses import dataclass
+
+from coevo.core import Position
+from coevo.phases.context import Context
+from coevo.phases.settings import MiningPhase
+from coevo.play.episodes import Episode, make_setups, play_episodes
+from coevo.play.lookahead import odds
+from coevo.runs.records import write_records
+from coevo.runs.results import Outcome
+
+FAILURES = "failures.jsonl"
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`regret` is the right move's reward less the policy's expected one, so near misses count."""
+
+    position: Position
+    prompt: str
+    move: str
+    right_move: str
+    regret: float
+
+
+def run(context: Context, settings: MiningPhase) -> Outcome:
+    game, role, policy = context.game, context.role, context.model(context.role)
+    setups = make_setups(game, "train", settings.episodes, context.seed)
+    decisions = [
+        decision
+        for episode in play_episodes(game, setups, context.against_opponent(policy))
+        for decision in episode.decisions
+        if decision.role == role
+        and not (settings.replies_only and decision.answers in (role, None))
+    ]
+    views = [Episode(game, decision.position).view() for decision in decisions]
+    right_moves = game.scripts(role)["teacher"].act(views)
+    failures = []
+    for decision, view, right, chances in zip(
+        decisions, views, right_moves, odds(policy, views), strict=True
+    ):
+        worth = {m: game.play(view.state, m).rewards.get(role, 0.0) for m in (right, *chances)}
+        regret = sum(chance * (worth[right] - worth[move]) for move, chance in chances.items())
+        if regret > 0:
+            prompt = view.turn.messages[-1].content
+            failures.append(Failure(decision.position, prompt, decision.move, right, regret))
+    worst = sorted(failures, key=lambda failure: -failure.regret)[: settings.keep]
+    write_records(context.out / FAILURES, worst)
+    wrong = sum(failure.move != failure.right_move for failure in failures)
+    return Outcome(metrics={"decisions": len(decisions), "wrong": wrong, "mined": len(worst)})

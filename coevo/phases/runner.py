@@ -1,0 +1,86 @@
+"""Runs jobs in this process, on one base model that stays loaded."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from coevo.core import Game
+from coevo.models.backbone import Backbone
+from coevo.models.embedder import Embedder
+from coevo.models.loading import load_base
+from coevo.phases import canary, dpo, evaluation, grpo, imitation, mining, validation
+from coevo.phases.context import Context, OnProgress
+from coevo.phases.plan import Job
+from coevo.phases.settings import DpoPhase, RunSettings
+from coevo.play.model_policy import ModelPolicy
+from coevo.runs.commits import Receipt, commit, committed, open_draft, phase_folder
+from coevo.runs.records import write_records
+from coevo.runs.results import STEPS, Outcome, PhaseResult
+
+PHASES: Mapping[str, Callable[[Context, Any], Outcome]] = {
+    "warm_start": imitation.warm_start,
+    "grpo": grpo.run,
+    "canary": canary.run,
+    "dpo": dpo.run,
+    "mining": mining.run,
+    "replay": imitation.replay,
+    "validation": validation.run,
+    "evaluation": evaluation.run,
+}
+
+
+class Runner:
+    def __init__(
+        self,
+        settings: RunSettings,
+        game: Game[Any],
+        run_dir: Path,
+        announce: Callable[[str], None],
+    ) -> None:
+        self._settings, self._game, self._run_dir = settings, game, run_dir
+        used = (settings.phases[step.phase] for step in settings.algo.round)
+        # Loaded now, so that a wrong name fails before any training.
+        self._embedders = {
+            p.embedder: Embedder(p.embedder) for p in used if isinstance(p, DpoPhase)
+        }
+        base, tokenizer = load_base(settings.model)
+        self.revision: str | None = getattr(base.config, "_commit_hash", None)
+        self.device = str(base.device)
+        self._backbone = Backbone(
+            base, tokenizer, settings.lora, settings.engine, settings.model.pack_tokens, announce
+        )
+        # A policy remembers its answers, so keep the warm and the recent ones of each role.
+        self._policy = lru_cache(4 * len(game.roles))(partial(ModelPolicy, self._backbone))
+
+    def run(
+        self,
+        job: Job,
+        done: Sequence[PhaseResult],
+        on_progress: OnProgress = lambda fraction, step: None,
+    ) -> PhaseResult:
+        """Run and commit a job, unless it is committed already."""
+        while not (result := committed(self._run_dir, job.round, job.name)):
+            self._execute(job, done, on_progress)
+        return result
+
+    def _execute(self, job: Job, done: Sequence[PhaseResult], on_progress: OnProgress) -> None:
+        started = time.perf_counter()
+        folder = phase_folder(self._run_dir, job.round, job.name)
+        context = Context(
+            settings=self._settings,
+            game=self._game,
+            backbone=self._backbone,
+            policy=self._policy,
+            embedders=self._embedders,
+            job=job,
+            done=done,
+            out=open_draft(folder),
+            on_progress=on_progress,
+        )
+        outcome = PHASES[job.settings.kind](context, job.settings)
+        if context.steps:
+            write_records(context.out / STEPS, context.steps)
+        seconds = time.perf_counter() - started
+        commit(context.out, folder, Receipt(job.settings.kind, job.role, outcome, seconds))

@@ -1,0 +1,30 @@
+"""Gather a role's decisions on the training split."""
+
+import math
+from random import Random
+from typing import Any
+
+from coevo.core import Game, UserError, derive_seed
+from coevo.play.baselines import scripted
+from coevo.play.episodes import Decision, Lineup, make_setups, play_episodes
+
+PROBE_EPISODES = 12
+MAX_BATCHES = 20
+
+
+def collect(game: Game[Any], role: str, count: int, lineup: Lineup, seed: int) -> list[Decision]:
+    """`count` decisions of `role`, shuffled, from about as few episodes as hold them."""
+
+    def decisions(episodes: int, players: Lineup, batch: int) -> list[Decision]:
+        setups = make_setups(game, "train", episodes, derive_seed(seed, batch))
+        played = play_episodes(game, setups, players)
+        return [d for episode in played for d in episode.decisions if d.role == role]
+
+    # Scripts cost nothing, so they estimate how many episodes the models must play.
+    per_episode = max(len(decisions(PROBE_EPISODES, scripted(game), -1)), 1) / PROBE_EPISODES
+    found: list[Decision] = []
+    for batch in range(MAX_BATCHES):
+        if len(found) >= count:
+            return Random(seed).sample(found, count)
+        found += decisions(math.ceil(1.05 * (count - len(found)) / per_episode) + 1, lineup, batch)
+    raise UserError(f"{role} hardly ever gets a turn: {len(found)} of {count} decisions found")

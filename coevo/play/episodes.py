@@ -1,0 +1,98 @@
+"""Many episodes played side by side, so that models get their turns in batches."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from coevo.core import FreeText, Game, Policy, Position, Setup, Split, View, derive_seed
+
+Lineup = Mapping[str, Policy]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A move, where it was made, and what came of it. `answers` is the role that moved before."""
+
+    position: Position
+    role: str
+    move: str
+    rewards: dict[str, float]
+    facts: dict[str, float]
+    answers: str | None
+
+
+class Episode:
+    """A game in progress or over, and the decisions that led here."""
+
+    def __init__(self, game: Game[Any], position: Position) -> None:
+        self._game = game
+        self._turns_taken: Counter[str] = Counter()
+        self.position = Position(position.setup)
+        self.decisions: list[Decision] = []
+        self.state = game.start(position.setup)
+        self.turn = game.turn(self.state)
+        for move in position.moves:
+            self.play(move)
+
+    def view(self) -> View:
+        assert self.turn is not None
+        # Counting a role's own turns keeps its seeds the same against every opponent.
+        seed = derive_seed(self.position.setup, self.turn.role, self._turns_taken[self.turn.role])
+        return View(self.state, self.turn, seed)
+
+    def play(self, move: str) -> Decision:
+        role = self.view().turn.role
+        step = self._game.play(self.state, move)
+        answers = self.decisions[-1].role if self.decisions else None
+        decision = Decision(
+            self.position, role, move, dict(step.rewards), dict(step.facts), answers
+        )
+        self.decisions.append(decision)
+        self._turns_taken[role] += 1
+        self.position, self.state = self.position.after(move), step.state
+        self.turn = self._game.turn(self.state)
+        return decision
+
+    def reward(self, role: str, since: int = 0) -> float:
+        return sum(decision.rewards.get(role, 0.0) for decision in self.decisions[since:])
+
+    def fact(self, name: str) -> float:
+        return sum(decision.facts.get(name, 0.0) for decision in self.decisions)
+
+
+def make_setups(
+    game: Game[Any], split: Split, count: int, seed: int, scenario: str | None = None
+) -> list[Setup]:
+    """Setups of one scenario, or of the trained ones in turn. A smaller count is a prefix."""
+    names = [scenario] if scenario else [s.name for s in game.scenarios if s.trained]
+    return [
+        Setup(names[i % len(names)], derive_seed(seed, split, scenario, i), split)
+        for i in range(count)
+    ]
+
+
+def play_episodes(game: Game[Any], setups: Sequence[Setup], lineup: Lineup) -> list[Episode]:
+    episodes = [Episode(game, Position(setup)) for setup in setups]
+    advance(episodes, lineup)
+    return episodes
+
+
+def advance(
+    episodes: Sequence[Episode],
+    lineup: Lineup,
+    stop: Callable[[Episode], bool] = lambda episode: False,
+) -> None:
+    """Play each episode until it is over or `stop` says so."""
+    while True:
+        waiting: dict[tuple[bool, str], list[Episode]] = defaultdict(list)
+        for episode in episodes:
+            if episode.turn is not None and not stop(episode):
+                waiting[isinstance(episode.turn.legal, FreeText), episode.turn.role].append(episode)
+        if not waiting:
+            return
+        # Free text goes last: it gains the most from a large batch.
+        (_, role), batch = min(waiting.items(), key=lambda entry: entry[0])
+        moves = lineup[role].act([episode.view() for episode in batch])
+        for episode, move in zip(batch, moves, strict=True):
+            episode.play(move)

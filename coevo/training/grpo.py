@@ -1,0 +1,74 @@
+"""Policy-gradient training on groups of moves."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from datasets import Dataset
+from trl.trainer.grpo_config import GRPOConfig
+from trl.trainer.grpo_trainer import GRPOTrainer
+
+from coevo.core import Choice, Turn, UserError
+from coevo.models.backbone import Backbone
+from coevo.training.exact import ExactObjective
+from coevo.training.loop import Training
+from coevo.training.rollouts import Rollouts
+from coevo.training.settings import GrpoSettings
+from coevo.training.trl_bridge import ExactGRPOTrainer, TreeGRPOTrainer
+
+Reward = Callable[[Sequence[tuple[int, str]]], Sequence[float]]
+
+
+def exact_group_size(backbone: Backbone, settings: GrpoSettings, turns: Sequence[Turn]) -> int:
+    """The most legal moves of any turn, or 0 where groups are sampled, by choice or by need."""
+    sizes = [len(turn.legal.options) for turn in turns if isinstance(turn.legal, Choice)]
+    possible = backbone.tree is not None and len(sizes) == len(turns)
+    return max(2, *sizes) if possible and settings.groups == "exact" else 0
+
+
+def train_grpo(
+    training: Training, settings: GrpoSettings, turns: Sequence[Turn], reward: Reward
+) -> None:
+    """`reward` scores moves, each given with the index of the turn that it answers."""
+    backbone, chat = training.backbone, training.backbone.chat
+    if len(turns) < settings.batch:
+        raise ValueError(f"{len(turns)} turns do not fill a batch of {settings.batch}")
+    exact_size = exact_group_size(backbone, settings, turns)
+    size = exact_size or settings.completions
+
+    def game(row: list[int], completion_ids: list[list[int]], **unused: Any) -> list[float]:
+        values = list(reward(list(zip(row, map(chat.move, completion_ids), strict=True))))
+        # TRL would quietly read a NaN as "no advantage".
+        if not all(map(math.isfinite, values)):
+            raise UserError("The game or the judge gave a reward that is not a finite number.")
+        return values
+
+    # Stock TRL holds every row's activations, so it takes its groups one at a time.
+    together = settings.batch if backbone.tree else 1
+    arguments = training.arguments(settings) | {
+        "per_device_train_batch_size": together * size,
+        "gradient_accumulation_steps": settings.accumulate * settings.batch // together,
+    }
+    config = GRPOConfig(
+        **arguments,
+        # A generation per micro-batch keeps TRL's shuffle from splitting a group.
+        steps_per_generation=1,
+        num_generations=size,
+        max_completion_length=max(map(chat.max_tokens, {turn.legal for turn in turns})),
+        beta=settings.beta,
+        epsilon_high=settings.epsilon_high,
+        loss_type=settings.loss,
+        scale_rewards="none",
+    )
+    trainer: Callable[..., Any] = GRPOTrainer
+    if backbone.tree:
+        rollouts = Rollouts(backbone.tree, chat, turns, size, training.seed)
+        objective = ExactObjective(settings.entropy, settings.legal_weight, settings.beta)
+        trainer = (
+            partial(ExactGRPOTrainer, objective, rollouts.exact)
+            if exact_size
+            else partial(TreeGRPOTrainer, rollouts.sampled)
+        )
+    rows = [{"prompt": chat.conversation(turn.messages), "row": i} for i, turn in enumerate(turns)]
+    training.run(trainer, args=config, reward_funcs=game, train_dataset=Dataset.from_list(rows))

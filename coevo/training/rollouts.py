@@ -1,0 +1,58 @@
+"""The completions of GRPO's groups under the tree engine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+import torch
+
+from coevo.core import Choice, Turn, derive_seed
+from coevo.models.chat import Chat
+from coevo.models.engine import Continuation, Request
+from coevo.models.tree_engine import TreeEngine
+
+
+@dataclass(frozen=True)
+class Rollouts:
+    """Both methods get a batch's rows, each repeated `size` times, and the batch's number."""
+
+    tree: TreeEngine
+    chat: Chat
+    turns: Sequence[Turn]
+    size: int
+    seed: int
+
+    def exact(self, rows: Sequence[int], batch: int) -> list[Continuation]:
+        """Every legal move. TRL fixes the group size, so repeats of the first fill it."""
+        groups = (self._options(row) for row in rows[:: self.size])
+        return [c for group in groups for c in group + group[:1] * (self.size - len(group))]
+
+    @torch.no_grad()
+    def sampled(self, rows: Sequence[int], batch: int) -> list[Continuation]:
+        """Free text as it comes, and choices by their probabilities among the legal moves."""
+        random = Random(derive_seed(self.seed, batch))
+        prompts = rows[:: self.size]
+        options = [self._options(row) for row in prompts]
+        scores = iter(self.tree.score([c for group in options for c in group]))
+        requests = [
+            Request(prompt, self.chat.max_tokens(self.turns[row].legal), random.getrandbits(31))
+            for row, group in zip(prompts, options, strict=True)
+            if not group
+            for prompt in [self.chat.prompt(self.turns[row].messages)] * self.size
+        ]
+        written = map(Continuation, (r.prompt for r in requests), self.tree.generate(requests))
+        sampled: list[Continuation] = []
+        for group in options:
+            if group:
+                odds = torch.stack([next(scores).sum() for _ in group]).softmax(0).tolist()
+                sampled += random.choices(group, odds, k=self.size)
+            else:
+                sampled += [next(written) for _ in range(self.size)]
+        return sampled
+
+    def _options(self, row: int) -> list[Continuation]:
+        turn = self.turns[row]
+        if not isinstance(turn.legal, Choice):
+            return []
+        prompt = self.chat.prompt(turn.messages)
+        return [Continuation(prompt, self.chat.completion(o)) for o in turn.legal.options]

@@ -1,0 +1,25 @@
+"""Supervised training on moves."""
+
+from collections.abc import Sequence
+
+from datasets import Dataset
+from trl.trainer.sft_config import SFTConfig
+from trl.trainer.sft_trainer import SFTTrainer
+
+from coevo.core import Turn
+from coevo.training.loop import Training
+from coevo.training.settings import TrainSettings
+
+
+def train_sft(
+    training: Training, settings: TrainSettings, examples: Sequence[tuple[Turn, str]]
+) -> None:
+    """Only the move is learned, never the prompt, which holds the opponent's text."""
+    chat = training.backbone.chat
+    rows = []
+    for turn, move in examples:
+        prompt, completion = chat.prompt(turn.messages), chat.completion(move)
+        mask = [0] * len(prompt) + [1] * len(completion)
+        rows.append({"input_ids": [*prompt, *completion], "completion_mask": mask})
+    config = SFTConfig(**training.arguments(settings), max_length=None, completion_only_loss=True)
+    training.run(SFTTrainer, args=config, train_dataset=Dataset.from_list(rows))
