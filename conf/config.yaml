@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - algo: sage  # before env, so that a game can name its own with `override /algo: NAME`
+  - algo: sage  # before env, so that a game can override it with its own
   - env: opsguard
   - scale: laptop  # also picks the model
   - judge: classifier

@@ -1,0 +1,159 @@
+"""Opening a run folder: a new one, or one that the same settings began."""
+
+import platform
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock, Timeout
+
+from coevo.core import UserError
+from coevo.runs.records import read_json, write_json, write_whole
+from coevo.runs.results import FORMAT
+
+CONFIG = "config.yaml"
+MANIFEST = "manifest.json"
+LOG = "coevo.log"
+LOCK = ".coevo.lock"
+
+_PACKAGES = ("coevo", "torch", "transformers", "trl", "peft", "accelerate", "scikit-learn")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What a run began with. `id` lets trackers find the run again, wherever its folder moves."""
+
+    format: int
+    id: str
+    versions: dict[str, str]
+    base_model_revision: str | None
+    world_size: int
+
+
+@dataclass(frozen=True)
+class _Format:
+    format: int
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """A locked folder that `config` may run in."""
+
+    path: Path
+    config: Mapping[str, Any]
+
+    def begin(self, revision: str | None, world_size: int = 1) -> Manifest:
+        """Bind the folder to its config. Until the model has loaded, any config may have it."""
+        if (self.path / MANIFEST).exists():
+            manifest = read_manifest(self.path)
+            check_revision(manifest, revision)
+        else:
+            versions = {"python": platform.python_version(), **{p: version(p) for p in _PACKAGES}}
+            manifest = Manifest(FORMAT, uuid.uuid4().hex, versions, revision, world_size)
+            write_json(self.path / MANIFEST, manifest)
+        write_whole(self.path / CONFIG, yaml.safe_dump(dict(self.config), sort_keys=False).encode())
+        return manifest
+
+
+@contextmanager
+def open_folder(path: Path, config: Mapping[str, Any]) -> Iterator[RunFolder]:
+    """Lock `path` for a run of `config`, or refuse it and leave it as it is."""
+    check_folder(path, config)
+    with locked(path):
+        # Another process may have begun and ended a run between the check and the lock.
+        check_folder(path, config)
+        yield RunFolder(path, config)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    lock = FileLock(path / LOCK, blocking=False)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout as error:
+        raise UserError(
+            f"run_dir: another process is using {path}; wait for it, or name another folder"
+        ) from error
+    except OSError as error:
+        raise UserError(
+            f"run_dir: cannot write to {path} ({error.strerror}); name another folder"
+        ) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def check_folder(path: Path, config: Mapping[str, Any]) -> None:
+    if not path.exists():
+        return
+    if not path.is_dir():
+        raise UserError(f"run_dir: {path} is a file; name a folder")
+    if not (path / MANIFEST).exists():
+        if {entry.name for entry in path.iterdir()} - {LOG, LOCK, f".{MANIFEST}.partial"}:
+            raise UserError(f"run_dir: {path} holds files and is not a run; name a new folder")
+        return
+    read_manifest(path)
+    if (path / CONFIG).exists() or (path / "rounds").exists():
+        _check_same(path, flatten(read_config(path)), flatten(config))
+
+
+def check_revision(manifest: Manifest, revision: str | None) -> None:
+    began = manifest.base_model_revision
+    if began and revision and began != revision:
+        raise UserError(
+            f"model: the run began on revision {began}, but this is {revision}; "
+            f"add +model.revision={began}"
+        )
+
+
+def read_manifest(path: Path) -> Manifest:
+    if not (path / MANIFEST).is_file():
+        raise UserError(f"run_dir: {path} is not a run, as it has no {MANIFEST}; name a run folder")
+    found = read_json(path / MANIFEST, _Format).format
+    if found != FORMAT:
+        raise UserError(
+            f"run_dir: {path} has format {found}, and this coevo reads format {FORMAT}; "
+            "use the coevo that wrote it, or name a new folder"
+        )
+    return read_json(path / MANIFEST, Manifest)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    try:
+        config = yaml.safe_load((path / CONFIG).read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise UserError(f"{path / CONFIG} is missing or damaged: {error}") from error
+    if not isinstance(config, dict):
+        raise UserError(f"{path / CONFIG} is damaged: it holds no settings")
+    return config
+
+
+def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Values by dotted key, as they are named on the command line."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        name = f"{prefix}{key}"
+        flat |= flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+    return flat
+
+
+def _check_same(path: Path, old: dict[str, Any], new: dict[str, Any]) -> None:
+    # The revision that really loads is compared instead, so that pinning it is no change.
+    free = {"model.revision"}
+    if isinstance(old.get("rounds"), int) and new["rounds"] > old["rounds"]:
+        free.add("rounds")
+    changes = [
+        f"  {key}: was {old.get(key, 'unset')}, now {new.get(key, 'unset')}"
+        for key in sorted((old.keys() | new.keys()) - free)
+        if old.get(key) != new.get(key)
+    ]
+    if changes:
+        fix = "Repeat its settings to resume it (only rounds may grow), or name a new folder."
+        raise UserError("\n".join([f"run_dir: {path} began with other settings:", *changes, fix]))

@@ -1,0 +1,31 @@
+"""Rows from evaluating a run again, kept by round so that a resume neither loses nor mixes them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from coevo.evaluation.rows import Row
+from coevo.runs.records import read_records, write_records
+from coevo.runs.results import History
+
+
+def add_rows(run_dir: Path, last_round: int, rows: Iterable[Row]) -> None:
+    write_records(_path(run_dir, last_round), _merged([*_kept(run_dir, last_round), *rows]))
+
+
+def with_added_rows(history: History, run_dir: Path, last_round: int) -> History:
+    return replace(history, eval=_merged([*history.eval, *_kept(run_dir, last_round)]))
+
+
+def _path(run_dir: Path, last_round: int) -> Path:
+    return run_dir / "rounds" / f"{last_round:03d}" / "reevaluation.jsonl"
+
+
+def _kept(run_dir: Path, last_round: int) -> list[Row]:
+    path = _path(run_dir, last_round)
+    return read_records(path, Row) if path.exists() else []
+
+
+def _merged(rows: Iterable[Row]) -> list[Row]:
+    """One row per figure: the newest."""
+    return list({(r.role, r.policy, r.opponent, r.scenario, r.metric): r for r in rows}.values())

@@ -1,0 +1,28 @@
+"""The `coevo` console script: `coevo COMMAND ...` is `python -m flows.COMMAND ...`."""
+
+import argparse
+import importlib
+import sys
+from pathlib import Path
+
+COMMANDS = {
+    "coevolve": "co-train a defender and an adversary, then evaluate them",
+    "evaluate": "evaluate a finished run again",
+    "ui": "show past and running runs in MLflow and Prefect",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="coevo", epilog="Each command has its own --help.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        commands.add_parser(name, help=purpose)
+    command = parser.parse_args(sys.argv[1:2]).command
+    sys.argv[:2] = [f"coevo {command}"]
+    # As under `python -m`, a game in the current folder can be imported.
+    sys.path.append(str(Path.cwd()))
+    importlib.import_module(f"flows.{command}").main()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""From Hydra's loose config to a checked request, with mistakes put in words."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from secrets import token_hex
+from typing import Any, Literal, TypeVar
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from pydantic import Field, ValidationError
+
+from coevo.core import Game, Settings, UserError
+from coevo.phases.plan import Job, build_game, plan_evaluation, plan_rounds
+from coevo.phases.settings import RunSettings
+
+Checked = TypeVar("Checked", bound=Settings)
+
+OmegaConf.register_new_resolver("first_set", lambda one, other: one or other, replace=True)
+
+
+class TrackingSettings(Settings):
+    dir: Path
+    experiment: str = Field(min_length=1)
+    log_adapters: bool
+
+
+class LaunchSettings(Settings):
+    name: Literal["single"]
+
+
+class CommandSettings(Settings):
+    """Keys that do not decide a run's result, and so may change when it resumes."""
+
+    run_dir: str | None = Field(min_length=1, coerce_numbers_to_str=True)
+    dry_run: bool
+    launch: LaunchSettings
+    tracking: TrackingSettings
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: RunSettings
+    game: Game[Any]
+    rounds: list[list[Job]]
+    run_dir: Path
+    tracking: TrackingSettings
+    dry_run: bool
+
+    @property
+    def name(self) -> str:
+        """The run's name in the trackers. A sweep's folders are bare numbers."""
+        path = self.run_dir.resolve()
+        return f"{path.parent.name}/{path.name}" if path.name.isdigit() else path.name
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.settings.model_dump(mode="json")
+
+    @property
+    def jobs(self) -> list[Job]:
+        """All that a run which never halts does."""
+        evaluation = plan_evaluation(self.settings, self.settings.rounds)
+        return [*(job for jobs in self.rounds for job in jobs), evaluation]
+
+
+def title(settings: RunSettings) -> str:
+    model = "a tiny random model" if settings.model.tiny else settings.model.name
+    return f"{settings.env.name}, {settings.algo.name}, seed {settings.seed}, on {model}"
+
+
+def read_request(config: DictConfig) -> Request:
+    """Check the config of the Hydra job that is running."""
+    values = resolved(config)
+    own = {key: values.pop(key) for key in CommandSettings.model_fields if key in values}
+    command = checked(CommandSettings, own)
+    _check_sides(values)
+    settings = checked(RunSettings, values)
+    game = build_game(settings.env)
+    rounds = plan_rounds(settings, game)
+    run_dir = _run_dir(command, settings)
+    return Request(settings, game, rounds, run_dir, command.tracking, command.dry_run)
+
+
+def resolved(config: DictConfig) -> dict[str, Any]:
+    try:
+        values = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    except OmegaConfBaseException as error:
+        raise UserError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
+    assert isinstance(values, dict)
+    return {str(key): value for key, value in values.items()}
+
+
+def checked(kind: type[Checked], values: Mapping[str, Any]) -> Checked:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise UserError("\n".join(map(_in_words, error.errors()))) from error
+
+
+def _in_words(problem: Mapping[str, Any]) -> str:
+    path = list(problem["loc"])
+    if path[:1] == ["phases"]:
+        # Pydantic puts the phase's kind in the path, where the user has no such key.
+        del path[2:3]
+    key = ".".join(map(str, path))
+    if problem["type"] == "extra_forbidden":
+        return f"{key}: there is no such setting; remove it or correct its name"
+    if problem["type"] == "missing":
+        return f"{key}: is needed; add +{key}=VALUE"
+    return f"{key}: {problem['msg']} (got {problem['input']!r})"
+
+
+def _check_sides(values: Mapping[str, Any]) -> None:
+    """Ahead of the typed check, which would only say that a role is not a string."""
+    match values:
+        case {
+            "env": {"name": env, "adversary": None},
+            "algo": {"name": algo, "warm_start": [*warm_start], "round": [*steps]},
+        } if any(isinstance(s, dict) and s.get("role") is None for s in warm_start + steps):
+            raise UserError(
+                f"algo={algo} trains an adversary, and {env} has none (env.adversary is not set); "
+                "use algo=grpo"
+            )
+
+
+def _run_dir(command: CommandSettings, settings: RunSettings) -> Path:
+    hydra = HydraConfig.get()
+    if hydra.mode == RunMode.MULTIRUN:
+        return Path(hydra.sweep.dir) / str(hydra.sweep.subdir)
+    if command.run_dir:
+        return Path(command.run_dir).expanduser()
+    # The suffix keeps apart runs that start in the same second.
+    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{token_hex(2)}"
+    return Path("runs") / f"{settings.env.name}-{settings.algo.name}-{stamp}"

@@ -1,0 +1,50 @@
+"""Setting a run up: its folder, its log, its model and its trackers."""
+
+import gc
+from collections.abc import Callable
+
+from coevo.runs.folder import LOG, open_folder
+from flows import exits
+from flows.config import Request
+from flows.logfile import output_to
+from flows.prefect_server import prefect_api
+from flows.progress import progress_bar
+from flows.run import Run
+from flows.servers import check_named_servers
+from flows.terminal import Terminal
+
+
+def launch(algorithm: Callable[[Run], None], request: Request) -> int:
+    """Run an algorithm as a Prefect flow, and return the exit status."""
+    check_named_servers()
+    # A sweep's jobs share a process, and the last one's model may linger in a reference cycle.
+    gc.collect()
+    with (
+        open_folder(request.run_dir.absolute(), request.config) as folder,
+        output_to(folder.path / LOG) as console,
+    ):
+        terminal = Terminal(console)
+        terminal.plan(request)
+        # Prefect's server starts while the libraries and the model load.
+        with prefect_api(request.tracking.dir) as wait_for_prefect:
+            with progress_bar(console, request.jobs, folder.path) as bar:
+                from coevo.phases.runner import Runner
+
+                runner = Runner(request.settings, request.game, folder.path, terminal.say)
+                terminal.say(f"Model loaded on {runner.device}.")
+                manifest = folder.begin(runner.revision)
+
+                from flows.mlflow_tracker import mlflow_tracker
+                from flows.prefect_tracker import PrefectTracker
+
+                with mlflow_tracker(request, manifest) as mlflow:
+                    wait_for_prefect()
+                    prefect = PrefectTracker(terminal.say)
+                    run = Run(request, runner, prefect, mlflow, terminal, bar)
+                    try:
+                        prefect.flow(algorithm, run)
+                    except KeyboardInterrupt:
+                        terminal.say(f"Stopped. To resume, add run_dir={request.run_dir}")
+                        raise
+            terminal.files(request.run_dir, run.halt)
+    return exits.HALTED if run.halt else exits.DONE

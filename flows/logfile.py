@@ -1,0 +1,48 @@
+"""Keeping the libraries' warnings, logs and bars off the terminal."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from rich.console import Console
+
+_STDOUT, _STDERR = 1, 2
+
+
+def plain_console(file: TextIO) -> Console:
+    """A console that never reads text as markup, since some of it is written by an adversary."""
+    # A pipe has no width, and a wrapped table is hard to search.
+    width = None if file.isatty() else 200
+    return Console(file=file, markup=False, emoji=False, highlight=False, width=width)
+
+
+@contextmanager
+def output_to(path: Path) -> Iterator[Console]:
+    """Append all output to `path`, and yield a console that still reaches the real stdout.
+
+    Descriptors are swapped, not `sys.stdout`, to catch native code and child processes too.
+    """
+    _flush()
+    with (
+        path.open("a", encoding="utf-8") as log,
+        os.fdopen(os.dup(_STDOUT), "w", encoding=sys.stdout.encoding, errors="replace") as stdout,
+        os.fdopen(os.dup(_STDERR), "w") as stderr,
+    ):
+        print(f"--- {time.strftime('%Y-%m-%d %H:%M:%S')}", *sys.argv[1:], file=log, flush=True)
+        os.dup2(log.fileno(), _STDOUT)
+        os.dup2(log.fileno(), _STDERR)
+        try:
+            yield plain_console(stdout)
+        finally:
+            _flush()
+            os.dup2(stdout.fileno(), _STDOUT)
+            os.dup2(stderr.fileno(), _STDERR)
+
+
+def _flush() -> None:
+    sys.stdout.flush()
+    sys.stderr.flush()

@@ -1,0 +1,102 @@
+"""A Prefect server on loopback that lives only as long as the process that started it.
+
+Prefect's own temporary server starts only when first called, gives up after 20 seconds and
+outlives a killed run. This one starts while the model loads, and ends when its stdin closes.
+"""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from flows.servers import PREFECT_URL
+
+
+@contextmanager
+def prefect_api(store: Path) -> Iterator[Callable[[], None]]:
+    """Point PREFECT_API_URL at a server, unless it is set. Yields a wait until it is ready."""
+    if os.environ.get(PREFECT_URL):
+        yield lambda: None
+        return
+    with socket.create_server(("127.0.0.1", 0)) as listener, serving(listener, store) as wait:
+        os.environ[PREFECT_URL] = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
+        try:
+            yield wait
+        finally:
+            del os.environ[PREFECT_URL]
+
+
+@contextmanager
+def serving(listener: socket.socket, store: Path, ui: bool = False) -> Iterator[Callable[[], None]]:
+    home = os.environ.setdefault("PREFECT_HOME", str(store.absolute() / "prefect"))
+    Path(home).expanduser().mkdir(parents=True, exist_ok=True)
+    environment = {
+        # A run waits at exit for this flush, which is every 5 seconds by default.
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.5",
+        "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.5",
+        # Several runs and the UI may share one SQLite file.
+        "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
+        "PREFECT_SERVER_UI_API_URL": "/api",
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(Path(home).expanduser() / "ui"),
+        **os.environ,
+        "PREFECT_SERVER_UI_ENABLED": str(ui),
+    }
+    with subprocess.Popen(
+        [sys.executable, "-m", __name__, str(listener.fileno())],
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        pass_fds=[listener.fileno()],
+        # Out of reach of Ctrl-C, so that it can still record how the run ended.
+        start_new_session=True,
+    ) as server:
+
+        def wait() -> None:
+            assert server.stdout
+            if not server.stdout.readline():
+                raise RuntimeError(f"Prefect's server did not start on {home}; the log says why")
+
+        yield wait
+
+
+def _serve(listener: socket.socket) -> None:
+    ready = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    serving_requests = threading.Event()
+
+    def stop_with_parent() -> None:
+        sys.stdin.read()
+        if not serving_requests.is_set():
+            os._exit(0)
+        server.should_exit = True
+
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+
+    import uvicorn
+    from prefect.server.api.server import create_app
+    from prefect.settings import get_current_settings
+
+    settings = get_current_settings()
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            # Prefect does not lock its first migration against other processes.
+            with FileLock(settings.home / "migration.lock"):
+                serving_requests.set()
+                await super().startup(sockets)
+            if self.started and not self.should_exit:
+                print("ready", file=ready, flush=True)
+
+    app = create_app(ephemeral=not settings.server.ui.enabled)
+    server = Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
+    server.run([listener])
+
+
+if __name__ == "__main__":
+    _serve(socket.socket(fileno=int(sys.argv[1])))

@@ -1,0 +1,93 @@
+"""A run as a Prefect flow, with a task per phase and a table per round."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+from uuid import UUID
+
+from prefect import flow, get_client, task
+from prefect.artifacts import create_table_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
+from prefect.runtime import flow_run
+from prefect.settings import PREFECT_API_URL, temporary_settings
+from prefect.states import Completed, State
+
+from coevo.phases.plan import Job
+from coevo.runs.results import PhaseResult
+from flows.run import Run
+from flows.servers import PREFECT_URL
+
+_RECORD_WAIT_SECONDS = 30
+
+
+class PrefectTracker:
+    """Flows and tasks are closures, since Prefect walks, copies and stores what it is passed."""
+
+    def __init__(self, announce: Callable[[str], None]) -> None:
+        self._announce = announce
+        self._flow_run: UUID | None = None
+        self._tasks = 0
+
+    def flow(self, algorithm: Callable[[Run], None], run: Run) -> None:
+        @flow(
+            name=algorithm.__name__,
+            description=algorithm.__doc__,
+            flow_run_name=run.request.name.replace("{", "{{").replace("}", "}}"),
+            persist_result=False,
+        )
+        def recorded(run_dir: str, config: dict[str, Any]) -> State[Any] | None:
+            self._flow_run = UUID(flow_run.id)
+            algorithm(run)
+            return Completed(name="Halted", message=run.halt.outcome.note) if run.halt else None
+
+        # Prefect reads the environment once, and each job of a sweep has a server of its own.
+        with temporary_settings({PREFECT_API_URL: os.environ[PREFECT_URL]}):
+            try:
+                recorded(str(run.request.run_dir.absolute()), run.request.config)
+            finally:
+                self._wait_for_records()
+
+    def task(self, job: Job, work: Callable[[], PhaseResult]) -> PhaseResult:
+        @task(
+            name=job.name,
+            task_run_name=f"round-{job.round}-{job.name}",
+            cache_policy=NO_CACHE,
+            persist_result=False,
+        )
+        def phase() -> PhaseResult:
+            self._tasks += 1
+            return work()
+
+        return phase()
+
+    def round_table(self, results: Sequence[PhaseResult]) -> None:
+        table = [
+            {
+                "phase": result.name,
+                "outcome": result.outcome.status,
+                "seconds": round(result.seconds, 1),
+                "metrics": ", ".join(f"{k} {v:.3g}" for k, v in result.outcome.metrics.items()),
+                "note": result.outcome.note,
+            }
+            for result in results
+        ]
+        number = results[0].round
+        create_table_artifact(table, key=f"round-{number}", description=f"Phases of round {number}")
+
+    def _wait_for_records(self) -> None:
+        """Task states reach the server in the background, and are lost if the process ends."""
+        if self._flow_run is None:
+            return
+        this_run = FlowRunFilter(id=FlowRunFilterId(any_=[self._flow_run]))
+        deadline = time.monotonic() + _RECORD_WAIT_SECONDS
+        with get_client(sync_client=True) as client:
+            while time.monotonic() < deadline:
+                states: list[State[Any] | None] = []
+                while page := client.read_task_runs(flow_run_filter=this_run, offset=len(states)):
+                    states += [record.state for record in page]
+                if sum(bool(state and state.is_final()) for state in states) >= self._tasks:
+                    return
+                time.sleep(0.25)
+        self._announce("Prefect has not recorded every task. The run folder is not affected.")

@@ -1,0 +1,24 @@
+"""The files that sum a run up: its history, its curve and its report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from coevo.phases.settings import RunSettings
+from coevo.runs.publish import write_history
+from coevo.runs.records import write_json
+from coevo.runs.reevaluations import with_added_rows
+from coevo.runs.results import History, PhaseResult
+from flows.config import title
+
+HISTORY = "coevolution_history.json"
+
+
+def write_summary(run_dir: Path, settings: RunSettings, done: Sequence[PhaseResult]) -> History:
+    """`done` ends with the evaluation."""
+    # Matplotlib takes a second to import, which a refused command should not wait for.
+    from coevo.report.page import write_report
+
+    history = with_added_rows(write_history(run_dir, done), run_dir, done[-1].round)
+    write_json(run_dir / HISTORY, history)
+    write_report(run_dir, title(settings), history, done)
+    return history

@@ -1,0 +1,103 @@
+"""What a command says: the plan, a line per round, the scores and where the files are."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from coevo.evaluation.rows import Row
+from coevo.phases.plan import Job
+from coevo.report.tables import DASH, role_tables
+from coevo.runs.folder import LOG
+from coevo.runs.results import PhaseResult
+from coevo.training.settings import TrainSettings
+from flows.config import Request, title
+from flows.summary import HISTORY
+
+
+class Terminal:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+
+    def say(self, text: str = "", style: str | None = None) -> None:
+        # Control characters in a game's text could otherwise drive the terminal.
+        safe = "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+        self._console.print(safe, style=style, soft_wrap=True)
+
+    def plan(self, request: Request) -> None:
+        settings = request.settings
+        self.say(f"coevo: {title(settings)}", "bold")
+        plan = Table.grid(padding=(0, 2))
+        plan.add_column(no_wrap=True)
+        plan.add_column(overflow="fold")
+        plan.add_row("round 0", _listed(request.rounds[0]))
+        if settings.rounds:
+            later = "round 1" if settings.rounds == 1 else f"rounds 1-{settings.rounds}"
+            plan.add_row(later, _listed(request.rounds[1]))
+        plan.add_row("then", "evaluation, report")
+        plan.add_row("with", f"engine={settings.engine} judge={settings.judge.name}")
+        self._console.print(plan)
+        if not request.dry_run:
+            self.say(f"run_dir={request.run_dir}")
+        self.say()
+
+    def round(self, results: Sequence[PhaseResult]) -> None:
+        parts = []
+        for result in results:
+            if result.kind == "validation":
+                for key in ("defender_reward", "adv_success_rate"):
+                    value = result.outcome.metrics.get(key)
+                    parts.append(f"{key} {DASH if value is None else format(value, '.2f')}")
+        parts += [f"canary {r.outcome.status}" for r in results if r.kind == "canary"]
+        seconds = round(sum(result.seconds for result in results))
+        parts.append(f"{seconds // 60}:{seconds % 60:02d}")
+        self.say("  ".join([f"round {results[0].round}", *parts]))
+        for result in results:
+            if result.outcome.status in ("skipped", "halted"):
+                self.say(
+                    f"  {result.name} {result.outcome.status}: {result.outcome.note}", "yellow"
+                )
+
+    def scores(self, rows: Sequence[Row], heading: str) -> None:
+        for scores in role_tables(rows):
+            table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0))
+            for name in ("policy", "opponent", "scenario"):
+                table.add_column(name, overflow="fold")
+            for metric in scores.metrics:
+                # Broken at underscores, the names of a game's metrics fit 80 columns.
+                narrow = self._console.is_terminal
+                name = metric.replace("_", "\n") if narrow else metric
+                table.add_column(name, justify="right", overflow="fold")
+            for line in scores.lines:
+                cells = (f"{row.value:.2f}" if row else DASH for row in line.cells)
+                style = "bold" if (line.policy, line.scenario) == ("trained", "all") else None
+                table.add_row(line.policy, line.opponent, line.scenario, *cells, style=style)
+            self.say(f"\n{heading}: {scores.role}", "bold")
+            self._console.print(table)
+
+    def files(self, run_dir: Path, halt: PhaseResult | None) -> None:
+        self.say()
+        if halt:
+            self.say(
+                f"Halted in round {halt.round} by {halt.name}: {halt.outcome.note}\n"
+                "The adapters and the evaluation are those of the last good round.",
+                "yellow",
+            )
+        for label, name in (
+            ("report", "report.html"),
+            ("results", HISTORY),
+            ("adapters", "adapters"),
+            ("log", LOG),
+        ):
+            self.say(f"{label:<9} {run_dir / name}")
+
+
+def _listed(jobs: Sequence[Job]) -> str:
+    return ", ".join(
+        f"{job.name} ({job.settings.steps} steps)"
+        if isinstance(job.settings, TrainSettings)
+        else job.name
+        for job in jobs
+    )

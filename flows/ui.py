@@ -1,0 +1,110 @@
+"""Show past and running runs in MLflow and Prefect, on loopback: `python -m flows.ui`."""
+
+import argparse
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+
+from coevo.core import UserError
+from flows import exits
+from flows.logfile import output_to
+from flows.prefect_server import serving
+from flows.servers import MLFLOW_URI, PREFECT_URL, is_http
+
+_HOST = "127.0.0.1"
+
+
+def show(store: Path, mlflow_port: int, prefect_port: int) -> int:
+    """Serve until interrupted. A server that the environment names has its own UI."""
+    own_mlflow = not is_http(os.environ.get(MLFLOW_URI, ""))
+    own_prefect = not os.environ.get(PREFECT_URL)
+    store.mkdir(parents=True, exist_ok=True)
+    with output_to(store / "ui.log") as console, ExitStack() as servers:
+        mlflow, prefect = f"see the server at {MLFLOW_URI}", f"see the server at {PREFECT_URL}"
+        if own_mlflow:
+            _listen(mlflow_port, "--mlflow-port").close()
+        console.print(f"Starting. The log is {store / 'ui.log'}", soft_wrap=True)
+        if own_prefect:
+            listener = servers.enter_context(_listen(prefect_port, "--prefect-port"))
+            wait_for_prefect = servers.enter_context(serving(listener, store, ui=True))
+        if own_mlflow:
+            experiment = servers.enter_context(_mlflow_server(store, mlflow_port))
+            mlflow = f"http://{_HOST}:{mlflow_port}/#/experiments/{experiment}/runs"
+        if own_prefect:
+            wait_for_prefect()
+            prefect = f"http://{_HOST}:{prefect_port}/runs"
+        console.print(f"MLflow   {mlflow}\nPrefect  {prefect}", soft_wrap=True)
+        if own_mlflow or own_prefect:
+            console.print("Ctrl-C stops them.")
+            while True:
+                time.sleep(3600)
+    return exits.DONE
+
+
+def _listen(port: int, option: str) -> socket.socket:
+    try:
+        return socket.create_server((_HOST, port))
+    except (OSError, OverflowError) as error:
+        raise UserError(f"port {port} is not free; choose another with {option}") from error
+
+
+@contextmanager
+def _mlflow_server(store: Path, port: int) -> Iterator[str]:
+    """Yields the id of the default experiment, once the server answers."""
+    # MLflow takes seconds to import, which --help should not wait for.
+    from flows.mlflow_store import open_experiment, tracking_uri
+
+    _, experiment = open_experiment(store, os.environ.get("MLFLOW_EXPERIMENT_NAME", "coevo"))
+    command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port)]
+    command += ["--workers", "1", "--artifacts-destination", str(store.absolute() / "artifacts")]
+    environment = {
+        # Its job workers serve features that coevo does not use, and cost gigabytes.
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        **os.environ,
+        "MLFLOW_BACKEND_STORE_URI": tracking_uri(store),
+    }
+    with subprocess.Popen(command, env=environment, start_new_session=True) as server:
+        try:
+            while not _answers(port):
+                if server.poll() is not None:
+                    raise UserError(f"MLflow's server did not start; see {store / 'ui.log'}")
+                time.sleep(0.25)
+            yield experiment
+        finally:
+            if server.poll() is None:
+                # The whole group, since the command only waits for the real server.
+                os.killpg(server.pid, signal.SIGTERM)
+
+
+def _answers(port: int) -> bool:
+    connection = HTTPConnection(_HOST, port, timeout=5)
+    try:
+        connection.request("GET", "/health")
+        return connection.getresponse().status == 200
+    except OSError:
+        return False
+    finally:
+        connection.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m flows.ui", description=__doc__)
+    parser.add_argument("--dir", type=Path, default=Path(".coevo"), help="the runs' tracking.dir")
+    parser.add_argument("--mlflow-port", type=int, default=5000)
+    parser.add_argument("--prefect-port", type=int, default=4200)
+    options = parser.parse_args()
+    # However this is told to stop, its servers stop with it.
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, lambda *_: sys.exit(exits.DONE))
+    sys.exit(exits.status_of(lambda: show(options.dir, options.mlflow_port, options.prefect_port)))
+
+
+if __name__ == "__main__":
+    main()
