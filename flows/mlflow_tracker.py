@@ -11,11 +11,11 @@ from mlflow.entities import Run as Record
 from coevo.phases.plan import Job
 from coevo.report.page import CURVE, REPORT
 from coevo.runs.folder import CONFIG, MANIFEST, Manifest, flatten
+from coevo.runs.publish import HISTORY
 from coevo.runs.records import read_records
 from coevo.runs.results import STEPS, History, PhaseResult, StepMetrics
 from flows.config import Request
 from flows.mlflow_store import open_experiment
-from flows.summary import HISTORY
 
 
 class MlflowTracker:

@@ -10,6 +10,8 @@ from prefect import flow, get_client, task
 from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
 from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect.states import Completed, State
@@ -78,6 +80,9 @@ class PrefectTracker:
 
     def _wait_for_records(self) -> None:
         """Task states reach the server in the background, and are lost if the process ends."""
+        # Left to the exit hooks, these would retry for a minute against a server that has gone.
+        APILogWorker.drain_all(timeout=_RECORD_WAIT_SECONDS)
+        EventsWorker.drain_all(timeout=_RECORD_WAIT_SECONDS)
         if self._flow_run is None:
             return
         this_run = FlowRunFilter(id=FlowRunFilterId(any_=[self._flow_run]))

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from coevo.phases.settings import RunSettings
-from coevo.runs.publish import write_history
+from coevo.runs.publish import HISTORY, write_history
 from coevo.runs.records import write_json
 from coevo.runs.reevaluations import with_added_rows
 from coevo.runs.results import History, PhaseResult
 from flows.config import title
-
-HISTORY = "coevolution_history.json"
 
 
 def write_summary(run_dir: Path, settings: RunSettings, done: Sequence[PhaseResult]) -> History:

@@ -11,10 +11,10 @@ from coevo.evaluation.rows import Row
 from coevo.phases.plan import Job
 from coevo.report.tables import DASH, role_tables
 from coevo.runs.folder import LOG
+from coevo.runs.publish import HISTORY
 from coevo.runs.results import PhaseResult
 from coevo.training.settings import TrainSettings
 from flows.config import Request, title
-from flows.summary import HISTORY
 
 
 class Terminal:
@@ -55,13 +55,15 @@ class Terminal:
         parts.append(f"{seconds // 60}:{seconds % 60:02d}")
         self.say("  ".join([f"round {results[0].round}", *parts]))
         for result in results:
-            if result.outcome.status in ("skipped", "halted"):
+            if result.kind == "validation" and result.outcome.note:
+                self.say(f"  {result.outcome.note}", "yellow")
+            elif result.outcome.status in ("skipped", "halted"):
                 self.say(
                     f"  {result.name} {result.outcome.status}: {result.outcome.note}", "yellow"
                 )
 
     def scores(self, rows: Sequence[Row], heading: str) -> None:
-        for scores in role_tables(rows):
+        for place, scores in enumerate(role_tables(rows)):
             table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0))
             for name in ("policy", "opponent", "scenario"):
                 table.add_column(name, overflow="fold")
@@ -71,6 +73,9 @@ class Terminal:
                 name = metric.replace("_", "\n") if narrow else metric
                 table.add_column(name, justify="right", overflow="fold")
             for line in scores.lines:
+                # The report has every scenario. Here, the first role's against a script will do.
+                if line.scenario != "all" and (place or line.opponent == "trained"):
+                    continue
                 cells = (f"{row.value:.2f}" if row else DASH for row in line.cells)
                 style = "bold" if (line.policy, line.scenario) == ("trained", "all") else None
                 table.add_row(line.policy, line.opponent, line.scenario, *cells, style=style)

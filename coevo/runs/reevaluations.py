@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from coevo.evaluation.rows import Row
+from coevo.runs.commits import phase_folder
 from coevo.runs.records import read_records, write_records
 from coevo.runs.results import History
 
@@ -18,7 +19,7 @@ def with_added_rows(history: History, run_dir: Path, last_round: int) -> History
 
 
 def _path(run_dir: Path, last_round: int) -> Path:
-    return run_dir / "rounds" / f"{last_round:03d}" / "reevaluation.jsonl"
+    return phase_folder(run_dir, last_round, "evaluation").with_name("reevaluation.jsonl")
 
 
 def _kept(run_dir: Path, last_round: int) -> list[Row]:
