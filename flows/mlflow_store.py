@@ -27,7 +27,9 @@ def open_experiment(store: Path, name: str) -> tuple[MlflowClient, str]:
             client = MlflowClient(uri)
             experiment = client.get_experiment_by_name(name)
             if experiment is None:
-                return client, client.create_experiment(name, artifacts)
+                # The kind opens the UI on training runs, not on traces.
+                kind = {"mlflow.experimentKind": "custom_model_development"}
+                return client, client.create_experiment(name, artifacts, kind)
         except MlflowException as error:
             raise UserError(
                 f"MLflow cannot use its store; check {MLFLOW_URI} and tracking.dir: {error.message}"

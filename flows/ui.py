@@ -37,9 +37,10 @@ def show(store: Path, mlflow_port: int, prefect_port: int) -> int:
         if own_mlflow:
             experiment = servers.enter_context(_mlflow_server(store, mlflow_port))
             mlflow = f"http://{_HOST}:{mlflow_port}/#/experiments/{experiment}/runs"
+            mlflow += "?workflowType=machine_learning"
         if own_prefect:
             wait_for_prefect()
-            prefect = f"http://{_HOST}:{prefect_port}/runs"
+            prefect = f"http://{_HOST}:{prefect_port}/v2/runs"
         console.print(f"MLflow   {mlflow}\nPrefect  {prefect}", soft_wrap=True)
         if own_mlflow or own_prefect:
             console.print("Ctrl-C stops them.")
