@@ -1,0 +1,43 @@
+"""Running the commands as a user does, with stores of the test's own."""
+
+import json
+import os
+import socket
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+TINY = ("model=tiny", "scale=smoke")
+
+
+def environment(**variables):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PREFECT_", "MLFLOW_"))}
+    return {**inherited, "PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1", **variables}
+
+
+def command(name, *words, cwd, **variables):
+    return subprocess.run(
+        [sys.executable, "-m", f"flows.{name}", *words],
+        cwd=cwd,
+        env=environment(**variables),
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+
+
+def history(run_dir):
+    return json.loads((run_dir / "coevolution_history.json").read_text())
+
+
+def prefect_records(store, query):
+    with closing(sqlite3.connect(store / "prefect" / "prefect.db")) as database:
+        return database.execute(query).fetchall()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

@@ -1,0 +1,28 @@
+import sys
+import time
+
+import pytest
+
+from flows import exits
+
+
+def test_a_mistake_outranks_a_halt_in_a_sweep():
+    assert exits.worst([exits.DONE, exits.HALTED]) == exits.HALTED
+    assert exits.worst([exits.HALTED, exits.MISTAKE]) == exits.MISTAKE
+
+
+def test_ctrl_c_inside_a_finaliser_still_stops_the_command(monkeypatch):
+    class Interrupted:
+        def __del__(self):
+            raise KeyboardInterrupt
+
+    def command():
+        Interrupted()
+        for _ in range(100):
+            time.sleep(0.05)
+        return exits.DONE
+
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
+    with pytest.raises(SystemExit) as stopped:
+        exits.status_of(command)
+    assert stopped.value.code == exits.INTERRUPTED

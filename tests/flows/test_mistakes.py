@@ -1,0 +1,66 @@
+"""Commands that train nothing: mistakes, help and dry runs."""
+
+import socket
+
+import pytest
+
+from tests.flows.commands import command
+
+HEAVY = {"torch", "prefect", "mlflow"}
+
+
+def imported(result):
+    return {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("coevolve rounds=-1", "rounds: Input should be greater than or equal to 0"),
+        ("coevolve phases.grpo.lr=fast", "phases.grpo.lr: Input should be a valid number"),
+        ("coevolve +phases.grpo.stepz=3", "phases.grpo.stepz: there is no such setting"),
+        ("coevolve seeed=1", "Could not override 'seeed'"),
+        ("coevolve scale=huge", "laptop"),
+        ("coevolve seed=${nothing}", "seed: Interpolation key 'nothing' not found"),
+        ("coevolve env.game=no.Such", "env.game: cannot import"),
+        ("coevolve env.adversary=null algo=sage", "use algo=grpo"),
+        ("evaluate", "run_dir=DIR"),
+        ("evaluate run_dir=nowhere", "nowhere is not a run"),
+        ("cli train", "invalid choice"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_loads_or_is_written(tmp_path, words, message):
+    result = command(*words.split(), cwd=tmp_path, PYTHONPROFILEIMPORTTIME="1")
+    assert result.returncode not in (0, 3)
+    assert message in result.stderr
+    assert "Traceback" not in result.stderr
+    assert not HEAVY & imported(result)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("variable", ["MLFLOW_TRACKING_URI", "PREFECT_API_URL"])
+def test_a_server_that_is_not_there_is_named(tmp_path, variable):
+    # Bound and not listening: the port is the test's own, and refuses connections.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        named = {variable: f"http://127.0.0.1:{closed.getsockname()[1]}", "no_proxy": "127.0.0.1"}
+        result = command("coevolve", "model=tiny", cwd=tmp_path, **named)
+    assert result.returncode == 2
+    assert f"{variable}: no server answers" in result.stderr
+
+
+def test_help_lists_the_groups_and_loads_nothing(tmp_path):
+    result = command("cli", "coevolve", "--help", cwd=tmp_path, PYTHONPROFILEIMPORTTIME="1")
+    assert result.returncode == 0
+    assert "scale: full, gpu, laptop, smoke" in result.stdout
+    assert not HEAVY & imported(result)
+
+
+def test_a_dry_run_shows_prompts_and_scores_and_writes_nothing(tmp_path):
+    words = ("dry_run=true", "scale=smoke", 'model.name="[red]absent"')
+    result = command("coevolve", *words, cwd=tmp_path, PYTHONPROFILEIMPORTTIME="1")
+    assert result.returncode == 0
+    for shown in ("[red]absent", "prompt of the defender", "prompt of the adversary", "heuristic"):
+        assert shown in result.stdout
+    assert not HEAVY & imported(result)
+    assert not list(tmp_path.iterdir())
