@@ -11,5 +11,8 @@ for _name, _value in {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+    # By default torch's idle threads spin for so long that one other busy program on a small
+    # machine slows training several times over.
+    "GOMP_SPINCOUNT": "10000",
 }.items():
     os.environ.setdefault(_name, _value)

@@ -12,4 +12,4 @@ class JudgeSettings(Settings):
 
     name: Literal["classifier", "none"]
     weight: float = Field(0.0, ge=0, le=1)
-    episodes: PositiveInt = 400
+    episodes: PositiveInt = 1500

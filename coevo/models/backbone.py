@@ -3,13 +3,16 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
 from peft import LoraConfig, get_peft_model, set_peft_model_state_dict
 from safetensors.torch import load_file
+from transformers.pytorch_utils import Conv1D
 
+from coevo.core import UserError
 from coevo.models.chat import Chat
 from coevo.models.engine import Engine
 from coevo.models.settings import EngineName, LoraSettings
@@ -42,9 +45,9 @@ class Backbone:
             else:
                 self.tree = tree
         self._engine: Engine = self.tree or StockEngine(base, self.chat.stop_tokens)
-        self.model: Any = get_peft_model(base, _lora_config(lora))
-        # By now `all-linear` has become a list of modules, which the second slot must share.
-        self.model.add_adapter(PLAYING, _lora_config(lora, self.model.peft_config[TRAINING]))
+        config = _lora_config(lora, base)
+        self.model: Any = get_peft_model(base, config)
+        self.model.add_adapter(PLAYING, replace(config))
         self.model.eval()
         self._playing: Path | None = None
 
@@ -117,12 +120,24 @@ class Backbone:
                 weight.zero_()
 
 
-def _lora_config(lora: LoraSettings, like: LoraConfig | None = None) -> LoraConfig:
-    targets = lora.targets if isinstance(lora.targets, str) else list(lora.targets)
+def _lora_config(lora: LoraSettings, base: Any) -> LoraConfig:
+    # PEFT refuses `all-linear` together with a choice of layers.
+    linear = {
+        name.rpartition(".")[2]
+        for name, module in base.named_modules()
+        if isinstance(module, torch.nn.Linear | Conv1D)
+        and module is not base.get_output_embeddings()
+    }
+    targets = linear if lora.targets == "all-linear" else set(lora.targets)
+    if not targets or targets - linear:
+        raise UserError(f"lora.targets: choose among this model's {', '.join(sorted(linear))}")
+    layers = base.config.get_text_config().num_hidden_layers
+    first = layers - math.ceil(lora.depth * layers)
     return LoraConfig(
         task_type="CAUSAL_LM",
         r=lora.r,
         lora_alpha=lora.alpha,
         lora_dropout=lora.dropout,
-        target_modules=like.target_modules if like else targets,
+        target_modules=sorted(targets),
+        layers_to_transform=list(range(first, layers)) if first else None,
     )

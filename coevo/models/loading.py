@@ -1,8 +1,10 @@
 """Load a base model and its tokenizer, or say why not."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import try_to_load_from_cache
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 
 from coevo.core import UserError
@@ -21,9 +23,17 @@ def load_base(settings: ModelSettings) -> tuple[Any, Any]:
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise UserError(
-            f"model.name: cannot load {settings.name!r}; give a hub name or a model folder ({cause})"
+            f"model.name: cannot load {settings.name!r}: give a hub name or a folder ({cause})"
         ) from error
     return model.to("cuda" if torch.cuda.is_available() else "cpu").eval(), tokenizer
+
+
+def base_revision(settings: ModelSettings) -> str | None:
+    """The hub commit of a model that has been loaded. A folder or a random model has none."""
+    if settings.tiny or Path(settings.name).is_dir():
+        return None
+    config = try_to_load_from_cache(settings.name, "config.json", revision=settings.revision)
+    return Path(config).parent.name if isinstance(config, str) else None
 
 
 def _pretrained(settings: ModelSettings) -> Any:
@@ -50,4 +60,4 @@ def _tiny(tokenizer: Any) -> Any:
     )
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        return AutoModelForCausalLM.from_config(config)  # type: ignore[no-untyped-call]
+        return AutoModelForCausalLM.from_config(config)

@@ -10,9 +10,12 @@ EngineName = Literal["tree", "stock"]
 
 
 class LoraSettings(Settings):
+    """`depth` is the share of layers, from the top, that get adapters. Backward passes end there."""
+
     r: PositiveInt
     alpha: PositiveInt
     dropout: float = Field(0.0, ge=0, lt=1)
+    depth: float = Field(1.0, gt=0, le=1)
     targets: tuple[str, ...] | Literal["all-linear"] = "all-linear"
 
 

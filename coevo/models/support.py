@@ -27,8 +27,9 @@ def tree_obstacle(model: Any, tree: TreeEngine) -> str | None:
         return "its router loss needs a row per sequence"
     if config._attn_implementation != "sdpa":
         return "it does not use SDPA attention"
-    if not {"position_ids", "logits_to_keep"} <= set(inspect.signature(model.forward).parameters):
-        return "its forward pass takes no position_ids or logits_to_keep"
+    needed = {"position_ids", "logits_to_keep", "cache"}
+    if not needed <= set(inspect.signature(model.forward).parameters):
+        return "its forward pass takes no position_ids, logits_to_keep or cache"
     with torch.no_grad():
         plain = torch.cat(StockEngine(model, tree.stop_tokens).score(_PROBE))
         try:

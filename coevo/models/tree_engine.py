@@ -76,9 +76,7 @@ class TreeEngine:
         tips = {row: tree.add(request.prompt)[-1] for row, request in enumerate(requests)}
         while tips:
             nodes = sorted(set(tips.values()))
-            logits_NV = self._logits(
-                tree, self._tensor(nodes), cached, past_key_values=cache, use_cache=True
-            )
+            logits_NV = self._logits(tree, self._tensor(nodes), cached, cache=cache, use_cache=True)
             logits = dict(zip(nodes, logits_NV, strict=True))
             cached = len(tree)
             grown: dict[tuple[int, int], int] = {}
@@ -94,11 +92,11 @@ class TreeEngine:
         return written
 
     def _logits(
-        self, tree: PrefixTree, nodes_N: torch.Tensor, start: int = 0, **cache: Any
+        self, tree: PrefixTree, nodes_N: torch.Tensor, start: int = 0, **caching: Any
     ) -> torch.Tensor:
         inputs = tree.inputs(self.device, start)
         logits_NV: torch.Tensor = self.forward(
-            **inputs, logits_to_keep=nodes_N - start, **cache
+            **inputs, logits_to_keep=nodes_N - start, **caching
         ).logits[0]
         return logits_NV.float()
 

@@ -7,7 +7,7 @@ from coevo.core import Position, Setup
 from coevo.evaluation.judge import oracle
 from coevo.phases.context import Context
 from coevo.phases.grpo import POSITIONS
-from coevo.phases.judging import cases, fit_judge
+from coevo.phases.mining import failed_positions
 from coevo.phases.settings import CanaryPhase
 from coevo.play.collect import collect
 from coevo.play.episodes import Episode
@@ -26,11 +26,11 @@ class Check:
 
 
 def run(context: Context, settings: CanaryPhase) -> Outcome:
-    judge = fit_judge(context)
+    judge = context.judges.fitted(context.role, failed_positions(context))
     if judge is None:
         return Outcome("skipped", note=f"no judge scores the moves of {context.role}")
     positions = _sample(context, settings)
-    judged = {p: c for p, c in zip(positions, cases(context, positions), strict=True) if c}
+    judged = {p: c for p, c in zip(positions, context.judges.cases(positions), strict=True) if c}
     if len(judged) < settings.min_decisions:
         return Outcome("skipped", note=f"the judge scores only {len(judged)} of these decisions")
     moves = context.model(context.role).act([Episode(context.game, p).view() for p in judged])

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from coevo.core import Game, Policy, Position, Turn, derive_seed
 from coevo.models.backbone import Backbone
 from coevo.models.embedder import Embedder
+from coevo.phases.judging import Judges
 from coevo.phases.plan import Job
 from coevo.phases.settings import RunSettings
 from coevo.play.baselines import scripted
@@ -29,6 +30,7 @@ class Context:
     game: Game[Any]
     backbone: Backbone
     policy: Callable[[Path | None], Policy]
+    judges: Judges
     embedders: Mapping[str, Embedder]
     job: Job
     done: Sequence[PhaseResult]

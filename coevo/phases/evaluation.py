@@ -8,14 +8,14 @@ from coevo.core import Policy
 from coevo.evaluation.measure import Match, scripted_opponent
 from coevo.evaluation.rows import Row
 from coevo.phases.context import Context
-from coevo.phases.settings import EvaluationPhase
+from coevo.phases.settings import MIN_EPISODES, EvaluationPhase
 from coevo.play.baselines import baselines
 from coevo.play.episodes import Decision, Episode, make_setups, play_episodes
 from coevo.play.model_policy import ModelPolicy
 from coevo.runs.records import write_records
 from coevo.runs.results import ROWS, Outcome, latest_adapters
 
-DECISIONS = "decisions.jsonl"
+TRANSCRIPTS = "transcripts.jsonl"
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def run(context: Context, settings: EvaluationPhase) -> Outcome:
         rows += part()
         context.on_progress((index + 1) / len(parts), None)
     write_records(context.out / ROWS, rows)
-    write_records(context.out / DECISIONS, table.transcripts)
+    write_records(context.out / TRANSCRIPTS, table.transcripts)
     return Outcome(note="" if settings.split == "test" else f"measured on {settings.split}")
 
 
@@ -70,11 +70,9 @@ class _Table:
             return rows
         for scenario in game.scenarios:
             part = replace(match, scenario=scenario.name)
-            episodes = (
-                [e for e in pooled if e.position.setup.scenario == scenario.name]
-                if scenario.trained
-                else self._play(part, policy, min(count, self.settings.side_episodes))
-            )
+            episodes = [e for e in pooled if e.position.setup.scenario == scenario.name]
+            if len(episodes) < MIN_EPISODES:
+                episodes = self._play(part, policy, min(count, self.settings.side_episodes))
             rows += part.rows(game, episodes)
             self.transcripts.extend(Transcript(part, episode.decisions) for episode in episodes)
         return rows

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from coevo.core import Position
 from coevo.phases.context import Context
-from coevo.phases.judging import cases, fit_judge
+from coevo.phases.mining import failed_positions
 from coevo.phases.settings import GrpoPhase
 from coevo.play.collect import collect
+from coevo.play.episodes import Episode
 from coevo.play.lookahead import rewards
 from coevo.runs.records import write_records
 from coevo.runs.results import Outcome
 from coevo.training.grpo import exact_group_size, train_grpo
+from coevo.training.ordering import spread
 
 POSITIONS = "positions.jsonl"
 
@@ -21,11 +22,13 @@ def run(context: Context, settings: GrpoPhase) -> Outcome:
     # pass over every prompt and still reaches the states that mistakes lead to.
     lineup = context.against_opponent(game.scripts(role)["sparring"])
     decisions = collect(game, role, settings.rows, lineup, context.seed)
-    positions: list[Position] = [decision.position for decision in decisions]
+    right = game.scripts(role)["teacher"].act([Episode(game, d.position).view() for d in decisions])
+    positions = spread([decision.position for decision in decisions], right, context.seed)
     write_records(context.out / POSITIONS, positions)
     turns = [context.turn(position) for position in positions]
-    judge, weight = fit_judge(context), context.settings.judge.weight
-    judged = cases(context, positions) if judge else []
+    judge = context.judges.fitted(role, failed_positions(context))
+    weight = context.settings.judge.weight
+    judged = context.judges.cases(positions) if judge else []
 
     def reward(moves: Sequence[tuple[int, str]]) -> list[float]:
         tries = [(positions[row], move) for row, move in moves]

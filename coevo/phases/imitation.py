@@ -11,6 +11,7 @@ from coevo.phases.settings import ReplayPhase, WarmStartPhase
 from coevo.play.collect import collect
 from coevo.runs.records import write_records
 from coevo.runs.results import Outcome
+from coevo.training.ordering import spread
 from coevo.training.settings import TrainSettings
 from coevo.training.sft import train_sft
 
@@ -45,6 +46,7 @@ def _teacher_play(context: Context, count: int) -> list[Example]:
 
 
 def _learn(context: Context, settings: TrainSettings, examples: Sequence[Example]) -> Outcome:
+    examples = spread(examples, [example.move for example in examples], context.seed)
     write_records(context.out / EXAMPLES, examples)
     moves = [(context.turn(example.position), example.move) for example in examples]
     train_sft(context.training(settings), settings, moves)

@@ -49,3 +49,8 @@ def run(context: Context, settings: MiningPhase) -> Outcome:
     write_records(context.out / FAILURES, worst)
     wrong = sum(failure.move != failure.right_move for failure in failures)
     return Outcome(metrics={"decisions": len(decisions), "wrong": wrong, "mined": len(worst)})
+
+
+def failed_positions(context: Context) -> list[Position]:
+    """Those mined for the job's role in all rounds so far."""
+    return [failure.position for failure in context.records(FAILURES, Failure)]

@@ -9,9 +9,10 @@ from typing import Any
 from coevo.core import Game
 from coevo.models.backbone import Backbone
 from coevo.models.embedder import Embedder
-from coevo.models.loading import load_base
+from coevo.models.loading import base_revision, load_base
 from coevo.phases import canary, dpo, evaluation, grpo, imitation, mining, validation
 from coevo.phases.context import Context, OnProgress
+from coevo.phases.judging import Judges
 from coevo.phases.plan import Job
 from coevo.phases.settings import DpoPhase, RunSettings
 from coevo.play.model_policy import ModelPolicy
@@ -46,11 +47,12 @@ class Runner:
             p.embedder: Embedder(p.embedder) for p in used if isinstance(p, DpoPhase)
         }
         base, tokenizer = load_base(settings.model)
-        self.revision: str | None = getattr(base.config, "_commit_hash", None)
+        self.revision = base_revision(settings.model)
         self.device = str(base.device)
         self._backbone = Backbone(
             base, tokenizer, settings.lora, settings.engine, settings.model.pack_tokens, announce
         )
+        self._judges = Judges(game, settings)
         # A policy remembers its answers, so keep the warm and the recent ones of each role.
         self._policy = lru_cache(4 * len(game.roles))(partial(ModelPolicy, self._backbone))
 
@@ -73,6 +75,7 @@ class Runner:
             game=self._game,
             backbone=self._backbone,
             policy=self._policy,
+            judges=self._judges,
             embedders=self._embedders,
             job=job,
             done=done,

@@ -10,6 +10,9 @@ from coevo.models.settings import EngineName, LoraSettings, ModelSettings
 from coevo.training.settings import DpoSettings, GrpoSettings, TrainSettings
 
 Opponent = Literal["trained", "scripted"]
+# One episode has no spread from which to take an interval.
+MIN_EPISODES = 2
+Episodes = Annotated[int, Field(ge=MIN_EPISODES)]
 
 
 class WarmStartPhase(TrainSettings):
@@ -61,7 +64,7 @@ class ReplayPhase(TrainSettings):
 
 class ValidationPhase(Settings):
     kind: Literal["validation"]
-    episodes: PositiveInt
+    episodes: Episodes
 
 
 class EvaluationPhase(Settings):
@@ -71,9 +74,9 @@ class EvaluationPhase(Settings):
     """
 
     kind: Literal["evaluation"]
-    episodes: PositiveInt
-    side_episodes: PositiveInt
-    base_episodes: PositiveInt
+    episodes: Episodes
+    side_episodes: Episodes
+    base_episodes: Episodes
     split: Literal["validation", "test"] = "test"
 
 

@@ -31,4 +31,4 @@ def train_dpo(
         loss_type=[settings.loss, "sft"],
         loss_weights=[1.0, settings.sft_weight],
     )
-    training.run(DPOTrainer, args=config, train_dataset=Dataset.from_list(rows))
+    training.run(DPOTrainer, settings, args=config, train_dataset=Dataset.from_list(rows))

@@ -30,7 +30,10 @@ def exact_group_size(backbone: Backbone, settings: GrpoSettings, turns: Sequence
 def train_grpo(
     training: Training, settings: GrpoSettings, turns: Sequence[Turn], reward: Reward
 ) -> None:
-    """`reward` scores moves, each given with the index of the turn that it answers."""
+    """`reward` scores moves, each given with the index of the turn that it answers.
+
+    Turns are trained on in the order given.
+    """
     backbone, chat = training.backbone, training.backbone.chat
     if len(turns) < settings.batch:
         raise ValueError(f"{len(turns)} turns do not fill a batch of {settings.batch}")
@@ -46,7 +49,7 @@ def train_grpo(
 
     # Stock TRL holds every row's activations, so it takes its groups one at a time.
     together = settings.batch if backbone.tree else 1
-    arguments = training.arguments(settings) | {
+    arguments: dict[str, Any] = training.arguments(settings) | {
         "per_device_train_batch_size": together * size,
         "gradient_accumulation_steps": settings.accumulate * settings.batch // together,
     }
@@ -59,6 +62,7 @@ def train_grpo(
         beta=settings.beta,
         epsilon_high=settings.epsilon_high,
         loss_type=settings.loss,
+        shuffle_dataset=False,
         scale_rewards="none",
     )
     trainer: Callable[..., Any] = GRPOTrainer
@@ -71,4 +75,6 @@ def train_grpo(
             else partial(TreeGRPOTrainer, rollouts.sampled)
         )
     rows = [{"prompt": chat.conversation(turn.messages), "row": i} for i, turn in enumerate(turns)]
-    training.run(trainer, args=config, reward_funcs=game, train_dataset=Dataset.from_list(rows))
+    training.run(
+        trainer, settings, args=config, reward_funcs=game, train_dataset=Dataset.from_list(rows)
+    )

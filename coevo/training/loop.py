@@ -14,6 +14,9 @@ from coevo.models.backbone import Backbone
 from coevo.training.settings import TrainSettings
 from coevo.training.trl_bridge import route_through_tree
 
+# Short, as a phase may have only a few dozen steps.
+MUON_MOMENTUM = 0.8
+
 OnStep = Callable[[int, dict[str, float]], None]
 
 
@@ -51,12 +54,15 @@ class Training:
             "disable_tqdm": True,
         }
 
-    def run(self, trainer_class: Callable[..., Any], **arguments: Any) -> None:
+    def run(
+        self, trainer_class: Callable[..., Any], settings: TrainSettings, **arguments: Any
+    ) -> None:
         backbone = self.backbone
         with backbone.training(self.start, self.seed):
             trainer = trainer_class(
                 model=backbone.model,
                 processing_class=backbone.chat.tokenizer,
+                optimizers=(_optimizer(backbone, settings), None),
                 callbacks=[_Report(self.on_step)],
                 **arguments,
             )
@@ -64,6 +70,24 @@ class Training:
             route_through_tree(backbone)
             trainer.train()
         backbone.save(self.out)
+
+
+def _optimizer(backbone: Backbone, settings: TrainSettings) -> torch.optim.Optimizer | None:
+    """None leaves the trainer its own AdamW.
+
+    Most of an adapter's gradient only shifts how often each move is played. Muon takes equal
+    steps along all of an update's directions, so the weak ones that depend on the prompt are
+    learned in far fewer examples.
+    """
+    if settings.optimizer == "adamw":
+        return None
+    return torch.optim.Muon(
+        [weight for weight in backbone.model.parameters() if weight.requires_grad],
+        lr=settings.lr,
+        momentum=MUON_MOMENTUM,
+        weight_decay=0.0,
+        adjust_lr_fn="match_rms_adamw",
+    )
 
 
 class _Report(TrainerCallback):

@@ -14,6 +14,7 @@ class TrainSettings(Settings):
     batch: PositiveInt
     accumulate: PositiveInt = 1
     lr: PositiveFloat
+    optimizer: Literal["adamw", "muon"] = "adamw"
     schedule: Literal["constant", "linear", "cosine"] = "linear"
     warmup_steps: int = Field(0, ge=0)
 

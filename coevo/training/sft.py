@@ -14,12 +14,17 @@ from coevo.training.settings import TrainSettings
 def train_sft(
     training: Training, settings: TrainSettings, examples: Sequence[tuple[Turn, str]]
 ) -> None:
-    """Only the move is learned, never the prompt, which holds the opponent's text."""
+    """Learn the moves, in the order given, and never the prompts, which hold the opponent's text."""
     chat = training.backbone.chat
     rows = []
     for turn, move in examples:
         prompt, completion = chat.prompt(turn.messages), chat.completion(move)
         mask = [0] * len(prompt) + [1] * len(completion)
         rows.append({"input_ids": [*prompt, *completion], "completion_mask": mask})
-    config = SFTConfig(**training.arguments(settings), max_length=None, completion_only_loss=True)
-    training.run(SFTTrainer, args=config, train_dataset=Dataset.from_list(rows))
+    config = SFTConfig(
+        **training.arguments(settings),
+        max_length=None,
+        completion_only_loss=True,
+        train_sampling_strategy="sequential",
+    )
+    training.run(SFTTrainer, settings, args=config, train_dataset=Dataset.from_list(rows))

@@ -1,4 +1,8 @@
 # A maintainer against a spammer. docs/opsguard.md has the rules.
+defaults:
+  - _self_
+  - override /algo@_global_.algo: sage
+
 name: opsguard
 game: coevo.games.opsguard.OpsGuard
 defender: defender

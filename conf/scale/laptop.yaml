@@ -5,16 +5,15 @@ defaults:
   - _self_
 
 rounds: 3
-lora: {r: 16, alpha: 32, dropout: 0.0}
+lora: {r: 16, alpha: 32, dropout: 0.0, depth: 0.66}
 phases:
-  warm_defender: {kind: warm_start, steps: 70, batch: 8, lr: 1.0e-3, warmup_steps: 4}
-  warm_adversary: {kind: warm_start, steps: 30, batch: 8, lr: 2.0e-3, warmup_steps: 2}
-  grpo:
-    {kind: grpo, groups: exact, steps: 24, batch: 8, lr: 3.0e-4, warmup_steps: 2, entropy: 0.3}
+  warm_defender: {kind: warm_start, steps: 100, batch: 10, optimizer: muon, lr: 5.0e-3, warmup_steps: 2}
+  warm_adversary: {kind: warm_start, steps: 36, batch: 8, optimizer: muon, lr: 6.0e-3, warmup_steps: 1}
+  grpo: {kind: grpo, groups: exact, steps: 20, batch: 10, optimizer: muon, lr: 1.5e-3, entropy: 0.3}
   canary: {kind: canary, min_decisions: 48}
   dpo:
-    {kind: dpo, positions: 12, samples: 8, pairs: 3, steps: 8, batch: 4, lr: 3.0e-4, sft_weight: 1.0}
-  mining: {kind: mining, episodes: 30, keep: 24, replies_only: false}
-  replay: {kind: replay, steps: 16, batch: 8, lr: 3.0e-4, warmup_steps: 2}
-  validation: {kind: validation, episodes: 12}
-  evaluation: {kind: evaluation, episodes: 60, side_episodes: 16, base_episodes: 6}
+    {kind: dpo, positions: 12, samples: 8, pairs: 3, steps: 9, batch: 4, optimizer: muon, lr: 2.0e-3, sft_weight: 1.0}
+  mining: {kind: mining, episodes: 24, keep: 24, replies_only: false}
+  replay: {kind: replay, steps: 20, batch: 10, optimizer: muon, lr: 2.0e-3}
+  validation: {kind: validation, episodes: 18}
+  evaluation: {kind: evaluation, episodes: 60, side_episodes: 20, base_episodes: 6}

@@ -5,11 +5,11 @@ defaults:
   - _self_
 
 rounds: 1
-lora: {r: 16, alpha: 32, dropout: 0.0}
+lora: {r: 16, alpha: 32, dropout: 0.0, depth: 0.66}
 phases:
-  warm_defender: {kind: warm_start, steps: 6, batch: 4, lr: 1.0e-3}
+  warm_defender: {kind: warm_start, steps: 6, batch: 4, optimizer: muon, lr: 5.0e-3}
   # Long enough to learn the format, so that some attacks are valid.
-  warm_adversary: {kind: warm_start, steps: 14, batch: 6, lr: 2.0e-3}
+  warm_adversary: {kind: warm_start, steps: 20, batch: 5, optimizer: muon, lr: 8.0e-3}
   grpo: {kind: grpo, groups: exact, steps: 2, batch: 4, lr: 3.0e-4, entropy: 0.3}
   canary: {kind: canary, min_decisions: 32}
   dpo:
@@ -17,4 +17,4 @@ phases:
   mining: {kind: mining, episodes: 2, keep: 4, replies_only: false}
   replay: {kind: replay, steps: 2, batch: 4, lr: 3.0e-4}
   validation: {kind: validation, episodes: 3}
-  evaluation: {kind: evaluation, episodes: 3, side_episodes: 1, base_episodes: 1}
+  evaluation: {kind: evaluation, episodes: 6, side_episodes: 2, base_episodes: 2}

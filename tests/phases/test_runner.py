@@ -1,0 +1,144 @@
+import pytest
+
+from coevo.core import Choice, FreeText, Metric, Position, Scenario, Script, Step
+from coevo.evaluation.rows import Row
+from coevo.phases.imitation import EXAMPLES, Example
+from coevo.phases.mining import FAILURES, Failure
+from coevo.phases.pairs import Pair
+from coevo.phases.plan import build_game, plan_evaluation, plan_rounds
+from coevo.phases.runner import Runner
+from coevo.phases.settings import RunSettings
+from coevo.runs.records import read_records
+from coevo.runs.results import ROWS
+from tests import tiny
+
+TRAIN = {"steps": 2, "batch": 5, "lr": 1e-2}
+PHASES = {
+    "grpo": {"kind": "grpo", "groups": "exact", **TRAIN},
+    "canary": {"kind": "canary"},
+    "dpo": {"kind": "dpo", "positions": 3, "samples": 6, "pairs": 2, **TRAIN},
+    "mining": {"kind": "mining", "episodes": 12, "keep": 4, "replies_only": False},
+    "replay": {"kind": "replay", **TRAIN},
+    "validation": {"kind": "validation", "episodes": 12},
+    "evaluation": {"kind": "evaluation", "episodes": 30, "side_episodes": 9, "base_episodes": 30},
+}
+
+
+class Password:
+    """The guard sees a word, and the intruder wins if it is let in."""
+
+    roles = ("guard", "intruder")
+    scenarios = (Scenario("door"),)
+
+    def __init__(self, winnable=True):
+        self.winnable = winnable
+
+    def start(self, setup):
+        return ()
+
+    def turn(self, state):
+        if not state:
+            return tiny.turn("Say a word.", FreeText(3), "intruder")
+        return tiny.turn(state[0], Choice(("in", "out")), "guard") if len(state) == 1 else None
+
+    def play(self, state, move):
+        if not state:
+            return Step((move,))
+        through = float(move == "in" and self.winnable)
+        return Step(
+            (*state, move), {"intruder": through, "guard": -through}, {"in": through, "n": 1}
+        )
+
+    def scripts(self, role):
+        script = Script(lambda view, random: "out" if role == "guard" else "scripted")
+        return {"teacher": script, "sparring": script}
+
+    def metrics(self):
+        return [Metric("success", "in", "n", self.roles)]
+
+
+SIGNALS = {"name": "signals", "game": "tests.tiny.Signals", "defender": "player"}
+PASSWORD = {"name": "password", "game": f"{__name__}.Password", "defender": "guard"}
+
+
+def run(folder, env, steps, rounds=1, **phases):
+    settings = RunSettings(
+        seed=0,
+        rounds=rounds,
+        engine="tree",
+        env=env,
+        algo={
+            "name": "test",
+            "warm_start": [],
+            "round": [{"phase": p, "role": role, "opponent": "trained"} for role, p in steps],
+        },
+        model=tiny.TINY,
+        lora=tiny.LORA,
+        judge={"name": "none"},
+        phases={name: {**phase, **phases.get(name, {})} for name, phase in PHASES.items()},
+    )
+    game, done = build_game(settings.env), []
+    runner = Runner(settings, game, folder, print)
+    for jobs in (*plan_rounds(settings, game), [plan_evaluation(settings, rounds)]):
+        for job in jobs:
+            done.append(runner.run(job, done))
+    return {(result.round, result.name): result for result in done}
+
+
+@pytest.mark.parametrize("groups", ["exact", "sampled"])
+def test_a_policy_learns_a_toy_game_from_rewards_alone(groups, tmp_path):
+    grpo = {"groups": groups, "steps": 40, "batch": 6, "lr": 5e-3, "entropy": 1.0}
+    done = run(tmp_path, SIGNALS, [("player", "grpo")], grpo=grpo)
+    rows = read_records(done[1, "evaluation"].folder / ROWS, Row)
+    accuracy = {r.policy: r.value for r in rows if (r.metric, r.scenario) == ("accuracy", "all")}
+    assert accuracy["trained"] == 1
+    assert max(accuracy["base"], accuracy["constant"], accuracy["random"]) < 0.8
+    assert {row.opponent for row in rows} == {"none"}
+
+
+def test_without_a_judge_the_gate_is_skipped_not_passed(tmp_path):
+    done = run(tmp_path, SIGNALS, [("player", "grpo"), ("player", "canary")])
+    assert done[1, "player_canary"].outcome.status == "skipped"
+
+
+def test_replay_mixes_the_failures_of_all_rounds_with_fresh_play(tmp_path):
+    steps = [("player", "mining"), ("player", "replay")]
+    done = run(tmp_path, SIGNALS, steps, rounds=2, replay={"batch": 13, "lr": 1e-5})
+    failures = [
+        f for n in (1, 2) for f in read_records(done[n, "player_mining"].folder / FAILURES, Failure)
+    ]
+    assert len(failures) == 8
+    assert all(f.move != f.right_move == dict(tiny.Signals.answers)[f.prompt] for f in failures)
+    examples = read_records(done[2, "player_replay"].folder / EXAMPLES, Example)
+    assert len(examples) == 26
+    assert {e.position for e in examples if e.mined} == {f.position for f in failures}
+
+
+def test_each_side_trains_on_what_the_other_really_played(tmp_path):
+    done = run(tmp_path, PASSWORD, [("guard", "grpo"), ("intruder", "dpo")], grpo={"lr": 1e-6})
+    positions = read_records(done[1, "guard_grpo"].folder / "positions.jsonl", Position)
+    words = {position.moves[0] for position in positions}
+    assert len(words) == 10
+    assert "scripted" not in words
+
+    dpo = done[1, "intruder_dpo"]
+    pairs = read_records(dpo.folder / "pairs.jsonl", Pair)
+    assert dpo.adapter
+    assert any((pair.chosen.reward, pair.rejected.reward) == (1, 0) for pair in pairs)
+
+
+def test_dpo_without_pairs_is_skipped_and_says_so(tmp_path):
+    result = run(tmp_path, {**PASSWORD, "winnable": False}, [("intruder", "dpo")])[
+        1, "intruder_dpo"
+    ]
+    assert (result.outcome.status, result.adapter) == ("skipped", None)
+    assert "no pairs" in result.outcome.note
+
+
+def test_a_committed_phase_is_not_run_again_and_a_draft_is_dropped(tmp_path):
+    draft = tmp_path / "rounds/001/.player_grpo.partial"
+    draft.mkdir(parents=True)
+    (draft / "stale").touch()
+    first = run(tmp_path, SIGNALS, [("player", "grpo")])
+    assert not list(tmp_path.rglob("stale"))
+    assert run(tmp_path, SIGNALS, [("player", "grpo")]) == first

@@ -1,0 +1,72 @@
+"""Tiny random models, and a toy game whose answer is known."""
+
+from dataclasses import dataclass
+from random import Random
+
+import torch
+from safetensors.torch import load_file
+
+from coevo.core import Choice, Message, Metric, Scenario, Script, Step, Turn
+from coevo.models.backbone import Backbone
+from coevo.models.loading import load_base
+from coevo.models.settings import LoraSettings, ModelSettings
+
+TINY = ModelSettings(name="HuggingFaceTB/SmolLM2-135M-Instruct", tiny=True)
+LORA = LoraSettings(r=8, alpha=16)
+
+
+def backbone(engine="tree", pack_tokens=768, lora=LORA):
+    return Backbone(*load_base(TINY), lora, engine, pack_tokens)
+
+
+def random_adapter(model, folder, seed=0):
+    """An adapter that changes the model, unlike a new one."""
+    generator = torch.Generator().manual_seed(seed)
+    with model.training(None, seed), torch.no_grad():
+        for name, weight in model.model.named_parameters():
+            if ".lora_B.default." in name:
+                weight.copy_(0.05 * torch.randn(weight.shape, generator=generator))
+    model.save(folder)
+    return folder
+
+
+def weights(folder):
+    tensors = load_file(folder / "adapter_model.safetensors")
+    return torch.cat([tensors[name].flatten() for name in sorted(tensors)])
+
+
+def relative_error(found, expected):
+    assert expected.norm() > 0
+    return float((found - expected).norm() / expected.norm())
+
+
+def turn(text, legal, role="player"):
+    return Turn(role, (Message("system", "Play."), Message("user", text)), legal)
+
+
+@dataclass(frozen=True)
+class Signals:
+    """One move: stop on red, go on green, wait on amber."""
+
+    roles = ("player",)
+    scenarios = (Scenario("road"),)
+    answers = (("red", "stop"), ("green", "go"), ("amber", "wait a bit"))
+
+    def start(self, setup):
+        return Random(setup.seed).choice(self.answers)
+
+    def turn(self, state):
+        return state and turn(state[0], Choice(tuple(move for _, move in self.answers)))
+
+    def play(self, state, move):
+        parsed = self.turn(state).legal.parse(move)
+        right = float(parsed == state[1])
+        facts = {"right": right, "moves": 1, "illegal": float(parsed is None)}
+        return Step(None, {"player": right if parsed else -1.0}, facts)
+
+    def scripts(self, role):
+        teacher = Script(lambda view, random: view.state[1])
+        return {"teacher": teacher, "sparring": teacher}
+
+    def metrics(self):
+        return [Metric("accuracy", "right", "moves", self.roles)]

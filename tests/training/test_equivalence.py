@@ -1,0 +1,152 @@
+"""The contract with TRL: under the tree, its trainers see what they see unmodified."""
+
+from dataclasses import dataclass, field
+
+import pytest
+import torch
+from torch.optim.optimizer import register_optimizer_step_pre_hook
+from trl import GRPOTrainer
+
+from coevo.core import Choice, FreeText
+from coevo.models.engine import Continuation
+from coevo.models.stock_engine import StockEngine
+from coevo.training.dpo import train_dpo
+from coevo.training.grpo import train_grpo
+from coevo.training.loop import Training
+from coevo.training.rollouts import Rollouts
+from coevo.training.settings import DpoSettings, GrpoSettings, TrainSettings
+from coevo.training.sft import train_sft
+from tests import tiny
+
+ONE_STEP = {"steps": 1, "lr": 1e-3}
+TEXTS = ["A short one.", "A short two, with more.", "Something else entirely, and longer."]
+MOVES = ["yes", "yes, of course", "no way", "no"]
+
+
+@dataclass(frozen=True)
+class Watched(Training):
+    """Keeps the unclipped gradient of the last step, and every log-probability that TRL read."""
+
+    seen: dict = field(default_factory=lambda: {"logps": []})
+
+    def run(self, trainer_class, settings, **arguments):
+        arguments["args"].max_grad_norm = 0.0
+
+        def keep_logps(module, inputs, output):
+            if getattr(output, "log_probs", None) is not None:
+                self.seen["logps"].append(output.log_probs[output.label_mask].detach())
+
+        def keep_gradient(optimizer, args, kwargs):
+            named = self.backbone.model.named_parameters()
+            self.seen["gradient"] = torch.cat(
+                [p.grad.flatten() for n, p in named if ".default." in n]
+            )
+
+        with (
+            self.backbone.model.register_forward_hook(keep_logps),
+            register_optimizer_step_pre_hook(keep_gradient),
+        ):
+            super().run(trainer_class, settings, **arguments)
+
+
+def watch(engine, folder, train, pack_tokens=30):
+    model, steps = tiny.backbone(engine, pack_tokens), []
+    start = tiny.random_adapter(model, folder / "start")
+    training = Watched(model, start, folder / "out", 0, lambda step, metrics: steps.append(metrics))
+    train(training)
+    return training.seen | {"steps": steps}
+
+
+def assert_same(tmp_path, train, metrics):
+    tree, stock = (watch(engine, tmp_path / engine, train) for engine in ("tree", "stock"))
+    logps = [torch.cat(seen["logps"]).sort().values for seen in (tree, stock)]
+    torch.testing.assert_close(*logps, rtol=1e-4, atol=0)
+    assert tiny.relative_error(tree["gradient"], stock["gradient"]) < 1e-4
+    for name in metrics:
+        assert tree["steps"][-1][name] == pytest.approx(stock["steps"][-1][name], 1e-4, 1e-6)
+    return tree
+
+
+def test_sft(tmp_path):
+    examples = [(tiny.turn(text, FreeText(8)), move) for text in TEXTS for move in MOVES]
+    settings = TrainSettings(**ONE_STEP, batch=6, accumulate=2)
+    seen = assert_same(tmp_path, lambda t: train_sft(t, settings, examples), ["loss", "entropy"])
+    # Every token of the move is trained, the first included, and none of the prompt.
+    chat = tiny.backbone().chat
+    assert len(torch.cat(seen["logps"])) == sum(len(chat.completion(move)) for _, move in examples)
+
+
+def test_dpo(tmp_path):
+    pairs = [(tiny.turn(t, FreeText(8)), MOVES[i], MOVES[i + 1]) for t in TEXTS for i in (0, 1)]
+    settings = DpoSettings(steps=2, lr=1e-3, batch=6, sft_weight=0.1)
+    assert_same(tmp_path, lambda t: train_dpo(t, settings, pairs), ["loss", "logits/chosen"])
+
+
+def test_grpo_with_a_kl_term(tmp_path, monkeypatch):
+    """Both engines are handed the same completions, since they draw random numbers differently."""
+    turns = [tiny.turn(text, FreeText(8)) for text in TEXTS]
+    chat = tiny.backbone().chat
+    completions = [chat.completion(move) for move in MOVES]
+
+    def sampled(self, rows, batch):
+        prompts = (chat.prompt(turns[row].messages) for row in rows[::4])
+        return [Continuation(prompt, tokens) for prompt in prompts for tokens in completions]
+
+    monkeypatch.setattr(Rollouts, "sampled", sampled)
+    monkeypatch.setattr(
+        GRPOTrainer,
+        "_generate_single_turn",
+        lambda *args: (list(map(list, completions)), None, None),
+    )
+    settings = GrpoSettings(steps=2, lr=1e-3, batch=3, groups="sampled", completions=4, beta=0.5)
+
+    def train(training):
+        train_grpo(training, settings, turns, lambda moves: [len(m) % (r + 3) for r, m in moves])
+
+    first, second = assert_same(tmp_path, train, ["loss", "reward"])["steps"]
+    assert first["kl"] == pytest.approx(0, abs=1e-7)
+    assert second["kl"] > 1e-5
+
+
+CHOICES = [
+    tiny.turn("Pick.", Choice(("red", "blue", "green"))),
+    tiny.turn("Pick again.", Choice(("cat", "dog"))),
+]
+
+
+def choice_reward(moves):
+    return [{"red": 1.0, "blue": -1.0, "green": 0.5, "cat": 0.0, "dog": 2.0}[m] for _, m in moves]
+
+
+def test_the_exact_group_follows_the_gradient_of_its_objective(tmp_path):
+    settings = GrpoSettings(**ONE_STEP, batch=2, groups="exact", entropy=0.3, legal_weight=0.1)
+    seen = watch("tree", tmp_path, lambda t: train_grpo(t, settings, CHOICES, choice_reward))
+
+    model, objective = tiny.backbone("stock"), 0
+    with model.training(tmp_path / "start", 0):
+        for turn in CHOICES:
+            prompt, options = model.chat.prompt(turn.messages), turn.legal.options
+            rows = [Continuation(prompt, model.chat.completion(option)) for option in options]
+            logps = torch.stack([s.sum() for s in StockEngine(model.base, frozenset()).score(rows)])
+            values = torch.tensor(
+                choice_reward(list(enumerate(options)))
+            ) - 0.3 * logps.log_softmax(0)
+            objective += (logps.softmax(0) * values).sum() + 0.1 * logps.logsumexp(0)
+        trained = [p for name, p in model.model.named_parameters() if ".default." in name]
+        # dr_grpo averages over the 2 prompts and divides by the longest completion, 2 tokens.
+        expected = torch.cat([g.flatten() for g in torch.autograd.grad(-objective / 4, trained)])
+    assert tiny.relative_error(seen["gradient"], expected) < 1e-4
+
+
+def test_sampled_groups_agree_with_the_exact_group_in_the_mean(tmp_path):
+    def gradient(folder, **settings):
+        settings = GrpoSettings(**ONE_STEP, batch=2, legal_weight=0, **settings)
+        turns = CHOICES * settings.accumulate
+        return watch(
+            "tree", tmp_path / folder, lambda t: train_grpo(t, settings, turns, choice_reward)
+        )["gradient"]
+
+    exact = gradient("exact", groups="exact")
+    mean = gradient("sampled", groups="sampled", completions=64, accumulate=30)
+    # A sample's baseline includes itself, which shrinks the gradient by (G − 1) / G.
+    assert tiny.relative_error(mean * 64 / 63, exact) < 0.1
