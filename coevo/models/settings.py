@@ -10,7 +10,7 @@ EngineName = Literal["tree", "stock"]
 
 
 class LoraSettings(Settings):
-    """`depth` is the share of layers, from the top, that get adapters. Backward passes end there."""
+    """`depth` is the share of layers, from the top, with adapters. Backward passes end there."""
 
     r: PositiveInt
     alpha: PositiveInt

@@ -14,7 +14,7 @@ from coevo.training.settings import TrainSettings
 def train_sft(
     training: Training, settings: TrainSettings, examples: Sequence[tuple[Turn, str]]
 ) -> None:
-    """Learn the moves, in the order given, and never the prompts, which hold the opponent's text."""
+    """Learn the moves in the order given, never the prompts, which hold the opponent's text."""
     chat = training.backbone.chat
     rows = []
     for turn, move in examples:
