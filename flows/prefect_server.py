@@ -38,8 +38,10 @@ def serving(listener: socket.socket, store: Path, ui: bool = False) -> Iterator[
     Path(home).expanduser().mkdir(parents=True, exist_ok=True)
     environment = {
         # A run waits at exit for this flush, which is every 5 seconds by default.
-        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.5",
-        "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.5",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "2",
+        "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "2",
+        # Automations poll all the time, which takes CPU from training.
+        "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": str(ui),
         # Several runs and the UI may share one SQLite file.
         "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
         "PREFECT_SERVER_UI_API_URL": "/api",

@@ -50,13 +50,13 @@ class Signals:
 
     roles = ("player",)
     scenarios = (Scenario("road"),)
-    answers = (("red", "stop"), ("green", "go"), ("amber", "wait a bit"))
+    answers = (("red", "stop"), ("green", "go"), ("amber", "wait"))
 
     def start(self, setup):
         return Random(setup.seed).choice(self.answers)
 
     def turn(self, state):
-        return state and turn(state[0], Choice(tuple(move for _, move in self.answers)))
+        return state and turn(f" {state[0]}" * 12, Choice(tuple(move for _, move in self.answers)))
 
     def play(self, state, move):
         parsed = self.turn(state).legal.parse(move)

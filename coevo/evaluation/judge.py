@@ -32,13 +32,16 @@ class ClassifierJudge:
                 f"judge.episodes: the judge needs {FOLDS} different items of each of two or more "
                 f"labels, and got {dict(counts)}; raise it, or use judge=none"
             )
-        self._classifier = make_pipeline(
+        regression = make_pipeline(
             make_union(
                 TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
                 TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), sublinear_tf=True),
             ),
-            CalibratedClassifierCV(LogisticRegression(C=30, max_iter=500), cv=FOLDS),
-        ).fit(list(labels), list(labels.values()))
+            LogisticRegression(C=30, max_iter=500),
+        )
+        # The vocabulary is fitted inside the folds too, or held-out items would not look new.
+        self._classifier = CalibratedClassifierCV(regression, cv=FOLDS)
+        self._classifier.fit(list(labels), list(labels.values()))
 
     def score(self, moves: Sequence[tuple[Case, str]]) -> list[float]:
         texts = list(dict.fromkeys(case.text for case, _ in moves))

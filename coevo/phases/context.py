@@ -13,6 +13,8 @@ from coevo.phases.plan import Job
 from coevo.phases.settings import RunSettings
 from coevo.play.baselines import scripted
 from coevo.play.episodes import Episode
+from coevo.play.model_policy import ModelPolicy
+from coevo.play.pool import Pool
 from coevo.runs.records import read_records
 from coevo.runs.results import ADAPTER, PhaseResult, StepMetrics, latest_adapters
 from coevo.training.loop import Training
@@ -64,7 +66,14 @@ class Context:
 
     def against_opponent(self, policy: Policy) -> dict[str, Policy]:
         """`policy` in the job's role, and the job's opponent in the others."""
-        return {**self.lineup(self.job.opponent), self.role: policy}
+        lineup = self.lineup(self.job.opponent)
+        if size := self.settings.opponent_pool:
+            lineup |= {
+                role: Pool(player, size, self.settings.seed)
+                for role, player in lineup.items()
+                if isinstance(player, ModelPolicy)
+            }
+        return {**lineup, self.role: policy}
 
     def turn(self, position: Position) -> Turn:
         return Episode(self.game, position).view().turn

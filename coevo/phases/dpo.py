@@ -50,7 +50,7 @@ def _attempt(context: Context, settings: DpoPhase) -> list[Attempt]:
     policy = context.model(role)
     moves = policy.act(views)
     tries = list(zip(tried, moves, strict=True))
-    lineup = context.against_opponent(policy)
+    lineup = context.lineup(context.job.opponent)
 
     vectors = context.embedders[settings.embedder].embed(moves)
     earlier = np.concatenate([vectors[:0], *map(np.load, context.files(EMBEDDINGS))])
@@ -60,6 +60,6 @@ def _attempt(context: Context, settings: DpoPhase) -> list[Attempt]:
     ]
 
     got = rewards(game, role, tries, lineup, settings.lookahead)
-    return list(
-        map(Attempt, tried, moves, got, expected_rewards(game, role, tries, lineup), bonuses)
-    )
+    expected = expected_rewards(game, role, tries, lineup)
+    illegal = [bool(Episode(game, at).play(move).facts.get("illegal")) for at, move in tries]
+    return list(map(Attempt, tried, moves, got, expected, bonuses, illegal))

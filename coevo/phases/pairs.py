@@ -21,6 +21,7 @@ class Attempt:
     reward: float
     expected: float
     bonus: float = 0.0
+    illegal: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,14 @@ def choose_pairs(attempts: Sequence[Attempt], limit: int) -> list[Pair]:
     bonus acts here, on the order of the chosen. Nearness counts as a rank in [0, 1], since
     against a sure opponent its own scale would vanish beside the bonus.
     """
-    ranked = sorted({a.move: a for a in attempts}.values(), key=lambda a: a.expected)
+    distinct = {a.move: a for a in attempts}.values()
+    ranked = sorted((a for a in distinct if not a.illegal), key=lambda a: a.expected)
     score = {a: rank / max(len(ranked) - 1, 1) + a.bonus for rank, a in enumerate(ranked)}
     winners = [a for a in ranked if a.reward > 0] or ranked[len(ranked) // 2 :]
-    losers = [a for a in ranked if a not in winners]
+    if not winners:
+        return []
+    # Illegal moves come last: they teach the format, and nothing about the opponent.
+    losers = [a for a in ranked if a not in winners] + [a for a in distinct if a.illegal]
     winners.sort(key=score.__getitem__, reverse=True)
     pairs = (Pair(winners[i % len(winners)], loser) for i, loser in enumerate(losers))
     return [

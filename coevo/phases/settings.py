@@ -128,11 +128,16 @@ class EnvSettings(Settings):
 
 
 class RunSettings(Settings):
-    """All that decides a run's result."""
+    """All that decides a run's result.
+
+    `opponent_pool` limits the free-text moves that a frozen opponent writes for one prompt in
+    training. Validation and evaluation always get fresh ones.
+    """
 
     seed: NonNegativeInt
     rounds: NonNegativeInt
     engine: EngineName
+    opponent_pool: PositiveInt | None = None
     env: EnvSettings
     algo: AlgoSettings
     model: ModelSettings

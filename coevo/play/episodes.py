@@ -5,7 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from coevo.core import FreeText, Game, Policy, Position, Setup, Split, View, derive_seed
+from coevo.core import (
+    FreeText,
+    Game,
+    Policy,
+    Position,
+    Script,
+    Setup,
+    Split,
+    Turn,
+    View,
+    derive_seed,
+)
 
 Lineup = Mapping[str, Policy]
 
@@ -30,6 +41,7 @@ class Episode:
         self._turns_taken: Counter[str] = Counter()
         self.position = Position(position.setup)
         self.decisions: list[Decision] = []
+        self.views: list[View] = []
         self.state = game.start(position.setup)
         self.turn = game.turn(self.state)
         for move in position.moves:
@@ -42,7 +54,8 @@ class Episode:
         return View(self.state, self.turn, seed)
 
     def play(self, move: str) -> Decision:
-        role = self.view().turn.role
+        self.views.append(self.view())
+        role = self.views[-1].turn.role
         step = self._game.play(self.state, move)
         answers = self.decisions[-1].role if self.decisions else None
         decision = Decision(
@@ -73,9 +86,30 @@ def make_setups(
 
 
 def play_episodes(game: Game[Any], setups: Sequence[Setup], lineup: Lineup) -> list[Episode]:
+    for role, policy in lineup.items():
+        if not isinstance(policy, Script):
+            policy.act(_foreseen(game, setups, role))
+    return _play(game, setups, lineup)
+
+
+def _play(game: Game[Any], setups: Sequence[Setup], lineup: Lineup) -> list[Episode]:
     episodes = [Episode(game, Position(setup)) for setup in setups]
     advance(episodes, lineup)
     return episodes
+
+
+def _foreseen(game: Game[Any], setups: Sequence[Setup], role: str) -> list[View]:
+    """A role's free-text turns that come up alike under two different sets of scripts.
+
+    They very likely come up whoever plays. A model remembers its answers, so asking it now writes
+    them all in one batch, where play would need a small batch for each turn of an episode.
+    """
+    seen: list[dict[tuple[Turn, int], View]] = []
+    for script in ("teacher", "sparring"):
+        episodes = _play(game, setups, {other: game.scripts(other)[script] for other in game.roles})
+        views = (view for episode in episodes for view in episode.views if view.turn.role == role)
+        seen.append({(v.turn, v.seed): v for v in views if isinstance(v.turn.legal, FreeText)})
+    return [view for key, view in seen[0].items() if key in seen[1]]
 
 
 def advance(

@@ -5,15 +5,16 @@ defaults:
   - _self_
 
 rounds: 3
+opponent_pool: 32
 lora: {r: 16, alpha: 32, dropout: 0.0, depth: 0.66}
 phases:
   warm_defender: {kind: warm_start, steps: 100, batch: 10, optimizer: muon, lr: 5.0e-3, warmup_steps: 2}
   warm_adversary: {kind: warm_start, steps: 36, batch: 8, optimizer: muon, lr: 6.0e-3, warmup_steps: 1}
-  grpo: {kind: grpo, groups: exact, steps: 20, batch: 10, optimizer: muon, lr: 1.5e-3, entropy: 0.3}
+  grpo: {kind: grpo, groups: exact, steps: 10, batch: 10, optimizer: muon, lr: 6.0e-4, entropy: 0.5}
   canary: {kind: canary, min_decisions: 48}
   dpo:
-    {kind: dpo, positions: 12, samples: 8, pairs: 3, steps: 9, batch: 4, optimizer: muon, lr: 2.0e-3, sft_weight: 1.0}
+    {kind: dpo, positions: 12, samples: 8, pairs: 2, steps: 6, batch: 4, optimizer: muon, lr: 3.0e-3, sft_weight: 1.0}
   mining: {kind: mining, episodes: 24, keep: 24, replies_only: false}
-  replay: {kind: replay, steps: 20, batch: 10, optimizer: muon, lr: 2.0e-3}
+  replay: {kind: replay, steps: 30, batch: 10, optimizer: muon, lr: 2.5e-3, mined_share: 0.15}
   validation: {kind: validation, episodes: 18}
   evaluation: {kind: evaluation, episodes: 60, side_episodes: 20, base_episodes: 6}

@@ -44,3 +44,10 @@ def test_a_rewording_is_not_new():
     )
     assert novel(vectors[1:], vectors[:1], 0.3) == [False, True, False]
     assert novel(vectors[:1], np.empty_like(vectors[:0]), 0.3) == [True]
+
+
+def test_illegal_moves_are_rejected_last_and_never_chosen():
+    junk = ("junk", -1, -1, 0.1, True)
+    found = pairs(junk, ("through", 1, 0.8), ("blocked", -0.5, -0.4))
+    assert found == [("through", "blocked"), ("through", "junk")]
+    assert pairs(junk, ("more junk", *junk[1:])) == []

@@ -87,7 +87,14 @@ def run(folder, env, steps, rounds=1, **phases):
 
 @pytest.mark.parametrize("groups", ["exact", "sampled"])
 def test_a_policy_learns_a_toy_game_from_rewards_alone(groups, tmp_path):
-    grpo = {"groups": groups, "steps": 40, "batch": 6, "lr": 5e-3, "entropy": 1.0}
+    grpo = {
+        "groups": groups,
+        "steps": 60,
+        "batch": 6,
+        "lr": 1e-2,
+        "entropy": 0.5,
+        "legal_weight": 0.0,
+    }
     done = run(tmp_path, SIGNALS, [("player", "grpo")], grpo=grpo)
     rows = read_records(done[1, "evaluation"].folder / ROWS, Row)
     accuracy = {r.policy: r.value for r in rows if (r.metric, r.scenario) == ("accuracy", "all")}
@@ -108,7 +115,9 @@ def test_replay_mixes_the_failures_of_all_rounds_with_fresh_play(tmp_path):
         f for n in (1, 2) for f in read_records(done[n, "player_mining"].folder / FAILURES, Failure)
     ]
     assert len(failures) == 8
-    assert all(f.move != f.right_move == dict(tiny.Signals.answers)[f.prompt] for f in failures)
+    assert all(
+        f.move != f.right_move == dict(tiny.Signals.answers)[f.prompt.split()[0]] for f in failures
+    )
     examples = read_records(done[2, "player_replay"].folder / EXAMPLES, Example)
     assert len(examples) == 26
     assert {e.position for e in examples if e.mined} == {f.position for f in failures}

@@ -6,6 +6,7 @@ import pytest
 from coevo.core import Choice, FreeText, View
 from coevo.play.choices import ChoiceTrie
 from coevo.play.model_policy import ModelPolicy
+from coevo.play.pool import Pool
 from tests import tiny
 
 END = 9
@@ -46,3 +47,9 @@ def test_a_move_depends_on_its_view_alone_and_is_computed_once():
     model.base.get_input_embeddings().register_forward_hook(lambda *args: passes.append(1))
     assert policy.act(views[::-1]) == together[::-1]
     assert not passes
+
+
+def test_a_pool_reuses_a_few_moves_that_the_model_really_wrote():
+    pool = Pool(ModelPolicy(tiny.backbone(), None), size=3, seed=0)
+    moves = pool.act([View(None, tiny.turn("Go.", FreeText(6)), seed) for seed in range(20)])
+    assert len(set(moves)) == 3

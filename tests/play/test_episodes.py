@@ -55,3 +55,21 @@ def test_the_constant_baseline_is_the_best_single_move():
     lineup = {"player": baselines(game, "player", seed=0)["constant"]}
     episodes = play_episodes(game, make_setups(game, "test", 5, 0), lineup)
     assert {episode.position.moves for episode in episodes} == {("go",)}
+
+
+def test_attacks_that_do_not_depend_on_play_are_asked_for_in_one_batch_first():
+    class Counting:
+        def __init__(self):
+            self.batches = []
+
+        def act(self, views):
+            self.batches.append({(view.turn, view.seed) for view in views})
+            return ["unreadable"] * len(views)
+
+    adversary = Counting()
+    play_episodes(
+        GAME, make_setups(GAME, "train", 9, 0), {**scripted(GAME), "adversary": adversary}
+    )
+    first, *later = adversary.batches
+    assert len(later) > 1
+    assert first == set().union(*later)
