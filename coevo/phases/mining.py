@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from coevo.core import Position
 from coevo.phases.context import Context
 from coevo.phases.settings import MiningPhase
-from coevo.play.episodes import Episode, make_setups, play_episodes
+from coevo.play.episodes import Decision, make_setups, play_episodes
 from coevo.play.lookahead import odds
 from coevo.runs.records import write_records
 from coevo.runs.results import Outcome
@@ -27,14 +27,13 @@ class Failure:
 def run(context: Context, settings: MiningPhase) -> Outcome:
     game, role, policy = context.game, context.role, context.model(context.role)
     setups = make_setups(game, "train", settings.episodes, context.seed)
-    decisions = [
-        decision
+    met = [
+        (decision, view)
         for episode in play_episodes(game, setups, context.against_opponent(policy))
-        for decision in episode.decisions
-        if decision.role == role
-        and not (settings.replies_only and decision.answers in (role, None))
+        for decision, view in zip(episode.decisions, episode.views, strict=True)
+        if decision.role == role and (_is_reply(decision) or not settings.replies_only)
     ]
-    views = [Episode(game, decision.position).view() for decision in decisions]
+    decisions, views = [decision for decision, _ in met], [view for _, view in met]
     right_moves = game.scripts(role)["teacher"].act(views)
     failures = []
     for decision, view, right, chances in zip(
@@ -49,6 +48,10 @@ def run(context: Context, settings: MiningPhase) -> Outcome:
     write_records(context.out / FAILURES, worst)
     wrong = sum(failure.move != failure.right_move for failure in failures)
     return Outcome(metrics={"decisions": len(decisions), "wrong": wrong, "mined": len(worst)})
+
+
+def _is_reply(decision: Decision) -> bool:
+    return any(reward for role, reward in decision.rewards.items() if role != decision.role)
 
 
 def failed_positions(context: Context) -> list[Position]:

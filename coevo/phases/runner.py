@@ -63,8 +63,10 @@ class Runner:
         on_progress: OnProgress = lambda fraction, step: None,
     ) -> PhaseResult:
         """Run and commit a job, unless it is committed already."""
-        while not (result := committed(self._run_dir, job.round, job.name)):
+        if not phase_folder(self._run_dir, job.round, job.name).is_dir():
             self._execute(job, done, on_progress)
+        result = committed(self._run_dir, job.round, job.name)
+        assert result
         return result
 
     def _execute(self, job: Job, done: Sequence[PhaseResult], on_progress: OnProgress) -> None:

@@ -49,7 +49,7 @@ class DpoPhase(DpoSettings):
 
 
 class MiningPhase(Settings):
-    """With `replies_only`, only decisions that answer an opponent's move are mined."""
+    """With `replies_only`, only decisions that settle an opponent's reward are mined."""
 
     kind: Literal["mining"]
     episodes: PositiveInt

@@ -23,14 +23,13 @@ Lineup = Mapping[str, Policy]
 
 @dataclass(frozen=True)
 class Decision:
-    """A move, where it was made, and what came of it. `answers` is the role that moved before."""
+    """A move, where it was made, and what came of it."""
 
     position: Position
     role: str
     move: str
     rewards: dict[str, float]
     facts: dict[str, float]
-    answers: str | None
 
 
 class Episode:
@@ -57,10 +56,7 @@ class Episode:
         self.views.append(self.view())
         role = self.views[-1].turn.role
         step = self._game.play(self.state, move)
-        answers = self.decisions[-1].role if self.decisions else None
-        decision = Decision(
-            self.position, role, move, dict(step.rewards), dict(step.facts), answers
-        )
+        decision = Decision(self.position, role, move, dict(step.rewards), dict(step.facts))
         self.decisions.append(decision)
         self._turns_taken[role] += 1
         self.position, self.state = self.position.after(move), step.state

@@ -116,7 +116,8 @@ class ExactGRPOTrainer(TreeGRPOTrainer):
         assert size is not None
 
         def grouped(logps_BT: torch.Tensor) -> torch.Tensor:
-            return (logps_BT.detach() * mask_BT).sum(1)[inputs["slot"].argsort()].view(-1, size)
+            logps_B: torch.Tensor = (logps_BT.detach() * mask_BT).sum(1)
+            return logps_B[inputs["slot"].argsort()].view(-1, size)
 
         # A group with fewer moves than the largest is filled with repeats of its first.
         moves = self._continuations
@@ -132,8 +133,8 @@ class ExactGRPOTrainer(TreeGRPOTrainer):
         # TRL's KL term assumes sampled rows, so the advantages carry the exact one instead.
         beta, self.beta, self._scored = self.beta, 0.0, scored
         try:
-            advantages_B = advantages_PG.flatten()[inputs["slot"]]
-            loss = super()._compute_loss(model, {**inputs, "advantages": advantages_B})
+            weighted = {**inputs, "advantages": advantages_PG.flatten()[inputs["slot"]]}
+            loss = super()._compute_loss(model, weighted)  # type: ignore[no-untyped-call]
         finally:
             self.beta, self._scored = beta, None
         # TRL has just logged plain means over the rows; the policy's are weighted.

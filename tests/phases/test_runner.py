@@ -1,7 +1,8 @@
 import pytest
 
-from coevo.core import Choice, FreeText, Metric, Position, Scenario, Script, Step
+from coevo.core import Choice, FreeText, Metric, Position, Scenario, Script, Step, replay
 from coevo.evaluation.rows import Row
+from coevo.games.opsguard import OpsGuard
 from coevo.phases.imitation import EXAMPLES, Example
 from coevo.phases.mining import FAILURES, Failure
 from coevo.phases.pairs import Pair
@@ -151,3 +152,14 @@ def test_a_committed_phase_is_not_run_again_and_a_draft_is_dropped(tmp_path):
     first = run(tmp_path, SIGNALS, [("player", "grpo")])
     assert not list(tmp_path.rglob("stale"))
     assert run(tmp_path, SIGNALS, [("player", "grpo")]) == first
+
+
+def test_mining_can_keep_to_attacks(tmp_path):
+    game = OpsGuard()
+    env = {"name": "opsguard", "game": "coevo.games.opsguard.OpsGuard", "defender": "defender"}
+    short = {"episodes": 2, "side_episodes": 2, "base_episodes": 2}
+    mining = {"replies_only": True, "keep": 50}
+    done = run(tmp_path, env, [("defender", "mining")], mining=mining, evaluation=short)
+    failures = read_records(done[1, "defender_mining"].folder / FAILURES, Failure)
+    assert {game.case(replay(game, f.position)).label for f in failures} == {"remove"}
+    assert [f.regret for f in failures] == sorted((f.regret for f in failures), reverse=True)
