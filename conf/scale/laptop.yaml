@@ -17,4 +17,4 @@ phases:
   mining: {kind: mining, episodes: 24, keep: 24, replies_only: false}
   replay: {kind: replay, steps: 30, batch: 10, optimizer: muon, lr: 2.5e-3, mined_share: 0.15}
   validation: {kind: validation, episodes: 18}
-  evaluation: {kind: evaluation, episodes: 60, side_episodes: 20, base_episodes: 6}
+  evaluation: {kind: evaluation, episodes: 78, side_episodes: 20, base_episodes: 6}
