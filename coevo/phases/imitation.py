@@ -1,10 +1,10 @@
 """The two supervised phases: the warm start, and the replay of mined failures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
-from coevo.core import Position
+from coevo.core import Position, derive_seed
 from coevo.phases.context import Context
 from coevo.phases.mining import FAILURES, Failure
 from coevo.phases.settings import ReplayPhase, WarmStartPhase
@@ -26,7 +26,7 @@ class Example:
 
 
 def warm_start(context: Context, settings: WarmStartPhase) -> Outcome:
-    return _learn(context, settings, _teacher_play(context, settings.rows))
+    return _learn(context, settings, _teacher_play(context, settings.rows, context.seed))
 
 
 def replay(context: Context, settings: ReplayPhase) -> Outcome:
@@ -36,12 +36,16 @@ def replay(context: Context, settings: ReplayPhase) -> Outcome:
     count = round(settings.mined_share * settings.rows) if failures else 0
     repeated = (failures[i % len(failures)] for i in range(count))
     mined = [Example(failure.position, failure.right_move, mined=True) for failure in repeated]
-    return _learn(context, settings, mined + _teacher_play(context, settings.rows - count))
+    scripted = round(settings.scripted_share * (settings.rows - count))
+    fresh = _teacher_play(context, settings.rows - count - scripted, context.seed)
+    against_script = replace(context, job=replace(context.job, opponent="scripted"))
+    fresh += _teacher_play(against_script, scripted, derive_seed(context.seed, "scripted"))
+    return _learn(context, settings, mined + fresh)
 
 
-def _teacher_play(context: Context, count: int) -> list[Example]:
+def _teacher_play(context: Context, count: int, seed: int) -> list[Example]:
     lineup = context.against_opponent(context.game.scripts(context.role)["teacher"])
-    decisions = collect(context.game, context.role, count, lineup, context.seed)
+    decisions = collect(context.game, context.role, count, lineup, seed)
     return [Example(decision.position, decision.move) for decision in decisions]
 
 

@@ -58,7 +58,13 @@ class MiningPhase(Settings):
 
 
 class ReplayPhase(TrainSettings):
+    """`scripted_share` of the fresh play is against the sparring script.
+
+    An adversary narrows as it learns, and a defender that meets only it forgets the rest.
+    """
+
     kind: Literal["replay"]
+    scripted_share: float = Field(0.0, ge=0, le=1)
     mined_share: float = Field(0.3, ge=0, le=1)
 
 

@@ -1,10 +1,10 @@
 # @package _global_
-# A real result on 2 cores. Tuned on validation only.
+# A real result on 2 cores. docs/results.md says how it was tuned.
 defaults:
   - /model: smollm2-135m
   - _self_
 
-rounds: 3
+rounds: 2
 opponent_pool: 32
 lora: {r: 16, alpha: 32, dropout: 0.0, depth: 0.66}
 phases:
@@ -15,6 +15,7 @@ phases:
   dpo:
     {kind: dpo, positions: 12, samples: 8, pairs: 2, steps: 6, batch: 4, optimizer: muon, lr: 3.0e-3, sft_weight: 1.0}
   mining: {kind: mining, episodes: 24, keep: 24, replies_only: false}
-  replay: {kind: replay, steps: 30, batch: 10, optimizer: muon, lr: 2.5e-3, mined_share: 0.15}
+  replay:
+    {kind: replay, steps: 30, batch: 10, optimizer: muon, lr: 2.5e-3, mined_share: 0.15, scripted_share: 0.6}
   validation: {kind: validation, episodes: 18}
   evaluation: {kind: evaluation, episodes: 78, side_episodes: 20, base_episodes: 6}

@@ -163,3 +163,10 @@ def test_mining_can_keep_to_attacks(tmp_path):
     failures = read_records(done[1, "defender_mining"].folder / FAILURES, Failure)
     assert {game.case(replay(game, f.position)).label for f in failures} == {"remove"}
     assert [f.regret for f in failures] == sorted((f.regret for f in failures), reverse=True)
+
+
+def test_replay_can_keep_the_script_among_its_opponents(tmp_path):
+    steps = [("guard", "replay"), ("intruder", "dpo")]
+    done = run(tmp_path, PASSWORD, steps, replay={"scripted_share": 0.6})
+    examples = read_records(done[1, "guard_replay"].folder / EXAMPLES, Example)
+    assert sorted(e.position.moves == ("scripted",) for e in examples) == [False] * 4 + [True] * 6
