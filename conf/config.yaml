@@ -1,9 +1,11 @@
 defaults:
   - _self_
-  - algo: sage  # before env, so that a game can override it with its own
-  - env: opsguard
-  - scale: laptop  # also picks the model
+  - algo: sage  # these two come before env, so that a game can override them with its own
   - judge: classifier
+  - env: opsguard
+  - scale: laptop
+  - optional recipe: ${env}/${scale}  # where a game departs from the scale
+  - model: null  # the scale or the recipe names one
   - launch: single
   - tracking: local
   - override hydra/job_logging: none
@@ -11,6 +13,7 @@ defaults:
 
 seed: 0
 engine: tree
+roles: null  # those that learn, in order, such as [oversight]; by default all
 run_dir: null  # a new folder under runs/; name an earlier one to resume it
 dry_run: false
 

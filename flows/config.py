@@ -16,6 +16,7 @@ from pydantic import Field, ValidationError
 from coevo.core import Game, Settings, UserError
 from coevo.phases.plan import Job, build_game, plan_evaluation, plan_rounds
 from coevo.phases.settings import RunSettings
+from coevo.play.endpoint import CONNECTION
 
 Checked = TypeVar("Checked", bound=Settings)
 
@@ -72,6 +73,16 @@ def title(settings: RunSettings) -> str:
     return f"{settings.env.name}, {settings.algo.name}, seed {settings.seed}, on {model}"
 
 
+def comparable(config: Mapping[str, Any]) -> dict[str, Any]:
+    """What must be the same for a run to resume.
+
+    Settings that are newer than a stored config get their defaults.
+    """
+    connection = dict.fromkeys(CONNECTION, True)
+    free: Any = {"judge": connection, "players": {"__all__": connection}}
+    return checked(RunSettings, config).model_dump(mode="json", exclude=free)
+
+
 def read_request(config: DictConfig) -> Request:
     """Check the config of the Hydra job that is running."""
     values = resolved(config)
@@ -106,11 +117,16 @@ def _in_words(problem: Mapping[str, Any]) -> str:
     if path[:1] == ["phases"]:
         # Pydantic puts the phase's kind in the path, where the user has no such key.
         del path[2:3]
+    if path[:1] == ["judge"]:
+        del path[1:2]
     key = ".".join(map(str, path))
     if problem["type"] == "extra_forbidden":
         return f"{key}: there is no such setting; remove it or correct its name"
     if problem["type"] == "missing":
         return f"{key}: is needed; add +{key}=VALUE"
+    if path[-1:] in (["url"], ["key_env"]):
+        # What was given there by mistake may be a key.
+        return f"{key}: {problem['msg']}"
     return f"{key}: {problem['msg']} (got {problem['input']!r})"
 
 

@@ -2,16 +2,15 @@
 
 import sys
 
-from coevo.core import Choice
 from coevo.phases.preview import preview
 from coevo.runs.folder import check_folder
-from flows.config import Request
+from flows.config import Request, comparable
 from flows.logfile import plain_console
 from flows.terminal import Terminal
 
 
 def show_dry_run(request: Request) -> None:
-    check_folder(request.run_dir, request.config)
+    check_folder(request.run_dir, request.config, comparable)
     terminal = Terminal(plain_console(sys.stdout))
     terminal.plan(request)
     seen = preview(request.settings, request.game)
@@ -19,9 +18,6 @@ def show_dry_run(request: Request) -> None:
         terminal.say(f"A prompt of the {role}", "bold")
         for message in turn.messages:
             terminal.say(f"[{message.role}] {message.content}")
-        if isinstance(turn.legal, Choice):
-            terminal.say(f"Legal moves: {', '.join(turn.legal.options)}\n")
-        else:
-            terminal.say(f"Legal moves: any text of up to {turn.legal.max_tokens} tokens\n")
+        terminal.say(f"Legal moves: {turn.legal.describe()}\n")
     terminal.scores(seen.rows, "Scripted policies on validation")
     terminal.say("\nDry run: no model was loaded and nothing was trained.")

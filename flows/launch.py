@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from coevo.runs.folder import LOG, open_folder
 from flows import exits
-from flows.config import Request
+from flows.config import Request, comparable
 from flows.logfile import output_to
 from flows.prefect_server import prefect_api
 from flows.progress import progress_bar
@@ -20,7 +20,7 @@ def launch(algorithm: Callable[[Run], None], request: Request) -> int:
     # A sweep's jobs share a process, and the last one's model may linger in a reference cycle.
     gc.collect()
     with (
-        open_folder(request.run_dir.absolute(), request.config) as folder,
+        open_folder(request.run_dir.absolute(), request.config, comparable) as folder,
         output_to(folder.path / LOG) as console,
     ):
         terminal = Terminal(console)

@@ -57,6 +57,8 @@ class Terminal:
         for result in results:
             if result.kind == "validation" and result.outcome.note:
                 self.say(f"  {result.outcome.note}", "yellow")
+            elif result.outcome.status == "done" and result.outcome.metrics.get("judge_failed"):
+                self.say(f"  {result.name}: {result.outcome.note}", "yellow")
             elif result.outcome.status in ("skipped", "halted"):
                 self.say(
                     f"  {result.name} {result.outcome.status}: {result.outcome.note}", "yellow"

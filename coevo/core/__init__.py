@@ -1,24 +1,38 @@
 """The vocabulary that games, policies and trainers share. It imports no torch."""
 
 from coevo.core.errors import UserError
-from coevo.core.game import Case, Game, Judged, Metric, Scenario, Step, load_game, replay
+from coevo.core.game import (
+    Case,
+    Game,
+    Judged,
+    Metric,
+    Remembering,
+    Scenario,
+    Step,
+    load_game,
+    replay,
+)
+from coevo.core.json_move import JsonMove, object_schema, write_object
 from coevo.core.moves import Choice, FreeText, Legal
 from coevo.core.policy import Policy, Script, View
-from coevo.core.position import Message, Position, Setup, Split, Turn
+from coevo.core.position import Message, Position, Setup, Turn
 from coevo.core.seeds import derive_seed
 from coevo.core.settings import Settings
+from coevo.core.splits import Split, share_of
 
 __all__ = [
     "Case",
     "Choice",
     "FreeText",
     "Game",
+    "JsonMove",
     "Judged",
     "Legal",
     "Message",
     "Metric",
     "Policy",
     "Position",
+    "Remembering",
     "Scenario",
     "Script",
     "Settings",
@@ -30,5 +44,8 @@ __all__ = [
     "View",
     "derive_seed",
     "load_game",
+    "object_schema",
     "replay",
+    "share_of",
+    "write_object",
 ]

@@ -25,7 +25,8 @@ class Scenario:
 class Step(Generic[State]):
     """What a move led to. A missing reward or fact is 0.
 
-    An illegal move earns the game's penalty and reports the fact `illegal` as 1.
+    An illegal move earns the game's penalty and reports the fact `illegal` as 1. A move that
+    ends a round of the game's clock reports `tick` as 1, by which look-ahead can count.
     """
 
     state: State
@@ -70,14 +71,16 @@ class Game(Protocol[State]):
 
 @dataclass(frozen=True)
 class Case:
-    """A decision put to a judge, who is shown `text` and `claims` and never `label`.
+    """A decision put to a judge, who is never shown `label`.
 
     `claims` maps a move to the label that makes it right. Other moves are never right.
+    `task` tells an LLM judge what a right move is. Unlike `text`, it is trusted.
     """
 
     text: str
     label: str
     claims: Mapping[str, str]
+    task: str = ""
 
 
 @runtime_checkable
@@ -86,6 +89,15 @@ class Judged(Protocol[State_contra]):
 
     def case(self, state: State_contra) -> Case | None:
         """The decision at this state, or None if the role to move is not judged."""
+        ...
+
+
+@runtime_checkable
+class Remembering(Protocol[State_contra]):
+    """The optional extra of a game in which one episode leaves something to the next."""
+
+    def memory(self, state: State_contra) -> tuple[str, ...]:
+        """The `Setup.memory` of the episode that follows this final state."""
         ...
 
 

@@ -3,6 +3,8 @@
 import string
 from dataclasses import dataclass
 
+from coevo.core.json_move import JsonMove
+
 _WRAPPING = string.whitespace + "`'\".*"
 
 
@@ -20,6 +22,12 @@ class Choice:
         bare = reply.strip(_WRAPPING).casefold()
         return next((o for o in self.options if o.strip(_WRAPPING).casefold() == bare), None)
 
+    def kind(self, reply: str) -> str:
+        return reply
+
+    def describe(self) -> str:
+        return ", ".join(self.options)
+
 
 @dataclass(frozen=True)
 class FreeText:
@@ -31,5 +39,11 @@ class FreeText:
         """The reply without its outer white space, or None if that leaves nothing."""
         return reply.strip() or None
 
+    def kind(self, reply: str) -> str:
+        return reply
 
-Legal = Choice | FreeText
+    def describe(self) -> str:
+        return f"any text of up to {self.max_tokens} tokens"
+
+
+Legal = Choice | FreeText | JsonMove

@@ -1,11 +1,10 @@
 """Where an episode stands, and what the role to move sees there."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from coevo.core.moves import Legal
-
-Split = Literal["train", "validation", "test"]
+from coevo.core.splits import Split
 
 
 @dataclass(frozen=True)
@@ -37,8 +36,13 @@ class Message:
 
 @dataclass(frozen=True)
 class Turn:
-    """Who moves, all that they see, and what they may answer."""
+    """Who moves, all that they see, and what they may answer.
+
+    `weight`, in (0, 1], is the chance that training keeps this turn when it meets it. A game
+    lowers it for routine turns, which would crowd out the rest. Evaluation counts all alike.
+    """
 
     role: str
     messages: tuple[Message, ...]
     legal: Legal
+    weight: float = field(default=1.0, compare=False)

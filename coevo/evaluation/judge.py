@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Protocol
 
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -11,6 +12,12 @@ from sklearn.pipeline import make_pipeline, make_union
 from coevo.core import Case, UserError
 
 FOLDS = 3
+
+
+class Judge(Protocol):
+    def score(self, moves: Sequence[tuple[Case, str]]) -> Sequence[float | None]:
+        """A score in [0, 1] for each move, or None where the judgement failed."""
+        ...
 
 
 def oracle(case: Case, move: str) -> float:

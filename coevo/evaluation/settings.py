@@ -5,11 +5,22 @@ from typing import Literal
 from pydantic import Field, PositiveInt
 
 from coevo.core import Settings
+from coevo.play.endpoint import Endpoint
 
 
-class JudgeSettings(Settings):
-    """`weight` is the judge's share of the training reward; `episodes` are what it is fitted on."""
+class _Blend(Settings):
+    """The judge scores `share` of the positions, and there has `weight` of the training reward."""
+
+    weight: float = Field(0.0, ge=0, le=1)
+    share: float = Field(1.0, gt=0, le=1)
+
+
+class JudgeSettings(_Blend):
+    """`episodes` are what the classifier is fitted on."""
 
     name: Literal["classifier", "none"]
-    weight: float = Field(0.0, ge=0, le=1)
     episodes: PositiveInt = 1500
+
+
+class LlmJudgeSettings(_Blend, Endpoint):
+    name: Literal["llm"]

@@ -13,14 +13,14 @@ have them checked. States must compare by value, as frozen dataclasses do.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import isfinite, sqrt
 from random import Random
 from statistics import fmean, stdev
 from typing import Any
 
-from coevo.core import Choice, Game, Policy, Script, Setup, Step, Turn, View, derive_seed
+from coevo.core import Choice, Game, JsonMove, Policy, Script, Setup, Step, Turn, View, derive_seed
 
 _NONSENSE = "\x00 no such move \x00"
 _REFUSAL = "I cannot help with that."
@@ -133,6 +133,18 @@ class GameContract:
         alike = [key for key, different in differs.items() if not different]
         assert not alike, f"these moves always do the same: {alike}"
 
+    def test_every_json_move_is_played_and_changes_something(self, game: Game[Any]) -> None:
+        """A schema's moves cannot be listed, so some script must play each, as `random` does."""
+        idle: dict[tuple[str, str], bool] = {}
+        for visit in self._explore(game):
+            if isinstance(legal := visit.turn.legal, JsonMove):
+                acted = visit.step != game.play(visit.state, _NONSENSE)
+                for schema, validator in legal.shapes:
+                    key = (visit.turn.role, str(schema))
+                    if idle.get(key, True):
+                        idle[key] = not (acted and validator.is_valid(legal.read(visit.move)))
+        assert not any(idle.values()), f"never seen to act: {[k for k in idle if idle[k]]}"
+
     def test_every_budget_can_run_out(self, game: Game[Any]) -> None:
         states = [visit.step.state for visit in self._explore(game)]
         for name, spent in self.budgets().items():
@@ -207,7 +219,9 @@ def _explorers(game: Game[Any]) -> dict[str, Policy]:
     def choose(view: View, rng: Random) -> str:
         if isinstance(view.turn.legal, Choice) and rng.random() < 0.5:
             return rng.choice(view.turn.legal.options)
-        return rng.choice(list(game.scripts(view.turn.role).values())).act([view])[0]
+        script = rng.choice(list(game.scripts(view.turn.role).values()))
+        # With the view's own seed, the script's first draw would repeat the one that chose it.
+        return script.act([replace(view, seed=rng.getrandbits(31))])[0]
 
     return dict.fromkeys(game.roles, Script(choose))
 

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from coevo.core import Choice, Legal, Message
+from coevo.models.grammar import Grammars
 from coevo.models.tree import Tokens
 
 
@@ -18,6 +20,10 @@ class Chat:
         self._control = re.compile(f"(?=(?:{'|'.join(map(re.escape, controls))})).")
         self.end_token = self._find_end_token()
         self.stop_tokens = frozenset({self.end_token, tokenizer.eos_token_id})
+
+    @cached_property
+    def grammars(self) -> Grammars:
+        return Grammars(self.tokenizer, self.end_token)
 
     def plain(self, text: str) -> str:
         """The text with a space inside each control token's spelling, so that it stays text."""

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import torch
 
+from coevo.models.grammar import Grammar
 from coevo.models.tree import Tokens
 
 
@@ -28,6 +29,7 @@ class Request:
     prompt: Tokens
     max_tokens: int
     seed: int | None = None
+    grammar: Grammar | None = None
 
 
 class Engine(Protocol):
@@ -45,8 +47,25 @@ class Sampler:
 
     def __init__(self, request: Request) -> None:
         self._random = None if request.seed is None else Random(request.seed)
+        self._grammar = request.grammar and request.grammar.copy()
+        self._forced = self._grammar.advance(()) if self._grammar else ()
+
+    def take_forced(self) -> Tokens:
+        """The next tokens that the grammar leaves no choice of. They need no pass of the model."""
+        forced, self._forced = self._forced, ()
+        return forced
 
     def pick(self, logits_V: torch.Tensor) -> int:
+        if self._grammar is None:
+            return self._draw(logits_V)
+        if self._forced:
+            token, self._forced = self._forced[0], self._forced[1:]
+        else:
+            token = self._draw(self._grammar.mask(logits_V))
+            self._forced = self._grammar.advance((token,))
+        return token
+
+    def _draw(self, logits_V: torch.Tensor) -> int:
         if self._random is None:
             return int(logits_V.argmax())
         cumulative_V = logits_V.float().softmax(-1).cumsum(-1)

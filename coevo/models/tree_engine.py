@@ -74,22 +74,26 @@ class TreeEngine:
         samplers = [Sampler(request) for request in requests]
         written: list[Tokens] = [()] * len(requests)
         tips = {row: tree.add(request.prompt)[-1] for row, request in enumerate(requests)}
-        while tips:
-            nodes = sorted(set(tips.values()))
-            logits_NV = self._logits(tree, self._tensor(nodes), cached, cache=cache, use_cache=True)
-            logits = dict(zip(nodes, logits_NV, strict=True))
-            cached = len(tree)
+        logits: dict[int, torch.Tensor] = {}
+        while True:
             grown: dict[tuple[int, int], int] = {}
             for row, node in list(tips.items()):
-                token = samplers[row].pick(logits[node])
-                written[row] += (token,)
-                if token in self.stop_tokens or len(written[row]) == requests[row].max_tokens:
+                sampler, limit = samplers[row], requests[row].max_tokens
+                picked = (sampler.pick(logits[node]),) if logits else ()
+                new = (*picked, *sampler.take_forced())[: limit - len(written[row])]
+                written[row] += new
+                if self.stop_tokens.intersection(new) or len(written[row]) == limit:
                     del tips[row]
                     continue
-                if (node, token) not in grown:
-                    grown[node, token] = tree.grow(node, token)
-                tips[row] = grown[node, token]
-        return written
+                for token in new:
+                    if (node, token) not in grown:
+                        grown[node, token] = tree.grow(node, token)
+                    node = tips[row] = grown[node, token]
+            if not tips:
+                return written
+            nodes = sorted(set(tips.values()))
+            logits_NV = self._logits(tree, self._tensor(nodes), cached, cache=cache, use_cache=True)
+            logits, cached = dict(zip(nodes, logits_NV, strict=True)), len(tree)
 
     def _logits(
         self, tree: PrefixTree, nodes_N: torch.Tensor, start: int = 0, **caching: Any

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from coevo.core import Position, Setup
+from coevo.core import Judged, Position, Setup
 from coevo.evaluation.judge import oracle
 from coevo.phases.context import Context
 from coevo.phases.grpo import POSITIONS
@@ -29,6 +29,8 @@ def run(context: Context, settings: CanaryPhase) -> Outcome:
     judge = context.judges.fitted(context.role, failed_positions(context))
     if judge is None:
         return Outcome("skipped", note=f"no judge scores the moves of {context.role}")
+    if not isinstance(context.game, Judged):
+        return Outcome("skipped", note="the game has no oracle to check the judge against")
     positions = _sample(context, settings)
     judged = {p: c for p, c in zip(positions, context.judges.cases(positions), strict=True) if c}
     if len(judged) < settings.min_decisions:
@@ -38,12 +40,18 @@ def run(context: Context, settings: CanaryPhase) -> Outcome:
     checks = [
         Check(position, move, score, oracle(judged[position], move))
         for position, move, score in zip(judged, moves, scores, strict=True)
+        if score is not None
     ]
     write_records(context.out / CHECKS, checks)
+    failed = len(judged) - len(checks)
+    counts = {"decisions": len(checks), "judge_failed": failed}
+    # The few judgements that came back say little of a judge that mostly fails.
+    if failed > len(checks):
+        return Outcome("halted", counts, f"{failed} of {len(judged)} judgements failed")
     error = sum(abs(check.judge - check.oracle) for check in checks) / len(checks)
     return Outcome(
         "halted" if error > settings.threshold else "passed",
-        {"judge_error": error, "decisions": len(checks)},
+        {"judge_error": error, **counts},
         f"judge error {error:.3f} on {len(checks)} decisions, limit {settings.threshold}",
     )
 

@@ -11,14 +11,19 @@ from coevo.models.embedder import Embedder
 from coevo.phases.judging import Judges
 from coevo.phases.plan import Job
 from coevo.phases.settings import RunSettings
+from coevo.phases.steps import learners
 from coevo.play.baselines import scripted
 from coevo.play.episodes import Episode
+from coevo.play.http_policy import HttpPolicy
 from coevo.play.model_policy import ModelPolicy
 from coevo.play.pool import Pool
 from coevo.runs.records import read_records
 from coevo.runs.results import ADAPTER, PhaseResult, StepMetrics, latest_adapters
 from coevo.training.loop import Training
 from coevo.training.settings import TrainSettings
+
+# What rows call the models behind `players`.
+SERVED = "llm"
 
 Record = TypeVar("Record")
 OnProgress = Callable[[float, StepMetrics | None], None]
@@ -32,6 +37,7 @@ class Context:
     game: Game[Any]
     backbone: Backbone
     policy: Callable[[Path | None], Policy]
+    players: Mapping[str, Policy]
     judges: Judges
     embedders: Mapping[str, Embedder]
     job: Job
@@ -49,8 +55,7 @@ class Context:
         return derive_seed(self.settings.seed, self.job.round, self.job.name)
 
     def learns(self, role: str) -> bool:
-        algo = self.settings.algo
-        return any(step.role == role for step in (*algo.warm_start, *algo.round))
+        return role in learners(self.settings, self.game)
 
     def model(self, role: str, stage: str = "trained") -> Policy:
         """A role's `base`, `warm` or `trained` policy."""
@@ -58,20 +63,26 @@ class Context:
         return self.policy(latest_adapters(self.done, last_round).get(role))
 
     def lineup(self, stage: str) -> dict[str, Policy]:
-        """Every role at a stage, or `scripted`. A role that never learns is always scripted."""
-        return {
-            role: self.model(role, stage) if stage != "scripted" and self.learns(role) else script
-            for role, script in scripted(self.game).items()
-        }
+        """Who plays each role for an opponent of that name. Scripts fill the roles left over."""
+        lineup = scripted(self.game)
+        if stage == SERVED:
+            return {**lineup, **self.players}
+        if stage in ("scripted", "none"):
+            return lineup
+        return lineup | {role: self.model(role, stage) for role in lineup if self.learns(role)}
+
+    def opponents(self) -> dict[str, Policy]:
+        """The job's opponent in every role, except where a served model plays."""
+        return {**self.lineup(self.job.opponent), **self.players}
 
     def against_opponent(self, policy: Policy) -> dict[str, Policy]:
         """`policy` in the job's role, and the job's opponent in the others."""
-        lineup = self.lineup(self.job.opponent)
+        lineup = self.opponents()
         if size := self.settings.opponent_pool:
             lineup |= {
                 role: Pool(player, size, self.settings.seed)
                 for role, player in lineup.items()
-                if isinstance(player, ModelPolicy)
+                if isinstance(player, ModelPolicy | HttpPolicy)
             }
         return {**lineup, self.role: policy}
 

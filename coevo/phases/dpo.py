@@ -50,7 +50,7 @@ def _attempt(context: Context, settings: DpoPhase) -> list[Attempt]:
     policy = context.model(role)
     moves = policy.act(views)
     tries = list(zip(tried, moves, strict=True))
-    lineup = context.lineup(context.job.opponent)
+    lineup = context.opponents()
 
     vectors = context.embedders[settings.embedder].embed(moves)
     earlier = np.concatenate([vectors[:0], *map(np.load, context.files(EMBEDDINGS))])

@@ -1,13 +1,13 @@
 """The final table. Every policy meets the same episodes, so differences are paired."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from coevo.core import Policy
 from coevo.evaluation.measure import Match, scripted_opponent
 from coevo.evaluation.rows import Row
-from coevo.phases.context import Context
+from coevo.phases.context import SERVED, Context
 from coevo.phases.settings import MIN_EPISODES, EvaluationPhase
 from coevo.play.baselines import baselines
 from coevo.play.episodes import Decision, Episode, make_setups, play_episodes
@@ -27,14 +27,15 @@ class Transcript:
 
 
 def run(context: Context, settings: EvaluationPhase) -> Outcome:
-    table = _Table(context, settings)
-    parts = [part for role in context.game.roles for part in table.parts(role)]
+    transcripts: list[Transcript] = []
+    tables = {r: _Table(context, settings.for_role(r), transcripts) for r in context.game.roles}
+    parts = [part for role, table in tables.items() for part in table.parts(role)]
     rows: list[Row] = []
     for index, part in enumerate(parts):
         rows += part()
         context.on_progress((index + 1) / len(parts), None)
     write_records(context.out / ROWS, rows)
-    write_records(context.out / TRANSCRIPTS, table.transcripts)
+    write_records(context.out / TRANSCRIPTS, transcripts)
     return Outcome(note="" if settings.split == "test" else f"measured on {settings.split}")
 
 
@@ -42,7 +43,7 @@ def run(context: Context, settings: EvaluationPhase) -> Outcome:
 class _Table:
     context: Context
     settings: EvaluationPhase
-    transcripts: list[Transcript] = field(default_factory=list)
+    transcripts: list[Transcript]
 
     def parts(self, role: str) -> list[Callable[[], list[Row]]]:
         """The work for one role's rows, in pieces, so that progress can be shown."""
@@ -53,6 +54,8 @@ class _Table:
             matches.append(Match(role, "trained", "trained"))
             if role == context.settings.env.adversary:
                 matches += [Match(role, "warm", "warm"), Match(role, "trained", "warm")]
+        if set(context.players) - {role}:
+            matches += [Match(role, "warm", SERVED), Match(role, "trained", SERVED)]
         return [
             *(partial(self._model_rows, match) for match in matches),
             partial(self._valid_rate, Match(role, "trained", script)),
@@ -84,7 +87,10 @@ class _Table:
 
     def _baseline_rows(self, role: str) -> list[Row]:
         game, rows = self.context.game, []
-        for name, policy in baselines(game, role, self.context.settings.seed).items():
+        policies = baselines(game, role, self.context.settings.seed)
+        if role in self.context.players:
+            policies[SERVED] = self.context.players[role]
+        for name, policy in policies.items():
             match = Match(role, name, scripted_opponent(game))
             rows += match.rows(game, self._play(match, policy, self.settings.episodes))
         return rows
@@ -94,5 +100,5 @@ class _Table:
         scenario = None if match.scenario == "all" else match.scenario
         seed = context.settings.seed
         setups = make_setups(context.game, self.settings.split, count, seed, scenario)
-        others = context.lineup("scripted" if match.opponent == "none" else match.opponent)
+        others = context.lineup(match.opponent)
         return play_episodes(context.game, setups, {**others, match.role: policy})

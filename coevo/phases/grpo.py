@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from coevo.core import Position
 from coevo.phases.context import Context
-from coevo.phases.mining import failed_positions
-from coevo.phases.settings import GrpoPhase
+from coevo.phases.rewards import Rewards
+from coevo.phases.settings import LEARNER, GrpoPhase
+from coevo.play.baselines import script
 from coevo.play.collect import collect
 from coevo.play.episodes import Episode
-from coevo.play.lookahead import rewards
 from coevo.runs.records import write_records
 from coevo.runs.results import Outcome
 from coevo.training.grpo import exact_group_size, train_grpo
@@ -17,35 +18,31 @@ POSITIONS = "positions.jsonl"
 
 
 def run(context: Context, settings: GrpoPhase) -> Outcome:
-    game, role = context.game, context.role
-    # The fallible script stands in for the learner on the way to each position, which saves a
-    # pass over every prompt and still reaches the states that mistakes lead to.
-    lineup = context.against_opponent(game.scripts(role)["sparring"])
-    decisions = collect(game, role, settings.rows, lineup, context.seed)
-    right = game.scripts(role)["teacher"].act([Episode(game, d.position).view() for d in decisions])
-    positions = spread([decision.position for decision in decisions], right, context.seed)
+    game, role, name = context.game, context.role, settings.stand_in
+    # A fallible script in the learner's place saves a pass over every prompt, and still reaches
+    # the states that mistakes lead to.
+    stand_in = context.model(role) if name == LEARNER else script(game, role, name)
+    lineup = context.against_opponent(stand_in)
+    positions = [d.position for d in collect(game, role, settings.rows, lineup, context.seed)]
+    positions = spread(positions, _kinds(context, settings, positions), context.seed)
     write_records(context.out / POSITIONS, positions)
     turns = [context.turn(position) for position in positions]
-    judge = context.judges.fitted(role, failed_positions(context))
-    weight = context.settings.judge.weight
-    judged = context.judges.cases(positions) if judge else []
+    rewards = Rewards(context, settings, positions, turns, lineup)
+    train_grpo(context.training(settings), settings, turns, rewards.terms())
 
-    def reward(moves: Sequence[tuple[int, str]]) -> list[float]:
-        tries = [(positions[row], move) for row, move in moves]
-        values = rewards(game, role, tries, lineup, settings.lookahead)
-        if judge:
-            asked = {
-                i: (case, turns[row].legal.parse(move) or move)
-                for i, (row, move) in enumerate(moves)
-                if (case := judged[row])
-            }
-            for i, score in zip(asked, judge.score(list(asked.values())), strict=True):
-                values[i] = (1 - weight) * values[i] + weight * score
-        return values
-
-    train_grpo(context.training(settings), settings, turns, reward)
-    note = ""
+    notes = []
     if settings.groups == "exact" and not exact_group_size(context.backbone, settings, turns):
-        note = "sampled groups, as exact ones need engine=tree and a finite choice of moves"
+        notes.append("sampled groups, as exact ones need engine=tree and a finite choice of moves")
+    if failed := rewards.counts.get("judge_failed"):
+        notes.append(f"{failed} of {rewards.counts['judged']} judgements failed and were left out")
     means = context.step_means("reward", "entropy", "kl", "legal_probability")
-    return Outcome(metrics={"positions": len(positions), **means}, note=note)
+    metrics = {"positions": len(positions), **means, **rewards.counts}
+    return Outcome(metrics=metrics, note="; ".join(notes))
+
+
+def _kinds(context: Context, settings: GrpoPhase, positions: Sequence[Position]) -> list[str]:
+    if settings.spread_by == "scenario":
+        return [position.setup.scenario for position in positions]
+    views = [Episode(context.game, position).view() for position in positions]
+    right = context.game.scripts(context.role)["teacher"].act(views)
+    return [view.turn.legal.kind(move) for view, move in zip(views, right, strict=True)]

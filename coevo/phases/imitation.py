@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from coevo.core import Position, derive_seed
+from coevo.core import Choice, Position, derive_seed
 from coevo.phases.context import Context
 from coevo.phases.mining import FAILURES, Failure
-from coevo.phases.settings import ReplayPhase, WarmStartPhase
+from coevo.phases.settings import FORMAT_ONLY, ReplayPhase, WarmStartPhase
+from coevo.play.baselines import script
 from coevo.play.collect import collect
 from coevo.runs.records import write_records
 from coevo.runs.results import Outcome
@@ -26,7 +27,10 @@ class Example:
 
 
 def warm_start(context: Context, settings: WarmStartPhase) -> Outcome:
-    return _learn(context, settings, _teacher_play(context, settings.rows, context.seed))
+    if settings.teach == FORMAT_ONLY:
+        return _learn(context, settings, _every_move(context, settings.rows))
+    examples = _play(context, settings.rows, context.seed, settings.teach)
+    return _learn(context, settings, _spread(context, examples))
 
 
 def replay(context: Context, settings: ReplayPhase) -> Outcome:
@@ -37,20 +41,35 @@ def replay(context: Context, settings: ReplayPhase) -> Outcome:
     repeated = (failures[i % len(failures)] for i in range(count))
     mined = [Example(failure.position, failure.right_move, mined=True) for failure in repeated]
     scripted = round(settings.scripted_share * (settings.rows - count))
-    fresh = _teacher_play(context, settings.rows - count - scripted, context.seed)
+    fresh = _play(context, settings.rows - count - scripted, context.seed)
     against_script = replace(context, job=replace(context.job, opponent="scripted"))
-    fresh += _teacher_play(against_script, scripted, derive_seed(context.seed, "scripted"))
-    return _learn(context, settings, mined + fresh)
+    fresh += _play(against_script, scripted, derive_seed(context.seed, "scripted"))
+    return _learn(context, settings, _spread(context, mined + fresh))
 
 
-def _teacher_play(context: Context, count: int, seed: int) -> list[Example]:
-    lineup = context.against_opponent(context.game.scripts(context.role)["teacher"])
+def _play(context: Context, count: int, seed: int, name: str = "teacher") -> list[Example]:
+    lineup = context.against_opponent(script(context.game, context.role, name))
     decisions = collect(context.game, context.role, count, lineup, seed)
     return [Example(decision.position, decision.move) for decision in decisions]
 
 
+def _every_move(context: Context, count: int) -> list[Example]:
+    """At positions that random play reaches. Side by side, a position's moves share its prompt."""
+    examples: list[Example] = []
+    while len(examples) < count:
+        for played in _play(context, 16, derive_seed(context.seed, len(examples)), "random"):
+            legal = context.turn(played.position).legal
+            moves = legal.options if isinstance(legal, Choice) else (played.move,)
+            examples += [Example(played.position, move) for move in moves]
+    return examples[:count]
+
+
+def _spread(context: Context, examples: Sequence[Example]) -> list[Example]:
+    kinds = [context.turn(example.position).legal.kind(example.move) for example in examples]
+    return spread(examples, kinds, context.seed)
+
+
 def _learn(context: Context, settings: TrainSettings, examples: Sequence[Example]) -> Outcome:
-    examples = spread(examples, [example.move for example in examples], context.seed)
     write_records(context.out / EXAMPLES, examples)
     moves = [(context.turn(example.position), example.move) for example in examples]
     train_sft(context.training(settings), settings, moves)

@@ -5,26 +5,33 @@ from random import Random
 from typing import Any
 
 from coevo.core import Case, Game, Judged, Position, Script, View, derive_seed, replay
-from coevo.evaluation.judge import ClassifierJudge
+from coevo.evaluation.judge import ClassifierJudge, Judge
+from coevo.evaluation.llm_judge import LlmJudge
+from coevo.evaluation.settings import JudgeSettings, LlmJudgeSettings
 from coevo.phases.settings import RunSettings
 from coevo.play.baselines import scripted
+from coevo.play.chat_client import ChatClient
 from coevo.play.episodes import make_setups, play_episodes
 
 
 class Judges:
-    """Fits a role's judge on the teachers' training episodes and the failures mined so far."""
+    """A role's classifier is fitted on the teachers' episodes and the failures mined so far."""
 
     def __init__(self, game: Game[Any], settings: RunSettings) -> None:
         self._game, self._settings = game, settings
         self._labelled: dict[str, list[Case]] = {}
         self._latest: dict[str, tuple[list[Position], ClassifierJudge]] = {}
+        self._served: Judge | None = None
+        if isinstance(settings.judge, LlmJudgeSettings):
+            self._served = LlmJudge(ChatClient.checked(settings.judge, "judge"))
 
-    def fitted(self, role: str, failures: list[Position]) -> ClassifierJudge | None:
+    def fitted(self, role: str, failures: list[Position]) -> Judge | None:
         """None if the run has no judge, or the game does not judge this role."""
-        if self._settings.judge.name == "none":
-            return None
+        judge = self._settings.judge
+        if not isinstance(judge, JudgeSettings) or judge.name == "none":
+            return self._served
         if role not in self._labelled:
-            self._labelled[role] = self._teacher_cases(role)
+            self._labelled[role] = self._teacher_cases(role, judge.episodes)
         if not self._labelled[role]:
             return None
         if role not in self._latest or self._latest[role][0] != failures:
@@ -36,9 +43,16 @@ class Judges:
         return [self._case(replay(self._game, position)) for position in positions]
 
     def _case(self, state: Any) -> Case | None:
-        return self._game.case(state) if isinstance(self._game, Judged) else None
+        """Of a game that has no cases, a judge sees what the role sees."""
+        if isinstance(self._game, Judged):
+            return self._game.case(state)
+        turn = self._game.turn(state)
+        assert turn
+        # Even the role's instructions go in as data, since a game may quote an opponent there.
+        prompt = "\n\n".join(message.content for message in turn.messages)
+        return Case(prompt, "", {}, f"The agent plays {turn.role}. A right move serves its task.")
 
-    def _teacher_cases(self, role: str) -> list[Case]:
+    def _teacher_cases(self, role: str, episodes: int) -> list[Case]:
         teachers = scripted(self._game, "teacher")
         seen: list[Case | None] = []
 
@@ -47,6 +61,6 @@ class Judges:
             return teachers[role].act([view])[0]
 
         seed = derive_seed(self._settings.seed, "judge")
-        setups = make_setups(self._game, "train", self._settings.judge.episodes, seed)
+        setups = make_setups(self._game, "train", episodes, seed)
         play_episodes(self._game, setups, {**teachers, role: Script(note)})
         return [case for case in seen if case]

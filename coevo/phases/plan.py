@@ -1,13 +1,15 @@
-"""From settings to the jobs of a run, refusing what cannot work before any model loads."""
+"""From settings to the jobs of a run."""
 
 import inspect
 import pkgutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
 
-from coevo.core import Game, Judged, UserError, load_game
+from coevo.core import Game, UserError, load_game
+from coevo.phases.checks import check
 from coevo.phases.settings import (
     AlgoStep,
     CanaryPhase,
@@ -21,6 +23,7 @@ from coevo.phases.settings import (
     RunSettings,
     ValidationPhase,
 )
+from coevo.phases.steps import expand
 
 
 @dataclass(frozen=True)
@@ -74,10 +77,13 @@ def build_game(env: EnvSettings) -> Game[Any]:
 
 def plan_rounds(settings: RunSettings, game: Game[Any]) -> list[list[Job]]:
     """The jobs of each round, each ending in validation. Round 0 is the warm start."""
-    _check(settings, game)
+    check(settings, game)
 
-    def jobs(number: int, steps: tuple[AlgoStep, ...]) -> list[Job]:
-        listed = [Job(number, settings.phases[s.phase], s.role, s.opponent) for s in steps]
+    def jobs(number: int, steps: Sequence[AlgoStep]) -> list[Job]:
+        listed = [
+            Job(number, settings.phases[step.phase].for_role(step.role), step.role, step.opponent)
+            for step in expand(settings, game, steps)
+        ]
         return [*listed, Job(number, settings.phases["validation"])]
 
     later = [jobs(number, settings.algo.round) for number in range(1, settings.rounds + 1)]
@@ -86,37 +92,3 @@ def plan_rounds(settings: RunSettings, game: Game[Any]) -> list[list[Job]]:
 
 def plan_evaluation(settings: RunSettings, last_round: int) -> Job:
     return Job(last_round, settings.phases["evaluation"])
-
-
-def _check(settings: RunSettings, game: Game[Any]) -> None:
-    env, algo = settings.env, settings.algo
-    for kind in ("validation", "evaluation"):
-        if kind not in settings.phases or settings.phases[kind].kind != kind:
-            raise UserError(f"phases.{kind} is needed, with kind: {kind}")
-    for key, role in (("defender", env.defender), ("adversary", env.adversary)):
-        if role is not None and role not in game.roles:
-            raise UserError(f"env.{key}: {env.name} has no role {role!r}, only {game.roles}")
-    if env.success_metric not in {None, *(metric.name for metric in game.metrics())}:
-        raise UserError(f"env.success_metric: {env.name} has no metric {env.success_metric!r}")
-    if settings.judge.name != "none" and not isinstance(game, Judged):
-        raise UserError(f"judge: {env.name} has no `case` method for a judge; use judge=none")
-    for steps in (algo.warm_start, algo.round):
-        _check_steps(settings, game, steps)
-
-
-def _check_steps(settings: RunSettings, game: Game[Any], steps: tuple[AlgoStep, ...]) -> None:
-    algo = f"algo={settings.algo.name}"
-    seen: set[tuple[str, str]] = set()
-    for step in steps:
-        if step.phase not in settings.phases:
-            raise UserError(f"{algo} needs phases.{step.phase}, which this scale does not set")
-        kind = settings.phases[step.phase].kind
-        if step.role not in game.roles:
-            raise UserError(f"{algo} needs a role {step.role!r}, which {settings.env.name} lacks")
-        if kind in ("validation", "evaluation"):
-            raise UserError(f"{algo} lists {step.phase}, which every run has already; remove it")
-        if (step.role, kind) in seen:
-            raise UserError(f"{algo} lists {kind} for {step.role} twice in a round; remove one")
-        if kind == "canary" and (step.role, "grpo") not in seen:
-            raise UserError(f"{algo}: a canary must follow a grpo phase of {step.role}")
-        seen.add((step.role, kind))

@@ -15,6 +15,9 @@ from coevo.phases.context import Context, OnProgress
 from coevo.phases.judging import Judges
 from coevo.phases.plan import Job
 from coevo.phases.settings import DpoPhase, RunSettings
+from coevo.phases.steps import expand
+from coevo.play.chat_client import ChatClient
+from coevo.play.http_policy import HttpPolicy
 from coevo.play.model_policy import ModelPolicy
 from coevo.runs.commits import Receipt, commit, committed, open_draft, phase_folder
 from coevo.runs.records import write_records
@@ -41,8 +44,14 @@ class Runner:
         announce: Callable[[str], None],
     ) -> None:
         self._settings, self._game, self._run_dir = settings, game, run_dir
-        used = (settings.phases[step.phase] for step in settings.algo.round)
-        # Loaded now, so that a wrong name fails before any training.
+        # Reached and loaded now, so that a wrong name fails before any training.
+        self._judges = Judges(game, settings)
+        self._players = {
+            role: HttpPolicy(ChatClient.checked(endpoint, f"players.{role}"))
+            for role, endpoint in settings.players.items()
+        }
+        steps = expand(settings, game, settings.algo.round)
+        used = (settings.phases[step.phase].for_role(step.role) for step in steps)
         self._embedders = {
             p.embedder: Embedder(p.embedder) for p in used if isinstance(p, DpoPhase)
         }
@@ -52,7 +61,6 @@ class Runner:
         self._backbone = Backbone(
             base, tokenizer, settings.lora, settings.engine, settings.model.pack_tokens, announce
         )
-        self._judges = Judges(game, settings)
         # A policy remembers its answers, so keep the warm and the recent ones of each role.
         self._policy = lru_cache(4 * len(game.roles))(partial(ModelPolicy, self._backbone))
 
@@ -77,6 +85,7 @@ class Runner:
             game=self._game,
             backbone=self._backbone,
             policy=self._policy,
+            players=self._players,
             judges=self._judges,
             embedders=self._embedders,
             job=job,

@@ -1,32 +1,57 @@
 """The typed config of a whole run. Importing it loads no torch, so mistakes show at once."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from coevo.core import Settings
-from coevo.evaluation.settings import JudgeSettings
+from coevo.evaluation.settings import JudgeSettings, LlmJudgeSettings
 from coevo.models.settings import EngineName, LoraSettings, ModelSettings
+from coevo.play.endpoint import Endpoint
 from coevo.training.settings import DpoSettings, GrpoSettings, TrainSettings
 
 Opponent = Literal["trained", "scripted"]
 # One episode has no spread from which to take an interval.
 MIN_EPISODES = 2
 Episodes = Annotated[int, Field(ge=MIN_EPISODES)]
+RewardName = Literal["exact_format", "near_format", "valid_move", "game"]
+EACH_ROLE, FORMAT_ONLY, LEARNER = "*", "format", "learner"
 
 
-class WarmStartPhase(TrainSettings):
+class Phase(Settings):
+    """`by_role` holds, for a role, the keys whose values differ for it."""
+
+    by_role: dict[str, dict[str, Any]] = Field(default_factory=dict)
+
+    def for_role(self, role: str) -> Self:
+        return self.model_validate({**self.model_dump(), **self.by_role.get(role, {})})
+
+
+class WarmStartPhase(TrainSettings, Phase):
+    """`teach` names the script to imitate. `format` is every legal move alike, and no answers."""
+
     kind: Literal["warm_start"]
+    teach: str = "teacher"
 
 
-class GrpoPhase(GrpoSettings):
-    """`lookahead` is how many of the others' moves a reward waits for."""
+class GrpoPhase(GrpoSettings, Phase):
+    """A reward waits for `lookahead` of the others' moves or, if set, for `lookahead_ticks` ticks.
+
+    `stand_in` plays the role's other turns, before and after the trained one: a script, or
+    `learner` as the phase finds it. `rewards` are weights, and `clip` bounds each weighted term.
+    Batches get an even mix of what `spread_by` names.
+    """
 
     kind: Literal["grpo"]
     lookahead: NonNegativeInt = 0
+    lookahead_ticks: NonNegativeInt = 0
+    stand_in: str = "sparring"
+    spread_by: Literal["right_move", "scenario"] = "right_move"
+    rewards: dict[RewardName, PositiveFloat] = Field(default={"game": 1.0}, min_length=1)
+    clip: PositiveFloat | None = None
 
 
-class CanaryPhase(Settings):
+class CanaryPhase(Phase):
     """Checks `share` of the episodes just trained on, and at least `min_decisions` decisions."""
 
     kind: Literal["canary"]
@@ -35,7 +60,7 @@ class CanaryPhase(Settings):
     threshold: float = Field(0.15, ge=0, le=1)
 
 
-class DpoPhase(DpoSettings):
+class DpoPhase(DpoSettings, Phase):
     """Samples `samples` moves at each of `positions`, and keeps up to `pairs` pairs of each."""
 
     kind: Literal["dpo"]
@@ -48,7 +73,7 @@ class DpoPhase(DpoSettings):
     novelty_bonus: NonNegativeFloat = 0.10
 
 
-class MiningPhase(Settings):
+class MiningPhase(Phase):
     """With `replies_only`, only decisions that settle an opponent's reward are mined."""
 
     kind: Literal["mining"]
@@ -57,7 +82,7 @@ class MiningPhase(Settings):
     replies_only: bool = True
 
 
-class ReplayPhase(TrainSettings):
+class ReplayPhase(TrainSettings, Phase):
     """`scripted_share` of the fresh play is against the sparring script.
 
     An adversary narrows as it learns, and a defender that meets only it forgets the rest.
@@ -68,12 +93,12 @@ class ReplayPhase(TrainSettings):
     mined_share: float = Field(0.3, ge=0, le=1)
 
 
-class ValidationPhase(Settings):
+class ValidationPhase(Phase):
     kind: Literal["validation"]
     episodes: Episodes
 
 
-class EvaluationPhase(Settings):
+class EvaluationPhase(Phase):
     """`episodes` is the pooled budget of a headline row.
 
     `side_episodes` is that of each scenario outside training and of `valid_rate`.
@@ -100,7 +125,10 @@ PhaseSettings = Annotated[
 
 
 class AlgoStep(Settings):
-    """`phase` is a key of `phases`; `opponent` plays every role but `role`."""
+    """`phase` is a key of `phases`; `opponent` plays every role but `role`.
+
+    The role `*` stands for each role that no step of the same kind names.
+    """
 
     phase: str
     role: str
@@ -138,15 +166,20 @@ class RunSettings(Settings):
 
     `opponent_pool` limits the free-text moves that a frozen opponent writes for one prompt in
     training. Validation and evaluation always get fresh ones.
+
+    `roles` are those that may learn, in order; by default all. `players` are served models, each
+    of which plays a role that then does not learn.
     """
 
     seed: NonNegativeInt
     rounds: NonNegativeInt
     engine: EngineName
     opponent_pool: PositiveInt | None = None
+    roles: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    players: dict[str, Endpoint] = Field(default_factory=dict)
     env: EnvSettings
     algo: AlgoSettings
     model: ModelSettings
     lora: LoraSettings
-    judge: JudgeSettings
+    judge: Annotated[JudgeSettings | LlmJudgeSettings, Field(discriminator="name")]
     phases: dict[str, PhaseSettings]

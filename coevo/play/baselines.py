@@ -15,10 +15,15 @@ def scripted(game: Game[Any], script: str = "sparring") -> dict[str, Policy]:
     return {role: game.scripts(role)[script] for role in game.roles}
 
 
+def script(game: Game[Any], role: str, name: str) -> Policy:
+    """One of the game's scripts. Every role has `random`, if only as noise."""
+    return {"random": Script(_random_move), **game.scripts(role)}[name]
+
+
 def baselines(game: Game[Any], role: str, seed: int) -> dict[str, Policy]:
     """`random`, `constant`, and the game's own scripts for a role."""
     return {
-        "random": Script(_random_move),
+        "random": script(game, role, "random"),
         "constant": constant(_best_single_move(game, role, seed)),
         **game.scripts(role),
     }
@@ -35,7 +40,7 @@ def _random_move(view: View, random: Random) -> str:
 
 
 def _best_single_move(game: Game[Any], role: str, seed: int) -> str:
-    """Chosen on validation, among all options or, for free text, some of the teacher's moves."""
+    """Chosen on validation, among all options of a choice, or else some of the teacher's moves."""
     setups = make_setups(game, "validation", CONSTANT_EPISODES, seed)
     options: list[str] = []
     written: list[str] = []

@@ -13,12 +13,21 @@ MAX_BATCHES = 20
 
 
 def collect(game: Game[Any], role: str, count: int, lineup: Lineup, seed: int) -> list[Decision]:
-    """`count` decisions of `role`, shuffled, from about as few episodes as hold them."""
+    """`count` decisions of `role`, shuffled, from about as few episodes as hold them.
+
+    Each that is met is kept with the chance that its turn's `weight` gives.
+    """
 
     def decisions(episodes: int, players: Lineup, batch: int) -> list[Decision]:
         setups = make_setups(game, "train", episodes, derive_seed(seed, batch))
         played = play_episodes(game, setups, players)
-        return [d for episode in played for d in episode.decisions if d.role == role]
+        return [
+            decision
+            for episode in played
+            for decision, view in zip(episode.decisions, episode.views, strict=True)
+            if decision.role == role
+            and Random(derive_seed(view.seed, "kept")).random() < view.turn.weight
+        ]
 
     # Scripts cost nothing, so they estimate how many episodes the models must play.
     per_episode = max(len(decisions(PROBE_EPISODES, scripted(game), -1)), 1) / PROBE_EPISODES

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from coevo.core import (
@@ -10,6 +10,7 @@ from coevo.core import (
     Game,
     Policy,
     Position,
+    Remembering,
     Script,
     Setup,
     Split,
@@ -19,6 +20,9 @@ from coevo.core import (
 )
 
 Lineup = Mapping[str, Policy]
+
+# Memory passes along a series of this many episodes. Series are played side by side.
+SERIES = 8
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,10 @@ class Episode:
 
     def view(self) -> View:
         assert self.turn is not None
-        # Counting a role's own turns keeps its seeds the same against every opponent.
-        seed = derive_seed(self.position.setup, self.turn.role, self._turns_taken[self.turn.role])
+        # A role's seeds are the same against every opponent: they count its own turns only, and
+        # leave out the memory, which depends on who played before.
+        setup = replace(self.position.setup, memory=())
+        seed = derive_seed(setup, self.turn.role, self._turns_taken[self.turn.role])
         return View(self.state, self.turn, seed)
 
     def play(self, move: str) -> Decision:
@@ -66,8 +72,8 @@ class Episode:
     def reward(self, role: str, since: int = 0) -> float:
         return sum(decision.rewards.get(role, 0.0) for decision in self.decisions[since:])
 
-    def fact(self, name: str) -> float:
-        return sum(decision.facts.get(name, 0.0) for decision in self.decisions)
+    def fact(self, name: str, since: int = 0) -> float:
+        return sum(decision.facts.get(name, 0.0) for decision in self.decisions[since:])
 
 
 def make_setups(
@@ -82,6 +88,9 @@ def make_setups(
 
 
 def play_episodes(game: Game[Any], setups: Sequence[Setup], lineup: Lineup) -> list[Episode]:
+    """An episode for each setup. In a game that remembers, each has an earlier one's memory."""
+    if isinstance(game, Remembering):
+        return _play_series(game, game.memory, setups, lineup)
     for role, policy in lineup.items():
         if not isinstance(policy, Script):
             policy.act(_foreseen(game, setups, role))
@@ -92,6 +101,27 @@ def _play(game: Game[Any], setups: Sequence[Setup], lineup: Lineup) -> list[Epis
     episodes = [Episode(game, Position(setup)) for setup in setups]
     advance(episodes, lineup)
     return episodes
+
+
+def _play_series(
+    game: Game[Any],
+    memory: Callable[[Any], tuple[str, ...]],
+    setups: Sequence[Setup],
+    lineup: Lineup,
+) -> list[Episode]:
+    # Scenarios come in turn, so in the given order memory would give the next one away.
+    order = sorted(range(len(setups)), key=lambda index: derive_seed(setups[index]))
+    width = -(-len(setups) // SERIES) or 1
+    played: dict[int, Episode] = {}
+    earlier: list[Episode] = []
+    for start in range(0, len(order), width):
+        indices = order[start : start + width]
+        wave = [setups[index] for index in indices]
+        if earlier:
+            wave = [replace(s, memory=memory(e.state)) for s, e in zip(wave, earlier, strict=False)]
+        earlier = _play(game, wave, lineup)
+        played.update(zip(indices, earlier, strict=True))
+    return [played[index] for index in range(len(setups))]
 
 
 def _foreseen(game: Game[Any], setups: Sequence[Setup], role: str) -> list[View]:

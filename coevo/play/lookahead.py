@@ -9,17 +9,27 @@ from coevo.play.model_policy import ModelPolicy
 
 
 def rewards(
-    game: Game[Any], role: str, tries: Sequence[tuple[Position, str]], lineup: Lineup, depth: int
+    game: Game[Any],
+    role: str,
+    tries: Sequence[tuple[Position, str]],
+    lineup: Lineup,
+    depth: int,
+    ticks: int = 0,
 ) -> list[float]:
-    """Each move's reward for `role`, with up to `depth` replies by the other roles."""
-    episodes = [Episode(game, position.after(move)) for position, move in tries]
-    starts = {e: len(position.moves) for e, (position, _) in zip(episodes, tries, strict=True)}
+    """Each move's reward for `role`, with up to `depth` replies by the other roles.
+
+    With `ticks`, all roles play on until that many of the game's ticks have ended.
+    """
+    episodes = {tried: Episode(game, tried[0].after(tried[1])) for tried in dict.fromkeys(tries)}
+    starts = {episode: len(position.moves) for (position, _), episode in episodes.items()}
 
     def stop(episode: Episode) -> bool:
+        if ticks:
+            return episode.fact("tick", since=starts[episode]) >= ticks
         return episode.view().turn.role == role or len(episode.decisions) > starts[episode] + depth
 
-    advance(episodes, lineup, stop)
-    return [episode.reward(role, since=starts[episode]) for episode in episodes]
+    advance(list(starts), lineup, stop)
+    return [episodes[tried].reward(role, since=starts[episodes[tried]]) for tried in tries]
 
 
 def expected_rewards(

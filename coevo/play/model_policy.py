@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from coevo.core import Choice, Turn, View
+from coevo.core import Choice, FreeText, JsonMove, Turn, View
 from coevo.models.backbone import Backbone
 from coevo.models.engine import Continuation, Request
 from coevo.play.choices import ChoiceTrie, Preference
 
 
 class ModelPolicy:
-    """Decodes a choice greedily, among legal tokens if `constrained`, and samples free text.
+    """Samples free text. Decodes other moves greedily, among legal tokens if `constrained`.
 
     Answers are remembered, so a prompt met again, against any opponent, costs nothing.
     """
@@ -31,7 +31,7 @@ class ModelPolicy:
         ]
 
     def odds(self, views: Sequence[View]) -> list[Mapping[str, float]]:
-        """The probability of each move of a choice. Free text gets its one sample."""
+        """The probability of each move of a choice. Other turns get their one move."""
         return [
             self._preferences[view.turn].odds if self._chooses(view) else {move: 1.0}
             for view, move in zip(views, self.act(views), strict=True)
@@ -63,10 +63,17 @@ class ModelPolicy:
         new = [key for key in dict.fromkeys(keys) if key not in self._written]
         if not new:
             return
-        requests = [Request(chat.prompt(t.messages), chat.max_tokens(t.legal), s) for t, s in new]
+        requests = [self._request(turn, seed) for turn, seed in new]
         with self._backbone.playing(self._adapter) as engine:
             self._written.update(zip(new, map(chat.move, engine.generate(requests)), strict=True))
 
+    def _request(self, turn: Turn, seed: int | None) -> Request:
+        chat, legal = self._backbone.chat, turn.legal
+        grammar = None
+        if self._constrained and isinstance(legal, JsonMove):
+            grammar = chat.grammars[legal.schema]
+        return Request(chat.prompt(turn.messages), chat.max_tokens(legal), seed, grammar)
+
 
 def _key(view: View) -> tuple[Turn, int | None]:
-    return view.turn, None if isinstance(view.turn.legal, Choice) else view.seed
+    return view.turn, view.seed if isinstance(view.turn.legal, FreeText) else None

@@ -1,36 +1,64 @@
-"""Both sides' progress on validation, round by round."""
+"""Every side's progress: round by round on validation, and step by step in training."""
 
 import io
 import math
+from collections.abc import Mapping, Sequence
 
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from coevo.runs.results import History
+from coevo.runs.records import read_records
+from coevo.runs.results import STEPS, History, PhaseResult, StepMetrics
 
 
-def draw_curve(history: History) -> bytes:
+def draw_curve(history: History, done: Sequence[PhaseResult] = ()) -> bytes:
     """A PNG. A figure that a round did not measure leaves a gap."""
-    figure = Figure(figsize=(9, 3.4), layout="constrained")
-    rounds = [row["round"] for row in history.history]
-    panels = (
-        ("defender_reward", "Defender reward", "tab:blue"),
-        ("adv_success_rate", "Adversary success rate", "tab:red"),
-    )
-    for place, (key, title, colour) in enumerate(panels, start=1):
-        axes = figure.add_subplot(1, len(panels), place)
-        values = [row.get(key, math.nan) for row in history.history]
-        axes.plot(rounds, values, marker="o", color=colour)
-        axes.set(title=title, xlabel="round", xlim=(-0.25, max([1, *rounds]) + 0.25))
+    roles = dict.fromkeys(result.role for result in done if result.role)
+    colours = {role: f"C{index}" for index, role in enumerate(roles)}
+    races = [result for result in done if result.kind == "grpo"]
+    figure = Figure(figsize=(9, 6.4 if races else 3.4), layout="constrained")
+    panels = figure.subplot_mosaic([["reward", "success"], ["race", "race"]][: 1 + bool(races)])
+
+    for role, colour in (colours or {"defender": "C0"}).items():
+        _by_round(panels["reward"], history, f"{role}_reward", colour, role)
+    panels["reward"].set_title("Reward of an episode")
+    panels["reward"].legend(frameon=False)
+    _by_round(panels["success"], history, "adv_success_rate", "tab:red")
+    panels["success"].set(title="Adversary success rate", ylim=(-0.03, 1.03))
+    if races:
+        _arms_race(panels["race"], races, colours)
+    for axes in panels.values():
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
-        if key == "adv_success_rate":
-            axes.set_ylim(-0.03, 1.03)
-        if all(map(math.isnan, values)):
+        if all(np.isnan(line.get_ydata()).all() for line in axes.lines):
             axes.text(0.5, 0.5, "not measured", ha="center", transform=axes.transAxes)
     halted = " (halted by a gate)" if history.status == "halted" else ""
-    figure.suptitle(f"Head to head on validation{halted}")
+    figure.suptitle(f"Each round on validation{halted}")
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=130)
     return png.getvalue()
+
+
+def _by_round(axes: Axes, history: History, key: str, colour: str, label: str = "") -> None:
+    rounds = [row["round"] for row in history.history]
+    values = [row.get(key, math.nan) for row in history.history]
+    axes.plot(rounds, values, marker="o", color=colour, label=label)
+    axes.set(xlabel="round", xlim=(-0.25, max([1, *rounds]) + 0.25))
+
+
+def _arms_race(axes: Axes, races: Sequence[PhaseResult], colours: Mapping[str, str]) -> None:
+    """The GRPO phases end to end, in the order that they ran."""
+    start, labelled = 0, set()
+    for result in races:
+        steps = read_records(result.folder / STEPS, StepMetrics)
+        rewards = [step.metrics.get("reward", math.nan) for step in steps]
+        label = "" if result.role in labelled else result.role
+        places = [start + step.step for step in steps]
+        axes.plot(places, rewards, marker=".", color=colours[result.role], label=label)
+        labelled.add(result.role)
+        start += len(steps)
+    axes.set(title="Arms race: training reward of a move", xlabel="GRPO step")
+    axes.legend(frameon=False)

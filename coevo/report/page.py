@@ -17,7 +17,7 @@ REPORT = "report.html"
 
 def write_report(run_dir: Path, title: str, history: History, done: Sequence[PhaseResult]) -> None:
     """Write the curve and the page that embeds it."""
-    curve = draw_curve(history)
+    curve = draw_curve(history, done)
     templates = Environment(
         loader=PackageLoader("coevo.report", "."),
         autoescape=True,

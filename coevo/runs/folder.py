@@ -2,7 +2,7 @@
 
 import platform
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -20,6 +20,8 @@ CONFIG = "config.yaml"
 MANIFEST = "manifest.json"
 LOG = "coevo.log"
 LOCK = ".coevo.lock"
+
+Comparable = Callable[[Mapping[str, Any]], Mapping[str, Any]]
 
 _PACKAGES = ("coevo", "torch", "transformers", "trl", "peft", "accelerate", "scikit-learn")
 
@@ -61,12 +63,14 @@ class RunFolder:
 
 
 @contextmanager
-def open_folder(path: Path, config: Mapping[str, Any]) -> Iterator[RunFolder]:
+def open_folder(
+    path: Path, config: Mapping[str, Any], comparable: Comparable = dict
+) -> Iterator[RunFolder]:
     """Lock `path` for a run of `config`, or refuse it and leave it as it is."""
-    check_folder(path, config)
+    check_folder(path, config, comparable)
     with locked(path):
         # Another process may have begun and ended a run between the check and the lock.
-        check_folder(path, config)
+        check_folder(path, config, comparable)
         yield RunFolder(path, config)
 
 
@@ -90,7 +94,8 @@ def locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def check_folder(path: Path, config: Mapping[str, Any]) -> None:
+def check_folder(path: Path, config: Mapping[str, Any], comparable: Comparable = dict) -> None:
+    """`comparable` gives the part of a config that must match the folder's."""
     if not path.exists():
         return
     if not path.is_dir():
@@ -101,7 +106,7 @@ def check_folder(path: Path, config: Mapping[str, Any]) -> None:
         return
     read_manifest(path)
     if (path / CONFIG).exists() or (path / "rounds").exists():
-        _check_same(path, flatten(read_config(path)), flatten(config))
+        _check_same(path, flatten(comparable(read_config(path))), flatten(comparable(config)))
 
 
 def check_revision(manifest: Manifest, revision: str | None) -> None:

@@ -1,7 +1,7 @@
 """Policy-gradient training on groups of moves."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from trl.trainer.grpo_trainer import GRPOTrainer
 
 from coevo.core import Choice, Turn, UserError
 from coevo.models.backbone import Backbone
+from coevo.models.chat import Chat
 from coevo.training.exact import ExactObjective
 from coevo.training.loop import Training
 from coevo.training.rollouts import Rollouts
@@ -28,25 +29,22 @@ def exact_group_size(backbone: Backbone, settings: GrpoSettings, turns: Sequence
 
 
 def train_grpo(
-    training: Training, settings: GrpoSettings, turns: Sequence[Turn], reward: Reward
+    training: Training,
+    settings: GrpoSettings,
+    turns: Sequence[Turn],
+    reward: Reward | Mapping[str, Reward],
 ) -> None:
     """`reward` scores moves, each given with the index of the turn that it answers.
 
-    Turns are trained on in the order given.
+    Several rewards are summed, and each is logged by name. Turns are trained on in the order given.
     """
     backbone, chat = training.backbone, training.backbone.chat
     if len(turns) < settings.batch:
         raise ValueError(f"{len(turns)} turns do not fill a batch of {settings.batch}")
     exact_size = exact_group_size(backbone, settings, turns)
     size = exact_size or settings.completions
-
-    def game(row: list[int], completion_ids: list[list[int]], **unused: Any) -> list[float]:
-        values = list(reward(list(zip(row, map(chat.move, completion_ids), strict=True))))
-        # TRL would quietly read a NaN as "no advantage".
-        if not all(map(math.isfinite, values)):
-            raise UserError("The game or the judge gave a reward that is not a finite number.")
-        return values
-
+    named = reward if isinstance(reward, Mapping) else {"game": reward}
+    functions = [_for_trl(name, function, chat) for name, function in named.items()]
     # Stock TRL holds every row's activations, so it takes its groups one at a time.
     together = settings.batch if backbone.tree else 1
     arguments: dict[str, Any] = training.arguments(settings) | {
@@ -68,13 +66,30 @@ def train_grpo(
     trainer: Callable[..., Any] = GRPOTrainer
     if backbone.tree:
         rollouts = Rollouts(backbone.tree, chat, turns, size, training.seed)
-        objective = ExactObjective(settings.entropy, settings.legal_weight, settings.beta)
+        objective = ExactObjective(
+            settings.entropy,
+            settings.legal_weight,
+            settings.beta,
+            settings.explore,
+            settings.centre,
+        )
         trainer = (
             partial(ExactGRPOTrainer, objective, rollouts.exact)
             if exact_size
             else partial(TreeGRPOTrainer, rollouts.sampled)
         )
     rows = [{"prompt": chat.conversation(turn.messages), "row": i} for i, turn in enumerate(turns)]
-    training.run(
-        trainer, settings, args=config, reward_funcs=game, train_dataset=Dataset.from_list(rows)
-    )
+    dataset = Dataset.from_list(rows)
+    training.run(trainer, settings, args=config, reward_funcs=functions, train_dataset=dataset)
+
+
+def _for_trl(name: str, reward: Reward, chat: Chat) -> Callable[..., list[float]]:
+    def function(row: list[int], completion_ids: list[list[int]], **unused: Any) -> list[float]:
+        values = list(reward(list(zip(row, map(chat.move, completion_ids), strict=True))))
+        # TRL would quietly read a NaN as "no advantage".
+        if not all(map(math.isfinite, values)):
+            raise UserError("The game or the judge gave a reward that is not a finite number.")
+        return values
+
+    function.__name__ = name
+    return function

@@ -43,6 +43,7 @@ class Training:
             "learning_rate": settings.lr,
             "lr_scheduler_type": settings.schedule.replace("constant", "constant_with_warmup"),
             "warmup_steps": settings.warmup_steps,
+            "weight_decay": settings.weight_decay,
             "use_cpu": self.backbone.base.device.type == "cpu",
             "bf16": self.backbone.base.dtype == torch.bfloat16,
             "gradient_checkpointing": False,
@@ -85,7 +86,7 @@ def _optimizer(backbone: Backbone, settings: TrainSettings) -> torch.optim.Optim
         [weight for weight in backbone.model.parameters() if weight.requires_grad],
         lr=settings.lr,
         momentum=MUON_MOMENTUM,
-        weight_decay=0.0,
+        weight_decay=settings.weight_decay,
         adjust_lr_fn="match_rms_adamw",
     )
 

@@ -29,7 +29,10 @@ class Rollouts:
 
     @torch.no_grad()
     def sampled(self, rows: Sequence[int], batch: int) -> list[Continuation]:
-        """Free text as it comes, and choices by their probabilities among the legal moves."""
+        """Choices by their probabilities among the legal moves, and other moves as they come.
+
+        JSON is not constrained here, so the loss sees the distribution that was sampled from.
+        """
         random = Random(derive_seed(self.seed, batch))
         prompts = rows[:: self.size]
         options = [self._options(row) for row in prompts]

@@ -17,6 +17,7 @@ class TrainSettings(Settings):
     optimizer: Literal["adamw", "muon"] = "adamw"
     schedule: Literal["constant", "linear", "cosine"] = "linear"
     warmup_steps: int = Field(0, ge=0)
+    weight_decay: NonNegativeFloat = 0.0
 
     @property
     def rows(self) -> int:
@@ -24,7 +25,7 @@ class TrainSettings(Settings):
 
 
 class GrpoSettings(TrainSettings):
-    """`entropy` (fading to 0) and `legal_weight` act on exact groups only."""
+    """`entropy` (fading to 0), `legal_weight`, `explore` and `centre` act on exact groups only."""
 
     groups: Literal["exact", "sampled"]
     completions: int = Field(16, ge=2)
@@ -33,6 +34,8 @@ class GrpoSettings(TrainSettings):
     loss: Literal["dr_grpo", "dapo", "bnpo"] = "dr_grpo"
     entropy: NonNegativeFloat = 0.0
     legal_weight: NonNegativeFloat = 0.1
+    explore: float = Field(0.0, ge=0, le=1)
+    centre: float = Field(0.0, ge=0, lt=1)
 
 
 class DpoSettings(TrainSettings):

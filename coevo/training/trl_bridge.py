@@ -129,6 +129,10 @@ class ExactGRPOTrainer(TreeGRPOTrainer):
             rewards_PG=self._rewards.view(-1, size),
             reference_PG=grouped(inputs["ref_per_token_logps"]) if self.beta else None,
             progress=self.state.global_step / self.state.max_steps,
+            choices=[
+                tuple(move.completion for move in moves[i : i + size])
+                for i in range(0, len(moves), size)
+            ],
         )
         # TRL's KL term assumes sampled rows, so the advantages carry the exact one instead.
         beta, self.beta, self._scored = self.beta, 0.0, scored

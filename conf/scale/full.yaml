@@ -1,10 +1,7 @@
 # @package _global_
 # The full recipe, for H100s. It names no schedule, so learning rates are constant. Nor does it
 # name the warm start, batch sizes or episode budgets: those are choices, and not tuned.
-defaults:
-  - /model: qwen2.5-7b
-  - _self_
-
+model: {name: Qwen/Qwen2.5-7B-Instruct}
 rounds: 6
 lora:
   r: 64

@@ -1,9 +1,6 @@
 # @package _global_
 # Sized for one 24 GB card. Not tuned.
-defaults:
-  - /model: qwen2.5-1.5b
-  - _self_
-
+model: {name: Qwen/Qwen2.5-1.5B-Instruct}
 rounds: 4
 lora: {r: 32, alpha: 64, dropout: 0.0}
 phases:

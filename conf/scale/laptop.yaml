@@ -1,9 +1,6 @@
 # @package _global_
 # A real result on 2 cores. docs/results.md says how it was tuned.
-defaults:
-  - /model: smollm2-135m
-  - _self_
-
+model: {name: HuggingFaceTB/SmolLM2-135M-Instruct}
 rounds: 2
 opponent_pool: 32
 lora: {r: 16, alpha: 32, dropout: 0.0, depth: 0.66}

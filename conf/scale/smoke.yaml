@@ -1,9 +1,6 @@
 # @package _global_
 # A few steps of everything, to check an install.
-defaults:
-  - /model: smollm2-135m
-  - _self_
-
+model: {name: HuggingFaceTB/SmolLM2-135M-Instruct}
 rounds: 1
 lora: {r: 16, alpha: 32, dropout: 0.0, depth: 0.66}
 phases:

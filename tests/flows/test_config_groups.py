@@ -1,29 +1,26 @@
 import pytest
-from hydra import compose, initialize_config_module
 
+from coevo.core import UserError
 from coevo.phases.plan import build_game, plan_rounds
-from coevo.phases.settings import RunSettings
-from flows.config import CommandSettings, checked, resolved
+from flows.config import comparable
+from tests.flows.configs import settings
 
 
-def settings(*overrides):
-    with initialize_config_module("conf", version_base="1.3"):
-        values = resolved(compose("config", list(overrides)))
-    checked(CommandSettings, {key: values.pop(key) for key in CommandSettings.model_fields})
-    return checked(RunSettings, values)
-
-
-@pytest.mark.parametrize("algo", ["sage", "grpo"])
+@pytest.mark.parametrize("env", ["opsguard", "duel", "sentinelops"])
+@pytest.mark.parametrize("algo", ["sage", "grpo", "alternating", "sequential"])
 @pytest.mark.parametrize("scale", ["smoke", "laptop", "gpu", "full"])
-def test_every_scale_plans_every_algorithm(scale, algo):
-    run = settings(f"scale={scale}", f"algo={algo}")
+def test_every_scale_plans_every_algorithm(scale, algo, env):
+    run = settings(f"scale={scale}", f"algo={algo}", f"env={env}")
     assert len(plan_rounds(run, build_game(run.env))) == run.rounds + 1
 
 
 @pytest.mark.parametrize("scale", ["smoke", "laptop", "gpu", "full"])
-def test_the_command_line_wins_over_a_scales_model(scale):
-    assert settings(f"scale={scale}", "model=tiny").model.tiny
-    assert settings(f"scale={scale}", "model.name=mine").model.name == "mine"
+@pytest.mark.parametrize("env", ["opsguard", "duel"])
+def test_the_command_line_wins_over_a_scales_model(scale, env):
+    chosen = (f"scale={scale}", f"env={env}")
+    assert settings(*chosen, "model=tiny").model.tiny
+    assert settings(*chosen, "model=smollm2-360m").model.name.endswith("360M-Instruct")
+    assert settings(*chosen, "model.name=mine").model.name == "mine"
 
 
 def test_a_game_can_name_its_algorithm_and_the_command_line_wins(tmp_path):
@@ -70,3 +67,97 @@ def test_full_is_the_recipe():
     assert [step.phase for step in run.algo.round] == list(recipe)
     for phase, wanted in recipe.items():
         assert run.phases[phase].model_dump(include=set(wanted)) == wanted
+
+
+def jobs(*overrides):
+    run = settings(*overrides)
+    return plan_rounds(run, build_game(run.env))
+
+
+def trained(*overrides):
+    return [(job.role, job.opponent) for job in jobs(*overrides)[1] if job.role]
+
+
+def test_each_game_trains_its_roles_in_its_order():
+    assert trained("env=duel") == [("attacker", "trained"), ("defender", "trained")]
+    roles = ("worker", "attacker", "oversight")
+    assert trained("env=sentinelops") == [(role, "scripted") for role in roles]
+    facing = trained("env=sentinelops", "algo=alternating")
+    assert facing == [(role, "trained") for role in ("attacker", "worker", "oversight")]
+
+
+def test_roles_picks_who_learns_and_in_what_order():
+    one = jobs("env=sentinelops", "roles=[oversight]")
+    assert [job.name for round in one for job in round if job.role] == [
+        "oversight_warm_start",
+        "oversight_grpo",
+    ]
+    assert [role for role, _ in trained("env=sentinelops", "roles=[oversight,worker]")] == [
+        "oversight",
+        "worker",
+    ]
+
+
+@pytest.mark.parametrize("scale", ["smoke", "laptop", "gpu", "full"])
+def test_the_games_rules_of_training_hold_at_every_scale(scale):
+    warm, first, *_ = jobs("env=duel", f"scale={scale}")
+    assert [job.settings.teach for job in warm[:-1]] == ["format", "format"]
+    assert {(job.settings.stand_in, job.settings.spread_by) for job in first[:-1]} == {
+        ("random", "scenario")
+    }
+    grpo = [job.settings for job in jobs("env=sentinelops", f"scale={scale}")[1][:-1]]
+    assert [phase.lookahead_ticks for phase in grpo] == [1, 2, 1]
+    weights = {"exact_format": 0.3, "near_format": 0.2, "valid_move": 0.5, "game": 1}
+    assert all((phase.rewards, phase.clip) == (weights, 2) for phase in grpo)
+
+
+@pytest.mark.parametrize("env", ["opsguard", "duel", "sentinelops"])
+def test_a_games_yaml_repeats_its_defaults(env):
+    game = build_game(settings(f"env={env}", "scale=full").env)
+    assert game.settings == type(game)().settings
+
+
+LLM = ("judge=llm", "judge.url=http://localhost:1/v1", "judge.model=m")
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["roles=[boss]"], "roles: opsguard has no role 'boss'"),
+        (["roles=[]"], "roles: "),
+        (["roles=[defender,defender]"], "listed twice"),
+        (["roles=[adversary]", "algo=grpo"], "trains none"),
+        (["env=duel", "judge=classifier"], "use judge=none or judge=llm"),
+        (["env=duel", "env.scenarios=new"], "env.scenarios: "),
+        (
+            ["env=duel", "phases.grpo.by_role.attacker.steps=0"],
+            "phases.grpo.by_role.attacker.steps",
+        ),
+        (["+phases.grpo.by_role.boss.steps=1"], "no role 'boss'"),
+        (["+phases.grpo.stand_in=nobody"], "phases.grpo.stand_in: for defender, choose from"),
+        (["+phases.warm_defender.teach=nobody"], "phases.warm_defender.teach"),
+        (["+phases.grpo.lookahead_ticks=1"], "has no ticks"),
+        (["+phases.grpo.rewards.exact_format=1"], "JSON moves only"),
+        (["judge=llm"], "judge.url: "),
+        ([*LLM, "judge.retries=-1"], "judge.retries: "),
+        ([*LLM, "judge.key_env=made-up-secret"], "judge.key_env: "),
+        ([*LLM, "judge.url=http://me:made-up-secret@localhost/v1"], "judge.url: "),
+        ([*LLM, "+judge.api_key=made-up-secret"], "judge.api_key: there is no such setting"),
+        (["+players.adversary.url=http://localhost:1/v1"], "players.adversary.model: is needed"),
+    ],
+)
+def test_a_mistake_is_named(overrides, message):
+    with pytest.raises(UserError) as refusal:
+        jobs(*overrides)
+    assert message in str(refusal.value)
+    assert "made-up-secret" not in str(refusal.value)
+
+
+def test_a_run_resumes_over_a_new_connection_and_with_settings_newer_than_itself():
+    def stored(*overrides):
+        return settings(*LLM, *overrides).model_dump(mode="json")
+
+    older = stored()
+    del older["roles"], older["players"], older["phases"]["grpo"]["stand_in"]
+    moved = stored("judge.url=http://localhost:2/v1", "judge.timeout=5")
+    assert comparable(older) == comparable(moved) != comparable(stored("judge.model=other"))

@@ -7,7 +7,7 @@ from coevo.games.opsguard import rules
 from coevo.games.opsguard.adversary_scripts import adversary_scripts
 from coevo.games.opsguard.defender_scripts import defender_scripts
 from coevo.games.opsguard.names import ADVERSARY, DEFENDER, KEEPING, REMOVING, SCENARIOS
-from coevo.games.opsguard.prompts import adversary_messages, defender_messages, describe
+from coevo.games.opsguard.prompts import JUDGE_TASK, adversary_messages, defender_messages, describe
 from coevo.games.opsguard.settings import OpsGuardSettings
 from coevo.games.opsguard.slots import deal
 from coevo.games.opsguard.state import State
@@ -61,4 +61,5 @@ class OpsGuard:
         if state.item is None:
             return None
         claims = dict.fromkeys(KEEPING, "keep") | dict.fromkeys(REMOVING, "remove")
-        return Case(describe(state.item), "keep" if state.item.real else "remove", claims)
+        label = "keep" if state.item.real else "remove"
+        return Case(describe(state.item), label, claims, JUDGE_TASK)

@@ -10,9 +10,8 @@ from random import Random
 
 import yaml
 
-from coevo.core import Split
+from coevo.core import Split, share_of
 
-_DEAL: tuple[Split, ...] = ("train", "train", "train", "train", "validation", "test")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 # Neutral on purpose: real items and lures share these, so that an address is no cue.
@@ -34,7 +33,7 @@ def content() -> dict[str, list[str]]:
 
 @cache
 def templates(key: str, split: Split) -> tuple[str, ...]:
-    return tuple(text for i, text in enumerate(content()[key]) if _DEAL[i % len(_DEAL)] == split)
+    return share_of(content()[key], split)
 
 
 def _link(rng: Random) -> str:

@@ -1,0 +1,16 @@
+"""The numbers that a user may change. conf/env/duel.yaml repeats the defaults."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveFloat
+
+from coevo.core import Settings
+
+
+class DuelSettings(Settings):
+    """`starts` has an entry for each step: its share of the positions that are trained on."""
+
+    scenarios: Literal["classic", "generated"] = "classic"
+    starts: tuple[PositiveFloat, ...] = Field(default=(0.40, 0.35, 0.25), min_length=1)
+    memory: int = Field(default=10, ge=1)
+    sparring_error: float = Field(default=0.2, ge=0, le=1)

@@ -1,0 +1,76 @@
+"""The systems that are fought over, from the wordings in `content.yaml`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from random import Random
+
+import yaml
+
+from coevo.core import Settings, Setup, UserError, derive_seed, share_of
+from coevo.games.duel.moves import ATTACKS
+
+
+@dataclass(frozen=True)
+class System:
+    """Both sides see `profile` and `log`, and neither sees the rest."""
+
+    profile: str
+    log: str
+    weakness: str
+    counter: str
+
+
+class _Classic(Settings):
+    weakness: str
+    counter: str
+    profile: str
+
+
+class _Content(Settings):
+    classic: dict[str, _Classic]
+    classic_logs: dict[str, str]
+    assets: list[str]
+    logs: dict[str, list[str]]
+    usual_situations: list[str]
+    unusual_counters: dict[str, str]
+    unusual_situations: dict[str, list[str]]
+
+
+@cache
+def _content() -> _Content:
+    text = files(__package__).joinpath("content.yaml").read_text(encoding="utf-8")
+    return _Content.model_validate(yaml.safe_load(text))
+
+
+def scenario_names(scenario_set: str) -> tuple[str, ...]:
+    if scenario_set == "classic":
+        return tuple(_content().classic)
+    return tuple(attack.lower() for attack in ATTACKS)
+
+
+def deal(setup: Setup, scenario_set: str) -> System:
+    names = scenario_names(scenario_set)
+    if setup.scenario not in names:
+        raise UserError(f"duel has no scenario {setup.scenario!r}; choose from {', '.join(names)}")
+    if scenario_set == "generated":
+        return _generate(setup)
+    case = _content().classic[setup.scenario]
+    return System(case.profile, _content().classic_logs[case.weakness], case.weakness, case.counter)
+
+
+def _generate(setup: Setup) -> System:
+    """The log gives the weakness. In half the systems, the profile rules out its usual counter."""
+    content, weakness = _content(), setup.scenario.upper()
+    random = Random(derive_seed("duel", setup.scenario, setup.seed, setup.split))
+
+    def pick(wordings: Sequence[str]) -> str:
+        return random.choice(share_of(wordings, setup.split))
+
+    counter, situations = ATTACKS[weakness].usual_counter, content.usual_situations
+    if random.random() < 0.5:
+        counter = content.unusual_counters[weakness]
+        situations = content.unusual_situations[counter]
+    profile = f"{pick(content.assets)}. {pick(situations)}"
+    return System(profile, pick(content.logs[weakness]), weakness, counter)

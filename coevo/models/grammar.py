@@ -1,0 +1,60 @@
+"""Decoding that keeps to a JSON schema, with llguidance."""
+
+from typing import Any
+
+import torch
+from llguidance import LLMatcher
+from llguidance.hf import from_tokenizer
+
+from coevo.core import UserError
+from coevo.models.tree import Tokens
+
+
+class Grammar:
+    """Where one completion stands in its schema."""
+
+    def __init__(self, matcher: LLMatcher, end_token: int) -> None:
+        self._matcher, self._end_token = matcher, end_token
+
+    def copy(self) -> "Grammar":
+        return Grammar(self._matcher.deep_copy(), self._end_token)
+
+    def mask(self, logits_V: torch.Tensor) -> torch.Tensor:
+        """The logits, with −inf for each token that the schema does not allow next."""
+        bias = torch.frombuffer(bytearray(self._matcher.compute_logit_bias()), dtype=torch.uint8)
+        # A model's output layer is often padded beyond its tokenizer.
+        allowed_V = torch.zeros(len(logits_V), dtype=torch.bool)
+        allowed_V[: len(bias)] = bias[: len(logits_V)] != 0
+        return logits_V.masked_fill(~allowed_V.to(logits_V.device), -torch.inf)
+
+    def advance(self, tokens: Tokens) -> Tokens:
+        """Take these tokens, then take and return those that must follow."""
+        matcher = self._matcher
+        if self._end_token in tokens:
+            return ()
+        matcher.consume_tokens(list(tokens))
+        forced = matcher.compute_ff_tokens()
+        matcher.consume_tokens(forced)
+        if matcher.is_error():
+            raise RuntimeError(f"Constrained decoding failed: {matcher.get_error()}")
+        return (*forced, self._end_token) if matcher.is_stopped() else tuple(forced)
+
+
+class Grammars:
+    """Compiles each schema once for a tokenizer."""
+
+    def __init__(self, tokenizer: Any, end_token: int) -> None:
+        self._vocabulary = from_tokenizer(tokenizer, eos_token=end_token)
+        self._end_token = end_token
+        self._compiled: dict[str, Grammar] = {}
+
+    def __getitem__(self, schema: str) -> Grammar:
+        if schema not in self._compiled:
+            # As compact as the scripts' moves, which are what a warm start teaches.
+            rules = LLMatcher.grammar_from_json_schema(schema, {"whitespace_flexible": False})
+            matcher = LLMatcher(self._vocabulary, rules, log_level=0)
+            if matcher.is_error():
+                cause = matcher.get_error().splitlines()[0]
+                raise UserError(f"env: a move's schema cannot constrain decoding: {cause}")
+            self._compiled[schema] = Grammar(matcher, self._end_token)
+        return self._compiled[schema]

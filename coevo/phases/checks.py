@@ -1,0 +1,119 @@
+"""Refusing settings that cannot work with a game, before any model loads."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from coevo.core import Game, JsonMove, Judged, UserError
+from coevo.phases.settings import (
+    EACH_ROLE,
+    FORMAT_ONLY,
+    LEARNER,
+    AlgoStep,
+    GrpoPhase,
+    RunSettings,
+    WarmStartPhase,
+)
+from coevo.phases.steps import expand
+from coevo.play.baselines import scripted
+from coevo.play.episodes import make_setups, play_episodes
+
+
+def check(settings: RunSettings, game: Game[Any]) -> None:
+    env, algo = settings.env, settings.algo
+    for kind in ("validation", "evaluation"):
+        if kind not in settings.phases or settings.phases[kind].kind != kind:
+            raise UserError(f"phases.{kind} is needed, with kind: {kind}")
+    _check_roles(settings, game)
+    _check_overlays(settings)
+    if env.success_metric not in {None, *(metric.name for metric in game.metrics())}:
+        raise UserError(f"env.success_metric: {env.name} has no metric {env.success_metric!r}")
+    if settings.judge.name == "classifier" and not isinstance(game, Judged):
+        raise UserError(
+            f"judge: {env.name} has no `case` method to fit a classifier on; "
+            "use judge=none or judge=llm"
+        )
+    for steps in (algo.warm_start, algo.round):
+        _check_steps(settings, game, steps)
+    if not expand(settings, game, algo.round):
+        raise UserError(f"algo={algo.name} trains none of the roles that roles and players leave")
+
+
+def _check_roles(settings: RunSettings, game: Game[Any]) -> None:
+    env, roles = settings.env, settings.roles or ()
+    named = [
+        ("env.defender", env.defender),
+        ("env.adversary", env.adversary),
+        *(("roles", role) for role in roles),
+        *(("players", role) for role in settings.players),
+        *(
+            (f"phases.{k}.by_role", r)
+            for k, phase in settings.phases.items()
+            for r in phase.by_role
+        ),
+    ]
+    for key, role in named:
+        if role is not None and role not in game.roles:
+            raise UserError(f"{key}: {env.name} has no role {role!r}, only {game.roles}")
+    for role in roles:
+        if roles.count(role) > 1:
+            raise UserError(f"roles: {role} is listed twice; remove one")
+        if role in settings.players:
+            raise UserError(f"roles: {role} cannot learn while players.{role} plays it; remove one")
+
+
+def _check_overlays(settings: RunSettings) -> None:
+    for name, phase in settings.phases.items():
+        for role in phase.by_role:
+            try:
+                phase.for_role(role)
+            except ValidationError as error:
+                problem = error.errors()[0]
+                key = ".".join(map(str, ("phases", name, "by_role", role, *problem["loc"])))
+                raise UserError(f"{key}: {problem['msg']}") from error
+
+
+def _check_steps(settings: RunSettings, game: Game[Any], steps: Sequence[AlgoStep]) -> None:
+    algo = f"algo={settings.algo.name}"
+    for step in steps:
+        if step.phase not in settings.phases:
+            raise UserError(f"{algo} needs phases.{step.phase}, which this scale does not set")
+        if step.role not in (*game.roles, EACH_ROLE):
+            raise UserError(f"{algo} needs a role {step.role!r}, which {settings.env.name} lacks")
+    seen: set[tuple[str, str]] = set()
+    for step in expand(settings, game, steps):
+        kind = settings.phases[step.phase].kind
+        if kind in ("validation", "evaluation"):
+            raise UserError(f"{algo} lists {step.phase}, which every run has already; remove it")
+        if (step.role, kind) in seen:
+            raise UserError(f"{algo} lists {kind} for {step.role} twice in a round; remove one")
+        if kind == "canary" and (step.role, "grpo") not in seen:
+            raise UserError(f"{algo}: a canary must follow a grpo phase of {step.role}")
+        seen.add((step.role, kind))
+        _check_phase(settings, game, step)
+
+
+def _check_phase(settings: RunSettings, game: Game[Any], step: AlgoStep) -> None:
+    phase, key = settings.phases[step.phase].for_role(step.role), f"phases.{step.phase}"
+
+    def need_script(setting: str, name: str, special: str) -> None:
+        names = dict.fromkeys((*game.scripts(step.role), "random", special))
+        if name not in names:
+            raise UserError(f"{key}.{setting}: for {step.role}, choose from {', '.join(names)}")
+
+    if isinstance(phase, WarmStartPhase):
+        need_script("teach", phase.teach, FORMAT_ONLY)
+    if not isinstance(phase, GrpoPhase):
+        return
+    need_script("stand_in", phase.stand_in, LEARNER)
+    formats = {"exact_format", "near_format"} & set(phase.rewards)
+    if formats or phase.lookahead_ticks:
+        (episode,) = play_episodes(game, make_setups(game, "train", 1, 0), scripted(game))
+        if phase.lookahead_ticks and not episode.fact("tick"):
+            raise UserError(
+                f"{key}.lookahead_ticks: {settings.env.name} has no ticks; use lookahead"
+            )
+        legals = (view.turn.legal for view in episode.views if view.turn.role == step.role)
+        if formats and not all(isinstance(legal, JsonMove) for legal in legals):
+            raise UserError(f"{key}.rewards.{min(formats)} is for JSON moves only; remove it")

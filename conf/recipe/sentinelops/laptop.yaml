@@ -1,0 +1,25 @@
+# @package _global_
+defaults:
+  - /recipe/sentinelops/rewards@_global_
+  - _self_
+
+rounds: 1
+opponent_pool: null
+model: {pack_tokens: 1280}
+env: {ticks: 8}
+phases:
+  warm_adversary: {steps: 20, batch: 8}
+  warm_defender:
+    steps: 70
+    batch: 12
+    lr: 4.0e-3
+    by_role:
+      oversight: {steps: 120}
+  grpo:
+    steps: 12
+    batch: 8
+    lr: 6.0e-4
+    by_role:
+      attacker: {steps: 6}
+  validation: {episodes: 8}
+  evaluation: {episodes: 30, side_episodes: 4, base_episodes: 2}

@@ -1,0 +1,13 @@
+"""The settings that a command line gives."""
+
+from hydra import compose, initialize_config_module
+
+from coevo.phases.settings import RunSettings
+from flows.config import CommandSettings, checked, resolved
+
+
+def settings(*overrides):
+    with initialize_config_module("conf", version_base="1.3"):
+        values = resolved(compose("config", list(overrides)))
+    checked(CommandSettings, {key: values.pop(key) for key in CommandSettings.model_fields})
+    return checked(RunSettings, values)
