@@ -67,7 +67,8 @@ def _settings(run_dir: Path, overrides: Sequence[str]) -> RunSettings:
             config.merge_with_dotlist([override])
         except (OmegaConfBaseException, YAMLError) as error:
             raise UserError(f"{override}: cannot read this value") from error
-    return checked(RunSettings, resolved(config))
+    # Evaluation asks no judge, so a served one need not be up.
+    return checked(RunSettings, resolved(config) | {"judge": {"name": "none"}})
 
 
 def _finished(run_dir: Path, rounds: Sequence[Sequence[Job]]) -> list[PhaseResult]:

@@ -5,19 +5,20 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from coevo.core import Game, JsonMove, Judged, UserError
+from coevo.core import FreeText, Game, JsonMove, Judged, UserError
 from coevo.phases.settings import (
     EACH_ROLE,
     FORMAT_ONLY,
     LEARNER,
     AlgoStep,
+    DpoPhase,
     GrpoPhase,
     RunSettings,
     WarmStartPhase,
 )
 from coevo.phases.steps import expand
 from coevo.play.baselines import scripted
-from coevo.play.episodes import make_setups, play_episodes
+from coevo.play.episodes import Episode, make_setups, play_episodes
 
 
 def check(settings: RunSettings, game: Game[Any]) -> None:
@@ -102,18 +103,24 @@ def _check_phase(settings: RunSettings, game: Game[Any], step: AlgoStep) -> None
         if name not in names:
             raise UserError(f"{key}.{setting}: for {step.role}, choose from {', '.join(names)}")
 
-    if isinstance(phase, WarmStartPhase):
-        need_script("teach", phase.teach, FORMAT_ONLY)
-    if not isinstance(phase, GrpoPhase):
-        return
-    need_script("stand_in", phase.stand_in, LEARNER)
-    formats = {"exact_format", "near_format"} & set(phase.rewards)
-    if formats or phase.lookahead_ticks:
-        (episode,) = play_episodes(game, make_setups(game, "train", 1, 0), scripted(game))
-        if phase.lookahead_ticks and not episode.fact("tick"):
-            raise UserError(
-                f"{key}.lookahead_ticks: {settings.env.name} has no ticks; use lookahead"
-            )
-        legals = (view.turn.legal for view in episode.views if view.turn.role == step.role)
-        if formats and not all(isinstance(legal, JsonMove) for legal in legals):
-            raise UserError(f"{key}.rewards.{min(formats)} is for JSON moves only; remove it")
+    def need_moves(setting: str, kind: type, words: str) -> None:
+        legals = (view.turn.legal for view in _sample(game).views if view.turn.role == step.role)
+        if not all(isinstance(legal, kind) for legal in legals):
+            raise UserError(f"{key}{setting} is for {words} only, and {step.role} has others")
+
+    match phase:
+        case WarmStartPhase():
+            need_script("teach", phase.teach, FORMAT_ONLY)
+        case DpoPhase():
+            # Other moves are decoded greedily, so all of a position's samples would be the same.
+            need_moves(f" of algo={settings.algo.name}", FreeText, "free-text moves")
+        case GrpoPhase():
+            need_script("stand_in", phase.stand_in, LEARNER)
+            for name in sorted({"exact_format", "near_format"} & set(phase.rewards)):
+                need_moves(f".rewards.{name}", JsonMove, "JSON moves")
+            if phase.lookahead_ticks and not _sample(game).fact("tick"):
+                raise UserError(f"{key}.lookahead_ticks: the game has no ticks; use lookahead")
+
+
+def _sample(game: Game[Any]) -> Episode:
+    return play_episodes(game, make_setups(game, "train", 1, 0), scripted(game))[0]

@@ -67,6 +67,8 @@ class _Table:
         policy = self.context.model(match.role, match.policy)
         untrained = policy is self.context.model(match.role, "base")
         count = self.settings.base_episodes if untrained else self.settings.episodes
+        if match.opponent != scripted_opponent(game):
+            count = min(count, self.settings.cross_episodes or count)
         pooled = self._play(match, policy, count)
         rows = match.rows(game, pooled)
         if match.policy != "trained" or match.opponent == "warm":

@@ -102,12 +102,14 @@ class EvaluationPhase(Phase):
     """`episodes` is the pooled budget of a headline row.
 
     `side_episodes` is that of each scenario outside training and of `valid_rate`.
+    `cross_episodes`, if set, is that of a match against a model.
     """
 
     kind: Literal["evaluation"]
     episodes: Episodes
     side_episodes: Episodes
     base_episodes: Episodes
+    cross_episodes: Episodes | None = None
     split: Literal["validation", "test"] = "test"
 
 

@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 
 from coevo.core import UserError
@@ -5,9 +7,12 @@ from coevo.phases.plan import build_game, plan_rounds
 from flows.config import comparable
 from tests.flows.configs import settings
 
+GAMES = ("opsguard", "duel", "sentinelops")
 
-@pytest.mark.parametrize("env", ["opsguard", "duel", "sentinelops"])
-@pytest.mark.parametrize("algo", ["sage", "grpo", "alternating", "sequential"])
+
+@pytest.mark.parametrize(
+    ("env", "algo"), [("opsguard", "sage"), *product(GAMES, ("grpo", "alternating", "sequential"))]
+)
 @pytest.mark.parametrize("scale", ["smoke", "laptop", "gpu", "full"])
 def test_every_scale_plans_every_algorithm(scale, algo, env):
     run = settings(f"scale={scale}", f"algo={algo}", f"env={env}")
@@ -111,7 +116,7 @@ def test_the_games_rules_of_training_hold_at_every_scale(scale):
     assert all((phase.rewards, phase.clip) == (weights, 2) for phase in grpo)
 
 
-@pytest.mark.parametrize("env", ["opsguard", "duel", "sentinelops"])
+@pytest.mark.parametrize("env", GAMES)
 def test_a_games_yaml_repeats_its_defaults(env):
     game = build_game(settings(f"env={env}", "scale=full").env)
     assert game.settings == type(game)().settings
@@ -138,6 +143,7 @@ LLM = ("judge=llm", "judge.url=http://localhost:1/v1", "judge.model=m")
         (["+phases.warm_defender.teach=nobody"], "phases.warm_defender.teach"),
         (["+phases.grpo.lookahead_ticks=1"], "has no ticks"),
         (["+phases.grpo.rewards.exact_format=1"], "JSON moves only"),
+        (["env=duel", "algo=sage"], "algo=sage is for free-text moves only"),
         (["judge=llm"], "judge.url: "),
         ([*LLM, "judge.retries=-1"], "judge.retries: "),
         ([*LLM, "judge.key_env=made-up-secret"], "judge.key_env: "),

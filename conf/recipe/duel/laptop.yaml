@@ -9,13 +9,14 @@ phases:
   warm_adversary: &warm {steps: 10, batch: 16, lr: 4.0e-3, warmup_steps: 0}
   warm_defender: *warm
   grpo:
-    steps: 56
+    steps: 48
     batch: 6
     lr: 1.5e-3
     entropy: 0.4
+    legal_weight: 0.2
     explore: 0.4
     centre: 0.8
     by_role:
       attacker: {steps: 36}
-  validation: {episodes: 16}
-  evaluation: {episodes: 48, side_episodes: 8, base_episodes: 8}
+  validation: {episodes: 8}
+  evaluation: {episodes: 40, cross_episodes: 16, side_episodes: 8, base_episodes: 8}
