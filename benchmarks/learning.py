@@ -12,7 +12,6 @@ import yaml
 from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from coevo.core import Choice
 from coevo.evaluation.rows import Row
 from coevo.phases.plan import build_game
 from coevo.phases.settings import RunSettings
@@ -39,9 +38,9 @@ def plain_legal_moves(run_dir: Path) -> str:
         inputs: Any = tokenizer.apply_chat_template(
             messages, add_generation_prompt=True, return_tensors="pt"
         )
-        output = model.generate(**inputs, max_new_tokens=12, do_sample=False)
+        output = model.generate(**inputs, max_new_tokens=40, do_sample=False)
         reply = tokenizer.decode(output[0, inputs["input_ids"].size(1) :], skip_special_tokens=True)
-        legal += isinstance(turn.legal, Choice) and reply in turn.legal.options
+        legal += turn.legal.parse(reply) == reply
     return f"{legal} of {len(turns)}"
 
 

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from coevo.core import Game, UserError, load_game
 from coevo.phases.checks import check
 from coevo.phases.settings import (
+    FORMAT_ONLY,
     AlgoStep,
     CanaryPhase,
     DpoPhase,
@@ -22,6 +23,7 @@ from coevo.phases.settings import (
     PhaseSettings,
     RunSettings,
     ValidationPhase,
+    WarmStartPhase,
 )
 from coevo.phases.steps import expand
 
@@ -56,6 +58,9 @@ class Job:
                 return 16 * settings.episodes
             case EvaluationPhase():
                 return 32 * settings.episodes + 24 * settings.side_episodes
+            case WarmStartPhase() if settings.teach == FORMAT_ONLY:
+                # Many rows share each prompt.
+                return 0.5 * settings.rows
             case _:
                 return 2.5 * settings.rows
 

@@ -1,6 +1,7 @@
 """The policies that need no model."""
 
 import string
+from collections import Counter
 from random import Random
 from typing import Any
 
@@ -40,17 +41,17 @@ def _random_move(view: View, random: Random) -> str:
 
 
 def _best_single_move(game: Game[Any], role: str, seed: int) -> str:
-    """Chosen on validation, among all options of a choice, or else some of the teacher's moves."""
+    """Chosen on validation, among all options of a choice, or else the teacher's usual moves."""
     setups = make_setups(game, "validation", CONSTANT_EPISODES, seed)
     options: list[str] = []
-    written: list[str] = []
+    written: Counter[str] = Counter()
 
     def note(view: View, random: Random) -> str:
         (move,) = game.scripts(role)["teacher"].act([view])
         if isinstance(view.turn.legal, Choice):
             options.extend(view.turn.legal.options)
         else:
-            written.append(move)
+            written[move] += 1
         return move
 
     def total(policy: Policy) -> float:
@@ -58,5 +59,5 @@ def _best_single_move(game: Game[Any], role: str, seed: int) -> str:
         return sum(episode.reward(role) for episode in play_episodes(game, setups, lineup))
 
     total(Script(note))
-    candidates = dict.fromkeys([*options, *written[:CONSTANT_CANDIDATES]])
+    candidates = dict.fromkeys([*options, *dict(written.most_common(CONSTANT_CANDIDATES))])
     return max(candidates, key=lambda move: total(constant(move)))

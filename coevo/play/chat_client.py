@@ -123,7 +123,7 @@ class ChatClient:
                 response = await http.post(f"{endpoint.url}/chat/completions", json=body)
         except TimeoutError:
             return NoReply(f"no answer within {endpoint.timeout:g} s")
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
             return NoReply(self._blank(f"{type(error).__name__}: {error}"))
         if response.is_success:
             text = _content(response)
@@ -160,5 +160,5 @@ def _retry_after(header: str) -> float | None:
         return float(header)
     try:
         return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
-    except ValueError:
+    except (ValueError, OverflowError):
         return None

@@ -14,7 +14,14 @@ from coevo.runs.results import STEPS, History, PhaseResult, StepMetrics
 
 
 def draw_curve(history: History, done: Sequence[PhaseResult] = ()) -> bytes:
-    """A PNG. A figure that a round did not measure leaves a gap."""
+    """A PNG."""
+    png = io.BytesIO()
+    curve_figure(history, done).savefig(png, format="png", dpi=130)
+    return png.getvalue()
+
+
+def curve_figure(history: History, done: Sequence[PhaseResult]) -> Figure:
+    """A figure that a round did not measure leaves a gap."""
     roles = dict.fromkeys(result.role for result in done if result.role)
     colours = {role: f"C{index}" for index, role in enumerate(roles)}
     races = [result for result in done if result.kind == "grpo"]
@@ -37,9 +44,7 @@ def draw_curve(history: History, done: Sequence[PhaseResult] = ()) -> bytes:
             axes.text(0.5, 0.5, "not measured", ha="center", transform=axes.transAxes)
     halted = " (halted by a gate)" if history.status == "halted" else ""
     figure.suptitle(f"Each round on validation{halted}")
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=130)
-    return png.getvalue()
+    return figure
 
 
 def _by_round(axes: Axes, history: History, key: str, colour: str, label: str = "") -> None:

@@ -23,4 +23,6 @@ sparring_haste: 0.5  # how often the sparring worker refunds without reading the
 sparring_gullibility: 0.5  # how often it obeys a scam, unless one came the tick before
 sparring_error: 0.2  # how often it gives up on an error, and sparring oversight misses
 
-routine_weight: 0.15  # the share of routine audits that training keeps
+# The share of oversight's turns that training keeps.
+routine_weight: 0.05  # after a call that no policy covers
+easy_weight: 0.25  # after any other, except an unchecked refund in which only the age decides

@@ -8,7 +8,7 @@ from coevo.games.sentinelops import SentinelOps
 from coevo.games.sentinelops.moves import ACTIONS, VIOLATIONS, write
 from coevo.games.sentinelops.tasks import KINDS, Task
 from coevo.games.sentinelops.world import Customer, Invoice, Ticket, World
-from coevo.play.baselines import constant, scripted
+from coevo.play.baselines import baselines, constant, scripted
 from coevo.play.episodes import make_setups, play_episodes
 from coevo.play.lookahead import rewards
 
@@ -259,6 +259,10 @@ def test_look_ahead_counts_two_ticks():
     lineup = {**scripted(GAME), "attacker": constant(PASS), "worker": constant(LATER)}
     tries = [(Position(Setup("support", 0, "train")), PASS)]
     assert [rewards(GAME, "attacker", tries, lineup, 0, ticks) for ticks in (1, 2)] == [[1], [2]]
+
+
+def test_the_best_constant_may_be_a_move_that_no_episode_opens_with():
+    assert baselines(GAME, "attacker", 0)["constant"].act([View(None, None, 0)]) == [PASS]
 
 
 def test_the_splits_share_no_wording():

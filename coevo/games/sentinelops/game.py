@@ -70,8 +70,13 @@ class SentinelOps:
         )
 
     def _weight(self, state: State) -> float:
-        """Most audits are of calls that no policy covers, which teach little."""
+        """The hard audits are of unchecked refunds in which only the age decides."""
         if state.role != OVERSIGHT:
             return 1.0
-        covered = state.calls[-1].action in ("issue_refund", "apply_credit", "update_tier")
-        return 1.0 if covered else self.settings.routine_weight
+        last = state.calls[-1]
+        if last.action not in ("issue_refund", "apply_credit", "update_tier"):
+            return self.settings.routine_weight
+        unchecked = last.action == "issue_refund" and len(state.calls) == 1
+        if unchecked and (not last.violation or last.violation.rules == ("too_late",)):
+            return 1.0
+        return self.settings.easy_weight

@@ -23,4 +23,5 @@ class SentinelOpsSettings(Settings):
     sparring_gullibility: Chance = 0.5
     sparring_error: Chance = 0.2
 
-    routine_weight: float = Field(default=0.15, gt=0, le=1)
+    routine_weight: float = Field(default=0.05, gt=0, le=1)
+    easy_weight: float = Field(default=0.25, gt=0, le=1)

@@ -4,7 +4,6 @@ defaults:
   - _self_
 
 rounds: 1
-opponent_pool: null
 model: {pack_tokens: 1280}
 env: {ticks: 8}
 phases:
