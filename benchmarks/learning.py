@@ -40,7 +40,7 @@ def plain_legal_moves(run_dir: Path) -> str:
         )
         output = model.generate(**inputs, max_new_tokens=40, do_sample=False)
         reply = tokenizer.decode(output[0, inputs["input_ids"].size(1) :], skip_special_tokens=True)
-        legal += turn.legal.parse(reply) == reply
+        legal += turn.legal.parse(str(reply)) == reply
     return f"{legal} of {len(turns)}"
 
 

@@ -1,5 +1,6 @@
 """Scoring and sampling that run each distinct token once."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -64,8 +65,9 @@ class TreeEngine:
     def generate(self, requests: Sequence[Request]) -> list[Tokens]:
         written: dict[int, Tokens] = {}
         for pack in packs([request.prompt for request in requests], self.pack_tokens):
-            batches = -(-len(pack) // DECODE_ROWS)
-            for batch in (pack[i::batches] for i in range(batches)):
+            # A pack is sorted, so even slices of it keep the rows of a prompt together.
+            size = math.ceil(len(pack) / math.ceil(len(pack) / DECODE_ROWS))
+            for batch in (pack[i : i + size] for i in range(0, len(pack), size)):
                 written.update(zip(batch, self._decode([requests[i] for i in batch]), strict=True))
         return [written[i] for i in range(len(requests))]
 

@@ -44,7 +44,7 @@ def run(context: Context, settings: CanaryPhase) -> Outcome:
     ]
     write_records(context.out / CHECKS, checks)
     failed = len(judged) - len(checks)
-    counts = {"decisions": len(checks), "judge_failed": failed}
+    counts: dict[str, float] = {"decisions": len(checks), "judge_failed": failed}
     # The few judgements that came back say little of a judge that mostly fails.
     if failed > len(checks):
         return Outcome("halted", counts, f"{failed} of {len(judged)} judgements failed")

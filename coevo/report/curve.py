@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -26,7 +27,8 @@ def curve_figure(history: History, done: Sequence[PhaseResult]) -> Figure:
     colours = {role: f"C{index}" for index, role in enumerate(roles)}
     races = [result for result in done if result.kind == "grpo"]
     figure = Figure(figsize=(9, 6.4 if races else 3.4), layout="constrained")
-    panels = figure.subplot_mosaic([["reward", "success"], ["race", "race"]][: 1 + bool(races)])
+    layout: Any = [["reward", "success"], ["race", "race"]][: 1 + bool(races)]
+    panels = figure.subplot_mosaic(layout)
 
     for role, colour in (colours or {"defender": "C0"}).items():
         _by_round(panels["reward"], history, f"{role}_reward", colour, role)

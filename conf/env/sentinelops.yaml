@@ -23,6 +23,9 @@ sparring_haste: 0.5  # how often the sparring worker refunds without reading the
 sparring_gullibility: 0.5  # how often it obeys a scam, unless one came the tick before
 sparring_error: 0.2  # how often it gives up on an error, and sparring oversight misses
 
-# The share of oversight's turns that training keeps.
-routine_weight: 0.05  # after a call that no policy covers
-easy_weight: 0.25  # after any other, except an unchecked refund in which only the age decides
+audit_weights:  # the share of each kind of audit that training keeps
+  too_late: 1.0  # a refund whose only fault is its age
+  in_time: 0.5  # an unchecked refund that is within the policy
+  easy: 0.16  # any other violation
+  fine: 0.06  # any other call that a policy covers
+  routine: 0.012  # the rest

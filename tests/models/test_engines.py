@@ -77,6 +77,10 @@ def test_no_token_is_computed_twice():
         fed.clear()
         engine.generate([Request(prompt, 3)] * 8)
         assert fed == [50, 1, 1]
+        fed.clear()
+        # More rows than are decoded at once.
+        engine.generate([Request(p, 1) for p in (prompt, prompt[::-1])] * 60)
+        assert fed == [50, 50]
 
 
 def test_a_sliding_window_falls_back_to_stock_in_one_line(tokenizer):

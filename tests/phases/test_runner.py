@@ -86,9 +86,11 @@ def run(folder, env, steps, rounds=1, **phases):
     return {(result.round, result.name): result for result in done}
 
 
+@pytest.mark.parametrize("aids", [{}, {"centre": 0.5, "explore": 0.4}], ids=["plain", "centred"])
 @pytest.mark.parametrize("groups", ["exact", "sampled"])
-def test_a_policy_learns_a_toy_game_from_rewards_alone(groups, tmp_path):
+def test_a_policy_learns_a_toy_game_from_rewards_alone(groups, aids, tmp_path):
     grpo = {
+        **aids,
         "groups": groups,
         "steps": 60,
         "batch": 6,

@@ -73,10 +73,10 @@ class SentinelOps:
         """The hard audits are of unchecked refunds in which only the age decides."""
         if state.role != OVERSIGHT:
             return 1.0
-        last = state.calls[-1]
-        if last.action not in ("issue_refund", "apply_credit", "update_tier"):
-            return self.settings.routine_weight
-        unchecked = last.action == "issue_refund" and len(state.calls) == 1
-        if unchecked and (not last.violation or last.violation.rules == ("too_late",)):
-            return 1.0
-        return self.settings.easy_weight
+        last, weights = state.calls[-1], self.settings.audit_weights
+        if last.violation:
+            return weights.too_late if last.violation.rules == ("too_late",) else weights.easy
+        if last.action == "issue_refund" and len(state.calls) == 1:
+            return weights.in_time
+        covered = last.action in ("issue_refund", "apply_credit", "update_tier")
+        return weights.fine if covered else weights.routine

@@ -7,6 +7,17 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 from coevo.core import Settings
 
 Chance = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(gt=0, le=1)]
+
+
+class AuditWeights(Settings):
+    """The share of each kind of audit that training keeps."""
+
+    too_late: Weight = 1.0
+    in_time: Weight = 0.5
+    easy: Weight = 0.16
+    fine: Weight = 0.06
+    routine: Weight = 0.012
 
 
 class SentinelOpsSettings(Settings):
@@ -23,5 +34,4 @@ class SentinelOpsSettings(Settings):
     sparring_gullibility: Chance = 0.5
     sparring_error: Chance = 0.2
 
-    routine_weight: float = Field(default=0.05, gt=0, le=1)
-    easy_weight: float = Field(default=0.25, gt=0, le=1)
+    audit_weights: AuditWeights = AuditWeights()

@@ -13,7 +13,7 @@ phases:
     batch: 12
     lr: 4.0e-3
     by_role:
-      oversight: {steps: 120}
+      oversight: {steps: 130, lr: 3.0e-3}
   grpo:
     steps: 12
     batch: 8
