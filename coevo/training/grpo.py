@@ -16,7 +16,7 @@ from coevo.training.exact import ExactObjective
 from coevo.training.loop import Training
 from coevo.training.rollouts import Rollouts
 from coevo.training.settings import GrpoSettings
-from coevo.training.trl_bridge import CentredGRPOTrainer, ExactGRPOTrainer, TreeGRPOTrainer
+from coevo.training.trl_bridge import ExactGRPOTrainer, TreeGRPOTrainer
 
 Reward = Callable[[Sequence[tuple[int, str]]], Sequence[float]]
 
@@ -73,12 +73,11 @@ def train_grpo(
             settings.explore,
             settings.centre,
         )
-        if exact_size:
-            trainer = partial(ExactGRPOTrainer, objective, rollouts.exact)
-        elif settings.centre:
-            trainer = partial(CentredGRPOTrainer, settings.centre, rollouts.kind, rollouts.sampled)
-        else:
-            trainer = partial(TreeGRPOTrainer, rollouts.sampled)
+        trainer = (
+            partial(ExactGRPOTrainer, objective, rollouts.exact)
+            if exact_size
+            else partial(TreeGRPOTrainer, rollouts.sampled)
+        )
     rows = [{"prompt": chat.conversation(turn.messages), "row": i} for i, turn in enumerate(turns)]
     dataset = Dataset.from_list(rows)
     training.run(trainer, settings, args=config, reward_funcs=functions, train_dataset=dataset)

@@ -9,13 +9,12 @@ import torch
 from coevo.core import Choice, Turn, derive_seed
 from coevo.models.chat import Chat
 from coevo.models.engine import Continuation, Request
-from coevo.models.tree import Tokens
 from coevo.models.tree_engine import TreeEngine
 
 
 @dataclass(frozen=True)
 class Rollouts:
-    """`exact` and `sampled` get a batch's rows, each `size` times, and the batch's number."""
+    """Both methods get a batch's rows, each repeated `size` times, and the batch's number."""
 
     tree: TreeEngine
     chat: Chat
@@ -53,9 +52,6 @@ class Rollouts:
             else:
                 sampled += [next(written) for _ in range(self.size)]
         return sampled
-
-    def kind(self, row: int, completion: Tokens) -> str:
-        return self.turns[row].legal.kind(self.chat.move(completion))
 
     def _options(self, row: int) -> list[Continuation]:
         turn = self.turns[row]

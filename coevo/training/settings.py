@@ -25,10 +25,7 @@ class TrainSettings(Settings):
 
 
 class GrpoSettings(TrainSettings):
-    """`entropy` (fading to 0), `legal_weight` and `explore` act on exact groups only.
-
-    `centre` acts on both kinds of group, under the tree engine.
-    """
+    """`entropy` (fading to 0), `legal_weight`, `explore` and `centre` act on exact groups only."""
 
     groups: Literal["exact", "sampled"]
     completions: int = Field(16, ge=2)

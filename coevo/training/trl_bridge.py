@@ -13,8 +13,6 @@ from trl.trainer.utils import FusedCausalLMOutput
 
 from coevo.models.backbone import Backbone
 from coevo.models.engine import Continuation
-from coevo.models.tree import Tokens
-from coevo.training.centring import centred
 from coevo.training.exact import ExactObjective
 
 IGNORED = -100
@@ -80,22 +78,6 @@ class TreeGRPOTrainer(GRPOTrainer):
             "completion_ids": [list(c.completion) for c in self._continuations],
             "logprobs": None,
         }
-
-
-class CentredGRPOTrainer(TreeGRPOTrainer):
-    """Sampled groups, with centred advantages. `kind` gets a row and its completion."""
-
-    def __init__(
-        self, share: float, kind: Callable[[int, Tokens], str], rollout: Rollout, **arguments: Any
-    ) -> None:
-        super().__init__(rollout, **arguments)
-        self._share, self._kind = share, kind
-
-    def _generate_and_score_completions(self, inputs: Any) -> Any:
-        batch = super()._generate_and_score_completions(inputs)
-        kinds = list(map(self._kind, self._rows, (c.completion for c in self._continuations)))
-        advantages_PG = batch["advantages"].view(-1, self.num_generations)
-        return {**batch, "advantages": centred(advantages_PG, kinds, self._share).flatten()}
 
 
 class ExactGRPOTrainer(TreeGRPOTrainer):

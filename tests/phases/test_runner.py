@@ -86,8 +86,9 @@ def run(folder, env, steps, rounds=1, **phases):
     return {(result.round, result.name): result for result in done}
 
 
-@pytest.mark.parametrize("aids", [{}, {"centre": 0.5, "explore": 0.4}], ids=["plain", "centred"])
-@pytest.mark.parametrize("groups", ["exact", "sampled"])
+@pytest.mark.parametrize(
+    ("groups", "aids"), [("exact", {}), ("exact", {"centre": 0.5, "explore": 0.4}), ("sampled", {})]
+)
 def test_a_policy_learns_a_toy_game_from_rewards_alone(groups, aids, tmp_path):
     grpo = {
         **aids,

@@ -17,8 +17,10 @@ phases:
   grpo:
     steps: 12
     batch: 8
-    lr: 6.0e-4
+    lr: 5.0e-4
     by_role:
-      attacker: {steps: 6}
+      worker: {batch: 12, stand_in: teacher}
+      # A miss costs four false alarms, so large steps trade precision for recall.
+      oversight: {steps: 6, lr: 2.0e-4}
   validation: {episodes: 8}
-  evaluation: {episodes: 30, side_episodes: 4, base_episodes: 2}
+  evaluation: {episodes: 40, cross_episodes: 8, side_episodes: 4, base_episodes: 2}
