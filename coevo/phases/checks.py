@@ -120,6 +120,16 @@ def _check_phase(settings: RunSettings, game: Game[Any], step: AlgoStep) -> None
                 need_moves(f".rewards.{name}", JsonMove, "JSON moves")
             if phase.lookahead_ticks and not _sample(game).fact("tick"):
                 raise UserError(f"{key}.lookahead_ticks: the game has no ticks; use lookahead")
+            if not (phase.lookahead or phase.lookahead_ticks) and _paid_later(game, step.role):
+                raise UserError(
+                    f"{key}: {step.role} is rewarded only once others have moved; "
+                    f"add +{key}.by_role.{step.role}.lookahead=1"
+                )
+
+
+def _paid_later(game: Game[Any], role: str) -> bool:
+    payers = {d.role for d in _sample(game).decisions if d.rewards.get(role)}
+    return bool(payers) and role not in payers
 
 
 def _sample(game: Game[Any]) -> Episode:

@@ -15,7 +15,8 @@ GAMES = ("opsguard", "duel", "sentinelops")
 )
 @pytest.mark.parametrize("scale", ["smoke", "laptop", "gpu", "full"])
 def test_every_scale_plans_every_algorithm(scale, algo, env):
-    run = settings(f"scale={scale}", f"algo={algo}", f"env={env}")
+    waits = ["+phases.grpo.by_role.adversary.lookahead=1"] if env == "opsguard" else []
+    run = settings(f"scale={scale}", f"algo={algo}", f"env={env}", *waits)
     assert len(plan_rounds(run, build_game(run.env))) == run.rounds + 1
 
 
@@ -144,6 +145,7 @@ LLM = ("judge=llm", "judge.url=http://localhost:1/v1", "judge.model=m")
         (["+phases.grpo.lookahead_ticks=1"], "has no ticks"),
         (["+phases.grpo.rewards.exact_format=1"], "JSON moves only"),
         (["env=duel", "algo=sage"], "algo=sage is for free-text moves only"),
+        (["algo=alternating"], "add +phases.grpo.by_role.adversary.lookahead=1"),
         (["judge=llm"], "judge.url: "),
         ([*LLM, "judge.retries=-1"], "judge.retries: "),
         ([*LLM, "judge.key_env=made-up-secret"], "judge.key_env: "),

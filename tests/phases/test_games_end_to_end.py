@@ -21,6 +21,8 @@ from tests.chat_server import Raw, chat_server, in_order
 from tests.flows.configs import settings
 
 KEY = "made-up-key-0123456789"
+# Steps large enough to change what a random model plays.
+BOLD = ("phases.grpo.lr=0.1", "phases.grpo.steps=4", "+phases.grpo.explore=1")
 POLICIES = {"base", "warm", "trained", "random", "constant", "heuristic"}
 
 
@@ -52,7 +54,7 @@ def assert_required_rows(game, done):
 
 
 def test_the_duel(tmp_path):
-    config, game, done = run(tmp_path, "env=duel", "phases.grpo.lr=0.05")
+    config, game, done = run(tmp_path, "env=duel", *BOLD)
     assert_required_rows(game, done)
     assert {"attacker_accuracy", "accuracy"} & set(done["validation"].outcome.metrics) == {
         "attacker_accuracy"
