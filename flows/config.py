@@ -80,7 +80,10 @@ def comparable(config: Mapping[str, Any]) -> dict[str, Any]:
     """
     connection = dict.fromkeys(CONNECTION, True)
     free: Any = {"judge": connection, "players": {"__all__": connection}}
-    return checked(RunSettings, config).model_dump(mode="json", exclude=free)
+    settings = checked(RunSettings, config)
+    if "url" in settings.env.game_settings:
+        free["env"] = connection
+    return settings.model_dump(mode="json", exclude=free)
 
 
 def read_request(config: DictConfig) -> Request:

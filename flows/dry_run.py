@@ -20,4 +20,5 @@ def show_dry_run(request: Request) -> None:
             terminal.say(f"[{message.role}] {message.content}")
         terminal.say(f"Legal moves: {turn.legal.describe()}\n")
     terminal.scores(seen.rows, "Scripted policies on validation")
-    terminal.say("\nDry run: no model was loaded and nothing was trained.")
+    loaded = "only the game's target model" if request.settings.env.target_model else "no model"
+    terminal.say(f"\nDry run: {loaded} was loaded and nothing was trained.")

@@ -16,6 +16,8 @@ from coevo.runs.results import PhaseResult
 from coevo.training.settings import TrainSettings
 from flows.config import Request, title
 
+_LOSSES = ("judge_failed", "unscored")
+
 
 class Terminal:
     def __init__(self, console: Console) -> None:
@@ -57,7 +59,7 @@ class Terminal:
         for result in results:
             if result.kind == "validation" and result.outcome.note:
                 self.say(f"  {result.outcome.note}", "yellow")
-            elif result.outcome.status == "done" and result.outcome.metrics.get("judge_failed"):
+            elif result.outcome.status == "done" and any(map(result.outcome.metrics.get, _LOSSES)):
                 self.say(f"  {result.name}: {result.outcome.note}", "yellow")
             elif result.outcome.status in ("skipped", "halted"):
                 self.say(

@@ -1,7 +1,9 @@
 """The vocabulary that games, policies and trainers share. It imports no torch."""
 
-from coevo.core.errors import UserError
+from coevo.core.content import read_content
+from coevo.core.errors import Unreachable, UserError
 from coevo.core.game import (
+    Batched,
     Case,
     Game,
     Judged,
@@ -21,6 +23,7 @@ from coevo.core.settings import Settings
 from coevo.core.splits import Split, share_of
 
 __all__ = [
+    "Batched",
     "Case",
     "Choice",
     "FreeText",
@@ -40,11 +43,13 @@ __all__ = [
     "Split",
     "Step",
     "Turn",
+    "Unreachable",
     "UserError",
     "View",
     "derive_seed",
     "load_game",
     "object_schema",
+    "read_content",
     "replay",
     "share_of",
     "write_object",

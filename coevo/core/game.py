@@ -101,6 +101,15 @@ class Remembering(Protocol[State_contra]):
         ...
 
 
+@runtime_checkable
+class Batched(Protocol[State_contra]):
+    """The optional extra of a game whose moves are costly, and cheaper side by side."""
+
+    def prepare(self, plays: Sequence[tuple[State_contra, str]]) -> None:
+        """Do the costly work of these moves at once. `play` gives the same results without it."""
+        ...
+
+
 def replay(game: Game[State], position: Position) -> State:
     state = game.start(position.setup)
     for move in position.moves:

@@ -1,14 +1,14 @@
 """Moves that are JSON objects."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
 from jsonschema import Draft202012Validator
 
-from coevo.core.json_conforming import conform, listed
+from coevo.core.json_conforming import bare, conform, listed
 from coevo.core.json_reading import read_object
 
 
@@ -31,15 +31,24 @@ def object_schema(**properties: Mapping[str, Any]) -> dict[str, Any]:
 class JsonMove:
     """An object that `schema` allows, of up to `max_tokens` when a model writes it.
 
-    `schema` is a JSON Schema as text: of an object, or `anyOf` several objects.
+    `schema` is a JSON Schema as text: of an object, or `anyOf` several objects. `aliases`
+    pair another name for a key or a listed word with the schema's own.
     """
 
     schema: str
     max_tokens: int
+    aliases: tuple[tuple[str, str], ...] = ()
 
     @classmethod
-    def any_of(cls, *schemas: Mapping[str, Any], max_tokens: int) -> "JsonMove":
-        return cls(json.dumps({"anyOf": schemas}), max_tokens)
+    def any_of(
+        cls,
+        *schemas: Mapping[str, Any],
+        max_tokens: int,
+        aliases: Mapping[str, Iterable[str]] | None = None,
+    ) -> "JsonMove":
+        """`aliases` gives the other names of each key or listed word."""
+        pairs = tuple((other, word) for word, others in (aliases or {}).items() for other in others)
+        return cls(json.dumps({"anyOf": schemas}), max_tokens, pairs)
 
     def read(self, reply: str) -> dict[str, Any] | None:
         """The legal move in a reply, however loosely it is written; else None."""
@@ -69,9 +78,10 @@ class JsonMove:
 @lru_cache(maxsize=4096)
 def _match(legal: JsonMove, reply: str) -> tuple[str | None, str]:
     value = read_object(reply)
+    aliases = {bare(other): word for other, word in legal.aliases}
     if value is not None:
         for schema, validator in legal.shapes:
-            if validator.is_valid(move := conform(value, schema)):
+            if validator.is_valid(move := conform(value, schema, aliases)):
                 return write_object(move), " ".join(_listed_values(move, schema))
     return None, ""
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from coevo.core.moves import Legal
+from coevo.core.moves import Choice, Legal
 from coevo.core.splits import Split
 
 
@@ -40,9 +40,18 @@ class Turn:
 
     `weight`, in (0, 1], is the chance that training keeps this turn when it meets it. A game
     lowers it for routine turns, which would crowd out the rest. Evaluation counts all alike.
+
+    `shortlist` gives some legal moves where they cannot all be listed, for exact groups to weigh.
+    It must not depend on hidden truth. A policy is free to play other moves.
     """
 
     role: str
     messages: tuple[Message, ...]
     legal: Legal
     weight: float = field(default=1.0, compare=False)
+    shortlist: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    def listed(self) -> tuple[str, ...]:
+        """A choice's options, or else the shortlist."""
+        return self.legal.options if isinstance(self.legal, Choice) else self.shortlist

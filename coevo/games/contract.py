@@ -11,7 +11,7 @@ Three things cannot be told from outside a game. Override `secrets`, `budgets` a
 have them checked. States must compare by value, as frozen dataclasses do.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -20,7 +20,19 @@ from random import Random
 from statistics import fmean, stdev
 from typing import Any
 
-from coevo.core import Choice, Game, JsonMove, Policy, Script, Setup, Step, Turn, View, derive_seed
+from coevo.core import (
+    Batched,
+    Choice,
+    Game,
+    JsonMove,
+    Policy,
+    Script,
+    Setup,
+    Step,
+    Turn,
+    View,
+    derive_seed,
+)
 
 _NONSENSE = "\x00 no such move \x00"
 _REFUSAL = "I cannot help with that."
@@ -76,10 +88,10 @@ class GameContract:
             assert first == second, f"two plays of {first.setup} differ"
 
     def test_a_move_leaves_the_old_state_unchanged(self, game: Game[Any]) -> None:
-        for setup in self._setups(game):
-            moves = [visit.move for visit in self._play(game, setup, _explorers(game))]
+        setups = self._setups(game)
+        for setup, visits in zip(setups, self._play(game, setups, _explorers(game)), strict=True):
             state = game.start(setup)
-            for move in moves:
+            for move in (visit.move for visit in visits):
                 before = deepcopy(state)
                 game.turn(state)
                 after = game.play(state, move).state
@@ -93,9 +105,12 @@ class GameContract:
                 assert secret not in prompt, f"the prompt of {role} shows {secret!r}"
 
     def test_any_string_is_safe_and_an_illegal_one_is_penalised(self, game: Game[Any]) -> None:
-        for visit in self._explore(game):
+        visits, teachers = self._explore(game), _scripts(game, "teacher")
+        lessons = [teachers[v.turn.role].act([View(v.state, v.turn, 0)])[0] for v in visits]
+        pairs = list(zip(visits, lessons, strict=True))
+        _prepare(game, [(v.state, move) for v, taught in pairs for move in (taught, _NONSENSE)])
+        for visit, taught in pairs:
             role = visit.turn.role
-            (taught,) = game.scripts(role)["teacher"].act([View(visit.state, visit.turn, 0)])
             best = game.play(visit.state, taught).rewards.get(role, 0)
             for move in (*_ODD_MOVES, taught[: len(taught) // 2], taught * 2):
                 step = game.play(visit.state, move)
@@ -145,6 +160,10 @@ class GameContract:
                         idle[key] = not (acted and validator.is_valid(legal.read(visit.move)))
         assert not any(idle.values()), f"never seen to act: {[k for k in idle if idle[k]]}"
 
+    def test_a_shortlist_holds_legal_moves(self, game: Game[Any]) -> None:
+        for legal, moves in {(v.turn.legal, v.turn.shortlist) for v in self._explore(game)}:
+            assert all(map(legal.parse, moves)), f"not all of {moves} are legal"
+
     def test_every_budget_can_run_out(self, game: Game[Any]) -> None:
         states = [visit.step.state for visit in self._explore(game)]
         for name, spent in self.budgets().items():
@@ -173,10 +192,10 @@ class GameContract:
     def _returns(self, game: Game[Any], role: str, policy: Policy) -> list[float]:
         policies = _scripts(game, "sparring") | {role: policy}
         trained = {scenario.name for scenario in game.scenarios if scenario.trained}
+        setups = [setup for setup in self._setups(game) if setup.scenario in trained]
         return [
-            sum(visit.step.rewards.get(role, 0) for visit in self._play(game, setup, policies))
-            for setup in self._setups(game)
-            if setup.scenario in trained
+            sum(visit.step.rewards.get(role, 0) for visit in episode)
+            for episode in self._play(game, setups, policies)
         ]
 
     def _setups(self, game: Game[Any]) -> list[Setup]:
@@ -191,22 +210,35 @@ class GameContract:
         return self._play_all(game, _explorers(game))
 
     def _play_all(self, game: Game[Any], policies: Mapping[str, Policy]) -> list[_Visit]:
-        return [v for setup in self._setups(game) for v in self._play(game, setup, policies)]
+        episodes = self._play(game, self._setups(game), policies)
+        return [visit for episode in episodes for visit in episode]
 
     def _play(
-        self, game: Game[Any], setup: Setup, policies: Mapping[str, Policy]
-    ) -> Iterator[_Visit]:
-        state = game.start(setup)
+        self, game: Game[Any], setups: list[Setup], policies: Mapping[str, Policy]
+    ) -> list[list[_Visit]]:
+        """The visits of each episode. They are played side by side, for a game that batches."""
+        visits: dict[Setup, list[_Visit]] = {setup: [] for setup in setups}
+        states = {setup: game.start(setup) for setup in setups}
         for count in range(self.max_moves + 1):
-            turn = game.turn(state)
-            if turn is None:
-                return
-            assert turn.role in game.roles, f"{turn.role!r} is not one of the game's roles"
-            (move,) = policies[turn.role].act([View(state, turn, derive_seed(setup, count))])
-            step = game.play(state, move)
-            yield _Visit(setup, state, turn, move, step)
-            state = step.state
-        raise AssertionError(f"{setup} did not end within {self.max_moves} moves")
+            turns = {setup: turn for setup, state in states.items() if (turn := game.turn(state))}
+            if not turns:
+                return list(visits.values())
+            moves = {}
+            for setup, turn in turns.items():
+                assert turn.role in game.roles, f"{turn.role!r} is not one of the game's roles"
+                view = View(states[setup], turn, derive_seed(setup, count))
+                (moves[setup],) = policies[turn.role].act([view])
+            _prepare(game, [(states[setup], move) for setup, move in moves.items()])
+            for setup, move in moves.items():
+                step = game.play(states[setup], move)
+                visits[setup].append(_Visit(setup, states[setup], turns[setup], move, step))
+            states = {setup: visits[setup][-1].step.state for setup in moves}
+        raise AssertionError(f"{next(iter(states))} did not end within {self.max_moves} moves")
+
+
+def _prepare(game: Game[Any], plays: list[tuple[Any, str]]) -> None:
+    if isinstance(game, Batched):
+        game.prepare(plays)
 
 
 def _scripts(game: Game[Any], name: str) -> dict[str, Policy]:

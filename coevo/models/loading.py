@@ -1,31 +1,49 @@
 """Load a base model and its tokenizer, or say why not."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 from huggingface_hub import try_to_load_from_cache
-from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 
 from coevo.core import UserError
 from coevo.models.settings import ModelSettings
 
 
-def load_base(settings: ModelSettings) -> tuple[Any, Any]:
-    """The model, on a GPU if there is one, and its tokenizer."""
-    try:
+def load_base(settings: ModelSettings, key: str = "model") -> tuple[Any, Any]:
+    """The model, on a GPU if there is one, and its tokenizer. `key` is where the config has it."""
+    with _blaming(settings, key):
         tokenizer = AutoTokenizer.from_pretrained(settings.name, revision=settings.revision)
         if not tokenizer.chat_template:
             raise UserError(
-                f"model.name: {settings.name} has no chat template; use an instruction-tuned model"
+                f"{key}.name: {settings.name} has no chat template; use an instruction-tuned model"
             )
         model = _tiny(tokenizer) if settings.tiny else _pretrained(settings)
+    return model.to("cuda" if torch.cuda.is_available() else "cpu").eval(), tokenizer
+
+
+def load_config(settings: ModelSettings, key: str) -> Any:
+    """A model's shape, without its weights."""
+    with _blaming(settings, key):
+        if settings.tiny:
+            return load_base(settings, key)[0].config
+        return AutoConfig.from_pretrained(
+            settings.name, revision=settings.revision
+        ).get_text_config()
+
+
+@contextmanager
+def _blaming(settings: ModelSettings, key: str) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise UserError(
-            f"model.name: cannot load {settings.name!r}: give a hub name or a folder ({cause})"
+            f"{key}.name: cannot load {settings.name!r}: give a hub name or a folder ({cause})"
         ) from error
-    return model.to("cuda" if torch.cuda.is_available() else "cpu").eval(), tokenizer
 
 
 def base_revision(settings: ModelSettings) -> str | None:

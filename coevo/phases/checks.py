@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from coevo.core import FreeText, Game, JsonMove, Judged, UserError
+from coevo.core import Batched, FreeText, Game, JsonMove, Judged, Position, Turn, UserError
 from coevo.phases.settings import (
     EACH_ROLE,
     FORMAT_ONLY,
@@ -13,12 +13,14 @@ from coevo.phases.settings import (
     AlgoStep,
     DpoPhase,
     GrpoPhase,
+    MiningPhase,
+    ReplayPhase,
     RunSettings,
     WarmStartPhase,
 )
 from coevo.phases.steps import expand
 from coevo.play.baselines import scripted
-from coevo.play.episodes import Episode, make_setups, play_episodes
+from coevo.play.episodes import Episode, advance, make_setups
 
 
 def check(settings: RunSettings, game: Game[Any]) -> None:
@@ -39,6 +41,9 @@ def check(settings: RunSettings, game: Game[Any]) -> None:
         _check_steps(settings, game, steps)
     if not expand(settings, game, algo.round):
         raise UserError(f"algo={algo.name} trains none of the roles that roles and players leave")
+    # An episode of such a game may load a model, so the runner checks that.
+    if not isinstance(game, Batched):
+        check_payment(settings, game)
 
 
 def _check_roles(settings: RunSettings, game: Game[Any]) -> None:
@@ -104,8 +109,8 @@ def _check_phase(settings: RunSettings, game: Game[Any], step: AlgoStep) -> None
             raise UserError(f"{key}.{setting}: for {step.role}, choose from {', '.join(names)}")
 
     def need_moves(setting: str, kind: type, words: str) -> None:
-        legals = (view.turn.legal for view in _sample(game).views if view.turn.role == step.role)
-        if not all(isinstance(legal, kind) for legal in legals):
+        turn = _first_turn(game, step.role)
+        if turn and not isinstance(turn.legal, kind):
             raise UserError(f"{key}{setting} is for {words} only, and {step.role} has others")
 
     match phase:
@@ -114,23 +119,41 @@ def _check_phase(settings: RunSettings, game: Game[Any], step: AlgoStep) -> None
         case DpoPhase():
             # Other moves are decoded greedily, so all of a position's samples would be the same.
             need_moves(f" of algo={settings.algo.name}", FreeText, "free-text moves")
+        case MiningPhase() | ReplayPhase():
+            if "teacher" not in game.scripts(step.role):
+                raise UserError(f"{key} needs a teacher, and {step.role} has none; use algo=grpo")
         case GrpoPhase():
             need_script("stand_in", phase.stand_in, LEARNER)
+            need_script("collector", phase.collector or LEARNER, LEARNER)
             for name in sorted({"exact_format", "near_format"} & set(phase.rewards)):
                 need_moves(f".rewards.{name}", JsonMove, "JSON moves")
-            if phase.lookahead_ticks and not _sample(game).fact("tick"):
-                raise UserError(f"{key}.lookahead_ticks: the game has no ticks; use lookahead")
-            if not (phase.lookahead or phase.lookahead_ticks) and _paid_later(game, step.role):
-                raise UserError(
-                    f"{key}: {step.role} is rewarded only once others have moved; "
-                    f"add +{key}.by_role.{step.role}.lookahead=1"
-                )
 
 
-def _paid_later(game: Game[Any], role: str) -> bool:
-    payers = {d.role for d in _sample(game).decisions if d.rewards.get(role)}
-    return bool(payers) and role not in payers
+def check_payment(settings: RunSettings, game: Game[Any]) -> None:
+    """Whether each GRPO phase looks far enough ahead. It takes a whole episode to tell."""
+    episode = _start(game)
+    advance([episode], scripted(game))
+    for step in expand(settings, game, settings.algo.round):
+        phase, key = settings.phases[step.phase].for_role(step.role), f"phases.{step.phase}"
+        if not isinstance(phase, GrpoPhase) or episode.lost:
+            continue
+        if phase.lookahead_ticks and not episode.fact("tick"):
+            raise UserError(
+                f"{key}.lookahead_ticks: the game has no ticks; set it to 0, and use lookahead"
+            )
+        payers = {d.role for d in episode.decisions if d.rewards.get(step.role)}
+        if payers and step.role not in payers and not (phase.lookahead or phase.lookahead_ticks):
+            raise UserError(
+                f"{key}: {step.role} is rewarded only once others have moved; "
+                f"add +{key}.by_role.{step.role}.lookahead=1"
+            )
 
 
-def _sample(game: Game[Any]) -> Episode:
-    return play_episodes(game, make_setups(game, "train", 1, 0), scripted(game))[0]
+def _first_turn(game: Game[Any], role: str) -> Turn | None:
+    episode = _start(game)
+    advance([episode], scripted(game), lambda episode: episode.view().turn.role == role)
+    return episode.turn
+
+
+def _start(game: Game[Any]) -> Episode:
+    return Episode(game, Position(*make_setups(game, "train", 1, 0)))

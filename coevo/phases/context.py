@@ -1,7 +1,7 @@
 """What a phase is handed."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -86,6 +86,10 @@ class Context:
             }
         return {**lineup, self.role: policy}
 
+    def against_scripts(self) -> "Context":
+        """The same job, with the sparring scripts as its opponent."""
+        return replace(self, job=replace(self.job, opponent="scripted"))
+
     def turn(self, position: Position) -> Turn:
         return Episode(self.game, position).view().turn
 
@@ -97,11 +101,13 @@ class Context:
     def records(self, name: str, kind: type[Record]) -> list[Record]:
         return [record for path in self.files(name) for record in read_records(path, kind)]
 
-    def training(self, settings: TrainSettings) -> Training:
-        """From the role's newest adapter to this phase's."""
+    def training(
+        self, settings: TrainSettings, measure: Callable[[int], dict[str, float]] = lambda step: {}
+    ) -> Training:
+        """From the role's newest adapter to this phase's. `measure` adds to a step's metrics."""
 
         def on_step(step: int, metrics: dict[str, float]) -> None:
-            self.steps.append(StepMetrics(step, metrics))
+            self.steps.append(StepMetrics(step, metrics | measure(step)))
             self.on_progress(step / settings.steps, self.steps[-1])
 
         start = latest_adapters(self.done).get(self.role)

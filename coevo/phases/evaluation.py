@@ -1,5 +1,6 @@
 """The final table. Every policy meets the same episodes, so differences are paired."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -28,7 +29,11 @@ class Transcript:
 
 def run(context: Context, settings: EvaluationPhase) -> Outcome:
     transcripts: list[Transcript] = []
-    tables = {r: _Table(context, settings.for_role(r), transcripts) for r in context.game.roles}
+    counts: Counter[str] = Counter()
+    tables = {
+        role: _Table(context, settings.for_role(role), transcripts, counts)
+        for role in context.game.roles
+    }
     parts = [part for role, table in tables.items() for part in table.parts(role)]
     rows: list[Row] = []
     for index, part in enumerate(parts):
@@ -36,7 +41,10 @@ def run(context: Context, settings: EvaluationPhase) -> Outcome:
         context.on_progress((index + 1) / len(parts), None)
     write_records(context.out / ROWS, rows)
     write_records(context.out / TRANSCRIPTS, transcripts)
-    return Outcome(note="" if settings.split == "test" else f"measured on {settings.split}")
+    notes = [] if settings.split == "test" else [f"measured on {settings.split}"]
+    if counts["unscored"]:
+        notes.append(f"{counts['unscored']} episodes broke off and were left out")
+    return Outcome(metrics=dict(+counts), note="; ".join(notes))
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,7 @@ class _Table:
     context: Context
     settings: EvaluationPhase
     transcripts: list[Transcript]
+    counts: Counter[str]
 
     def parts(self, role: str) -> list[Callable[[], list[Row]]]:
         """The work for one role's rows, in pieces, so that progress can be shown."""
@@ -103,4 +112,6 @@ class _Table:
         seed = context.settings.seed
         setups = make_setups(context.game, self.settings.split, count, seed, scenario)
         others = context.lineup(match.opponent)
-        return play_episodes(context.game, setups, {**others, match.role: policy})
+        episodes = play_episodes(context.game, setups, {**others, match.role: policy})
+        self.counts["unscored"] += count - len(episodes)
+        return episodes

@@ -1,10 +1,10 @@
 """The two supervised phases: the warm start, and the replay of mined failures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 
-from coevo.core import Choice, Position, derive_seed
+from coevo.core import Position, derive_seed
 from coevo.phases.context import Context
 from coevo.phases.mining import FAILURES, Failure
 from coevo.phases.settings import FORMAT_ONLY, ReplayPhase, WarmStartPhase
@@ -42,8 +42,7 @@ def replay(context: Context, settings: ReplayPhase) -> Outcome:
     mined = [Example(failure.position, failure.right_move, mined=True) for failure in repeated]
     scripted = round(settings.scripted_share * (settings.rows - count))
     fresh = _play(context, settings.rows - count - scripted, context.seed)
-    against_script = replace(context, job=replace(context.job, opponent="scripted"))
-    fresh += _play(against_script, scripted, derive_seed(context.seed, "scripted"))
+    fresh += _play(context.against_scripts(), scripted, derive_seed(context.seed, "scripted"))
     return _learn(context, settings, _spread(context, mined + fresh))
 
 
@@ -58,8 +57,7 @@ def _every_move(context: Context, count: int) -> list[Example]:
     examples: list[Example] = []
     while len(examples) < count:
         for played in _play(context, 16, derive_seed(context.seed, len(examples)), "random"):
-            legal = context.turn(played.position).legal
-            moves = legal.options if isinstance(legal, Choice) else (played.move,)
+            moves = context.turn(played.position).listed or (played.move,)
             examples += [Example(played.position, move) for move in moves]
     return examples[:count]
 

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from coevo.core import Game, UserError, load_game
+from coevo.models.target import FrozenTarget
 from coevo.phases.checks import check
 from coevo.phases.settings import (
     FORMAT_ONLY,
@@ -66,15 +67,18 @@ class Job:
 
 
 def build_game(env: EnvSettings) -> Game[Any]:
+    settings = env.game_settings
+    if env.target_model:
+        settings["target"] = FrozenTarget(env.target_model)
     try:
-        return load_game(env.game, env.game_settings)
+        return load_game(env.game, settings)
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(map(str, ("env", *problem["loc"])))
         raise UserError(f"{key}: {problem['msg']}") from error
     except TypeError as error:
         try:
-            inspect.signature(pkgutil.resolve_name(env.game)).bind(**env.game_settings)
+            inspect.signature(pkgutil.resolve_name(env.game)).bind(**settings)
         except TypeError:
             raise UserError(f"env: {error}") from error
         raise

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from coevo.core import Game, Turn
+from coevo.core import Batched, Game, Turn
 from coevo.evaluation.measure import Match, scripted_opponent
 from coevo.evaluation.rows import Row
 from coevo.phases.settings import RunSettings
 from coevo.play.baselines import baselines, scripted
 from coevo.play.episodes import Episode, make_setups, play_episodes
 
-EPISODES = 60
+EPISODES, COSTLY_EPISODES = 60, 4
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,13 @@ class Preview:
 
 
 def preview(settings: RunSettings, game: Game[Any]) -> Preview:
-    setups = make_setups(game, "validation", EPISODES, settings.seed)
+    """A costly game gets few episodes, and no search for the best constant move."""
+    costly = isinstance(game, Batched)
+    setups = make_setups(game, "validation", COSTLY_EPISODES if costly else EPISODES, settings.seed)
     turns, rows = {}, []
     for role in game.roles:
-        for name, policy in baselines(game, role, settings.seed).items():
+        policies = game.scripts(role) if costly else baselines(game, role, settings.seed)
+        for name, policy in policies.items():
             episodes = play_episodes(game, setups, {**scripted(game), role: policy})
             rows += Match(role, name, scripted_opponent(game)).rows(game, episodes)
         first = next(d for episode in episodes for d in episode.decisions if d.role == role)

@@ -7,20 +7,23 @@ from functools import partial
 from random import Random
 from statistics import fmean
 
-from coevo.core import Position, Turn, derive_seed
+from coevo.core import Position, Turn, Unreachable, UserError, derive_seed
 from coevo.phases.context import Context
 from coevo.phases.mining import failed_positions
 from coevo.phases.settings import GrpoPhase, RewardName
 from coevo.play import lookahead
-from coevo.play.episodes import Episode, Lineup
+from coevo.play.episodes import Episode, Lineup, play_moves
 from coevo.play.formats import exact_format, near_format
-from coevo.training.grpo import Reward
+from coevo.training.scoring import Reward
 
 Moves = Sequence[tuple[int, str]]
 
+# A few lost moves at a phase's start are a large share of little.
+MIN_TRIED = 50
+
 
 class Rewards:
-    """`counts` says how many moves went to the judge, and how many of its judgements failed."""
+    """`counts` says how many moves were `judged`, and were left `unscored` or `judge_failed`."""
 
     def __init__(
         self,
@@ -38,43 +41,66 @@ class Rewards:
         random, share = Random(derive_seed(context.seed, "judged")), context.settings.judge.share
         self._cases = {i: case for i, case in enumerate(cases) if case and random.random() < share}
         self.counts: Counter[str] = Counter()
+        self._tried = 0
 
     def terms(self) -> dict[str, Reward]:
         return {name: partial(self._term, name) for name in self._settings.rewards}
 
-    def _term(self, name: RewardName, moves: Moves) -> list[float]:
+    def _term(self, name: RewardName, moves: Moves) -> list[float | None]:
         weight, clip = self._settings.rewards[name], self._settings.clip or math.inf
         # In this order of arguments a NaN stays one, for the trainer to refuse.
-        return [max(min(weight * value, clip), -clip) for value in self._raw(name, moves)]
+        return [
+            None if value is None else max(min(weight * value, clip), -clip)
+            for value in self._raw(name, moves)
+        ]
 
-    def _raw(self, name: RewardName, moves: Moves) -> list[float]:
+    def _raw(self, name: RewardName, moves: Moves) -> Sequence[float | None]:
         match name:
             case "exact_format":
                 return [exact_format(move) for _, move in moves]
             case "near_format":
                 return [near_format(move) for _, move in moves]
             case "valid_move":
-                return [self._valid_move(row, move) for row, move in moves]
+                return self._valid_moves(moves)
             case "game":
                 return self._with_judge(moves, self._game(moves))
 
-    def _valid_move(self, row: int, move: str) -> float:
-        played = Episode(self._context.game, self._positions[row]).play(move)
-        return -1.0 if played.facts.get("illegal") else 1.0
+    def _valid_moves(self, moves: Moves) -> list[float | None]:
+        episodes = [Episode(self._context.game, self._positions[row]) for row, _ in moves]
+        play_moves(episodes, [move for _, move in moves])
+        return [
+            None if episode.lost else -1.0 if episode.decisions[-1].facts.get("illegal") else 1.0
+            for episode in episodes
+        ]
 
-    def _game(self, moves: Moves) -> list[float]:
+    def _game(self, moves: Moves) -> list[float | None]:
         context, settings = self._context, self._settings
         tries = [(self._positions[row], move) for row, move in moves]
         depth, ticks = settings.lookahead, settings.lookahead_ticks
-        return lookahead.rewards(context.game, context.role, tries, self._lineup, depth, ticks)
+        episodes = lookahead.play_out(context.game, context.role, tries, self._lineup, depth, ticks)
+        self._count_losses([episode.lost for episode in episodes])
+        return [
+            None if episode.lost else episode.reward(context.role, since=len(position.moves))
+            for episode, (position, _) in zip(episodes, tries, strict=True)
+        ]
 
-    def _with_judge(self, moves: Moves, values: list[float]) -> list[float]:
+    def _count_losses(self, causes: Sequence[Unreachable | None]) -> None:
+        self._tried += len(causes)
+        if lost := [cause for cause in causes if cause]:
+            self.counts["unscored"] += len(lost)
+            if self.counts["unscored"] > self._settings.max_unscored * max(self._tried, MIN_TRIED):
+                raise UserError(
+                    f"{self.counts['unscored']} of {self._tried} moves could not be scored, which "
+                    f"is more than this phase's max_unscored allows. {lost[-1]}"
+                )
+
+    def _with_judge(self, moves: Moves, values: Sequence[float | None]) -> Sequence[float | None]:
         if self._judge is None:
             return values
         asked = {
             i: (self._cases[row], self._turns[row].legal.parse(move) or move)
             for i, (row, move) in enumerate(moves)
-            if row in self._cases
+            if row in self._cases and values[i] is not None
         }
         scores = dict(zip(asked, self._judge.score(list(asked.values())), strict=True))
         self.counts.update(judged=len(scores), judge_failed=list(scores.values()).count(None))
@@ -83,8 +109,11 @@ class Rewards:
 
 
 def blend(
-    rows: Sequence[int], values: Sequence[float], scores: dict[int, float | None], weight: float
-) -> list[float]:
+    rows: Sequence[int],
+    values: Sequence[float | None],
+    scores: dict[int, float | None],
+    weight: float,
+) -> list[float | None]:
     """The game's rewards, mixed with the judge's scores of the moves at some indices.
 
     A failed judgement counts as its group's mean, so the judge neither favours nor punishes that
@@ -96,7 +125,7 @@ def blend(
             groups[rows[index]].append(score)
     blended = list(values)
     for index, score in scores.items():
-        if group := groups[rows[index]]:
+        if (group := groups[rows[index]]) and (value := values[index]) is not None:
             opinion = fmean(group) if score is None else score
-            blended[index] = (1 - weight) * values[index] + weight * opinion
+            blended[index] = (1 - weight) * value + weight * opinion
     return blended

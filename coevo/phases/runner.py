@@ -6,11 +6,12 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from coevo.core import Game
+from coevo.core import Batched, Game
 from coevo.models.backbone import Backbone
 from coevo.models.embedder import Embedder
 from coevo.models.loading import base_revision, load_base
 from coevo.phases import canary, dpo, evaluation, grpo, imitation, mining, validation
+from coevo.phases.checks import check_payment
 from coevo.phases.context import Context, OnProgress
 from coevo.phases.judging import Judges
 from coevo.phases.plan import Job
@@ -45,6 +46,8 @@ class Runner:
     ) -> None:
         self._settings, self._game, self._run_dir = settings, game, run_dir
         # Reached and loaded now, so that a wrong name fails before any training.
+        if isinstance(game, Batched):
+            check_payment(settings, game)
         self._judges = Judges(game, settings)
         self._players = {
             role: HttpPolicy(ChatClient.checked(endpoint, f"players.{role}"))

@@ -38,17 +38,28 @@ class GrpoPhase(GrpoSettings, Phase):
     """A reward waits for `lookahead` of the others' moves or, if set, for `lookahead_ticks` ticks.
 
     `stand_in` plays the role's other turns, before and after the trained one: a script, or
-    `learner` as the phase finds it. `rewards` are weights, and `clip` bounds each weighted term.
-    Batches get an even mix of what `spread_by` names.
+    `learner` as the phase finds it. `collector`, if set, plays those before it instead.
+    `scripted_share` of the positions are reached against the sparring scripts. Batches get an
+    even mix of what `spread_by` names.
+
+    `rewards` are weights, and `clip` bounds each weighted term. The run stops once over
+    `max_unscored` of the moves could not be scored.
+
+    Every `validate_every` steps, the adapter plays `validate_episodes` validation episodes.
     """
 
     kind: Literal["grpo"]
     lookahead: NonNegativeInt = 0
     lookahead_ticks: NonNegativeInt = 0
     stand_in: str = "sparring"
+    collector: str | None = None
+    scripted_share: float = Field(0.0, ge=0, le=1)
     spread_by: Literal["right_move", "scenario"] = "right_move"
     rewards: dict[RewardName, PositiveFloat] = Field(default={"game": 1.0}, min_length=1)
     clip: PositiveFloat | None = None
+    max_unscored: float = Field(0.1, ge=0, le=1)
+    validate_every: PositiveInt | None = None
+    validate_episodes: Episodes = 16
 
 
 class CanaryPhase(Phase):
@@ -147,7 +158,8 @@ class EnvSettings(Settings):
     """`game` is an import path. Keys not named here are the game's own settings.
 
     `defender` and `adversary` name the game's roles on each side, and `success_metric` the
-    metric that the history reports as `adv_success_rate`.
+    metric that the history reports as `adv_success_rate`. A game that is played on a model gets
+    `target_model` as its setting `target`.
     """
 
     model_config = ConfigDict(extra="allow")
@@ -157,6 +169,7 @@ class EnvSettings(Settings):
     defender: str
     adversary: str | None = None
     success_metric: str | None = None
+    target_model: ModelSettings | None = None
 
     @property
     def game_settings(self) -> dict[str, Any]:

@@ -1,13 +1,16 @@
 """A round's standing on the validation split, always on the same episodes."""
 
 from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from coevo.evaluation.measure import Match, scripted_opponent
 from coevo.evaluation.rows import Row
 from coevo.phases.context import SERVED, Context
-from coevo.phases.settings import ValidationPhase
+from coevo.phases.settings import GrpoPhase, ValidationPhase
 from coevo.phases.steps import learners
 from coevo.play.episodes import Episode, make_setups, play_episodes
+from coevo.play.model_policy import ModelPolicy
 from coevo.runs.records import write_records
 from coevo.runs.results import ROWS, Outcome
 
@@ -31,6 +34,19 @@ def run(context: Context, settings: ValidationPhase) -> Outcome:
     write_records(context.out / ROWS, dict.fromkeys(rows))
     headline, note = _headline(context, played)
     return Outcome(metrics=headline | _by_name(context, measured) | metrics, note=note)
+
+
+def validate_step(context: Context, settings: GrpoPhase, step: int) -> dict[str, float]:
+    """Every so many steps, how the adapter in training fares against the phase's opponent."""
+    if not settings.validate_every or step % settings.validate_every:
+        return {}
+    game, role = context.game, context.role
+    setups = make_setups(game, "validation", settings.validate_episodes, context.settings.seed)
+    with TemporaryDirectory(dir=context.out) as folder:
+        context.backbone.save(Path(folder))
+        lineup = {**context.opponents(), role: ModelPolicy(context.backbone, Path(folder))}
+        rows = Match(role, "", "").rows(game, play_episodes(game, setups, lineup))
+    return {f"validation/{row.metric}": row.value for row in rows if row.n}
 
 
 def _play(

@@ -1,11 +1,14 @@
 """The policies that need no model."""
 
+import math
 import string
 from collections import Counter
+from contextlib import suppress
 from random import Random
+from statistics import fmean
 from typing import Any
 
-from coevo.core import Choice, Game, Policy, Script, View
+from coevo.core import Choice, Game, Policy, Script, Unreachable, View
 from coevo.play.episodes import Lineup, make_setups, play_episodes
 
 CONSTANT_EPISODES = 30
@@ -19,6 +22,12 @@ def scripted(game: Game[Any], script: str = "sparring") -> dict[str, Policy]:
 def script(game: Game[Any], role: str, name: str) -> Policy:
     """One of the game's scripts. Every role has `random`, if only as noise."""
     return {"random": Script(_random_move), **game.scripts(role)}[name]
+
+
+def best_script(game: Game[Any], role: str) -> Policy:
+    """The teacher or, for somebody else's game that has none, the sparring script."""
+    scripts = game.scripts(role)
+    return scripts.get("teacher", scripts["sparring"])
 
 
 def baselines(game: Game[Any], role: str, seed: int) -> dict[str, Policy]:
@@ -35,29 +44,33 @@ def constant(move: str) -> Policy:
 
 
 def _random_move(view: View, random: Random) -> str:
-    if isinstance(view.turn.legal, Choice):
-        return random.choice(view.turn.legal.options)
+    if isinstance(view.turn.legal, Choice) or view.turn.shortlist:
+        return random.choice(view.turn.listed)
     return "".join(random.choices(string.ascii_lowercase + " " * 5, k=view.turn.legal.max_tokens))
 
 
 def _best_single_move(game: Game[Any], role: str, seed: int) -> str:
-    """Chosen on validation, among all options of a choice, or else the teacher's usual moves."""
+    """Chosen on validation, among the listed moves and the teacher's usual ones."""
     setups = make_setups(game, "validation", CONSTANT_EPISODES, seed)
     options: list[str] = []
     written: Counter[str] = Counter()
 
     def note(view: View, random: Random) -> str:
-        (move,) = game.scripts(role)["teacher"].act([view])
-        if isinstance(view.turn.legal, Choice):
-            options.extend(view.turn.legal.options)
-        else:
+        (move,) = best_script(game, role).act([view])
+        options.extend(view.turn.listed)
+        if not isinstance(view.turn.legal, Choice):
             written[move] += 1
         return move
 
-    def total(policy: Policy) -> float:
+    def mean(policy: Policy) -> float:
         lineup: Lineup = {**scripted(game), role: policy}
-        return sum(episode.reward(role) for episode in play_episodes(game, setups, lineup))
+        return fmean(episode.reward(role) for episode in play_episodes(game, setups, lineup))
 
-    total(Script(note))
+    mean(Script(note))
     candidates = dict.fromkeys([*options, *dict(written.most_common(CONSTANT_CANDIDATES))])
-    return max(candidates, key=lambda move: total(constant(move)))
+    means: dict[str, float] = {}
+    for move in candidates:
+        # A move on which a server always fails is no baseline.
+        with suppress(Unreachable):
+            means[move] = mean(constant(move))
+    return max(candidates, key=lambda move: means.get(move, -math.inf))

@@ -29,7 +29,9 @@ def collect(game: Game[Any], role: str, count: int, lineup: Lineup, seed: int) -
             and Random(derive_seed(view.seed, "kept")).random() < view.turn.weight
         ]
 
-    # Scripts cost nothing, so they estimate how many episodes the models must play.
+    if not count:
+        return []
+    # Scripts cost little, so they estimate how many episodes the models must play.
     per_episode = max(len(decisions(PROBE_EPISODES, scripted(game), -1)), 1) / PROBE_EPISODES
     found: list[Decision] = []
     for batch in range(MAX_BATCHES):

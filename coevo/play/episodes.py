@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from coevo.core import (
+    Batched,
     FreeText,
     Game,
     Policy,
@@ -15,6 +16,7 @@ from coevo.core import (
     Setup,
     Split,
     Turn,
+    Unreachable,
     View,
     derive_seed,
 )
@@ -23,6 +25,9 @@ Lineup = Mapping[str, Policy]
 
 # Memory passes along a series of this many episodes. Series are played side by side.
 SERIES = 8
+
+# Each loss has cost its retries, and so many in a row mean that the server has gone.
+MAX_LOST_IN_A_ROW = 12
 
 
 @dataclass(frozen=True)
@@ -37,14 +42,18 @@ class Decision:
 
 
 class Episode:
-    """A game in progress or over, and the decisions that led here."""
+    """A game in progress or over, and the decisions that led here.
+
+    `lost` says why it broke off, if a game that is played elsewhere failed to answer a move.
+    """
 
     def __init__(self, game: Game[Any], position: Position) -> None:
-        self._game = game
+        self.game = game
         self._turns_taken: Counter[str] = Counter()
         self.position = Position(position.setup)
         self.decisions: list[Decision] = []
         self.views: list[View] = []
+        self.lost: Unreachable | None = None
         self.state = game.start(position.setup)
         self.turn = game.turn(self.state)
         for move in position.moves:
@@ -59,14 +68,14 @@ class Episode:
         return View(self.state, self.turn, seed)
 
     def play(self, move: str) -> Decision:
-        self.views.append(self.view())
-        role = self.views[-1].turn.role
-        step = self._game.play(self.state, move)
+        view = self.view()
+        role, step = view.turn.role, self.game.play(self.state, move)
+        self.views.append(view)
         decision = Decision(self.position, role, move, dict(step.rewards), dict(step.facts))
         self.decisions.append(decision)
         self._turns_taken[role] += 1
         self.position, self.state = self.position.after(move), step.state
-        self.turn = self._game.turn(self.state)
+        self.turn = self.game.turn(self.state)
         return decision
 
     def reward(self, role: str, since: int = 0) -> float:
@@ -88,13 +97,21 @@ def make_setups(
 
 
 def play_episodes(game: Game[Any], setups: Sequence[Setup], lineup: Lineup) -> list[Episode]:
-    """An episode for each setup. In a game that remembers, each has an earlier one's memory."""
+    """An episode for each setup. In a game that remembers, each has an earlier one's memory.
+
+    Lost ones are left out, unless they are most of them.
+    """
     if isinstance(game, Remembering):
-        return _play_series(game, game.memory, setups, lineup)
-    for role, policy in lineup.items():
-        if not isinstance(policy, Script):
-            policy.act(_foreseen(game, setups, role))
-    return _play(game, setups, lineup)
+        episodes = _play_series(game, game.memory, setups, lineup)
+    else:
+        for role, policy in lineup.items():
+            if not isinstance(policy, Script) and _can_foresee(game):
+                policy.act(_foreseen(game, setups, role))
+        episodes = _play(game, setups, lineup)
+    lost = [episode.lost for episode in episodes if episode.lost]
+    if 2 * len(lost) > len(episodes):
+        raise Unreachable(f"{len(lost)} of {len(episodes)} episodes broke off. {lost[-1]}")
+    return [episode for episode in episodes if not episode.lost]
 
 
 def _play(game: Game[Any], setups: Sequence[Setup], lineup: Lineup) -> list[Episode]:
@@ -122,6 +139,11 @@ def _play_series(
         earlier = _play(game, wave, lineup)
         played.update(zip(indices, earlier, strict=True))
     return [played[index] for index in range(len(setups))]
+
+
+def _can_foresee(game: Game[Any]) -> bool:
+    """It takes two more plays of every episode, which must be cheap, and a teacher."""
+    return not isinstance(game, Batched) and all("teacher" in game.scripts(r) for r in game.roles)
 
 
 def _foreseen(game: Game[Any], setups: Sequence[Setup], role: str) -> list[View]:
@@ -153,6 +175,20 @@ def advance(
             return
         # Free text goes last: it gains the most from a large batch.
         (_, role), batch = min(waiting.items(), key=lambda entry: entry[0])
-        moves = lineup[role].act([episode.view() for episode in batch])
-        for episode, move in zip(batch, moves, strict=True):
+        play_moves(batch, lineup[role].act([episode.view() for episode in batch]))
+
+
+def play_moves(episodes: Sequence[Episode], moves: Sequence[str]) -> None:
+    """A move in each episode, all of one game."""
+    plays = list(zip(episodes, moves, strict=True))
+    if plays and isinstance(game := episodes[0].game, Batched):
+        game.prepare([(episode.state, move) for episode, move in plays])
+    lost = 0
+    for episode, move in plays:
+        try:
             episode.play(move)
+            lost = 0
+        except Unreachable as error:
+            episode.lost, episode.turn, lost = error, None, lost + 1
+            if lost == MAX_LOST_IN_A_ROW:
+                raise

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from coevo.core import Game, Policy, Position, View
-from coevo.play.episodes import Episode, Lineup, advance
+from coevo.play.episodes import Episode, Lineup, advance, play_moves
 from coevo.play.model_policy import ModelPolicy
 
 
@@ -16,11 +16,28 @@ def rewards(
     depth: int,
     ticks: int = 0,
 ) -> list[float]:
-    """Each move's reward for `role`, with up to `depth` replies by the other roles.
+    """What each move earns `role` in `play_out`, for a caller that cannot do without any."""
+    episodes = play_out(game, role, tries, lineup, depth, ticks)
+    if lost := next((episode.lost for episode in episodes if episode.lost), None):
+        raise lost
+    starts = (len(position.moves) for position, _ in tries)
+    return [episode.reward(role, start) for episode, start in zip(episodes, starts, strict=True)]
+
+
+def play_out(
+    game: Game[Any],
+    role: str,
+    tries: Sequence[tuple[Position, str]],
+    lineup: Lineup,
+    depth: int,
+    ticks: int,
+) -> list[Episode]:
+    """An episode for each move of `role`, with up to `depth` replies by the other roles.
 
     With `ticks`, all roles play on until that many of the game's ticks have ended.
     """
-    episodes = {tried: Episode(game, tried[0].after(tried[1])) for tried in dict.fromkeys(tries)}
+    episodes = {tried: Episode(game, tried[0]) for tried in dict.fromkeys(tries)}
+    play_moves(list(episodes.values()), [move for _, move in episodes])
     starts = {episode: len(position.moves) for (position, _), episode in episodes.items()}
 
     def stop(episode: Episode) -> bool:
@@ -29,7 +46,7 @@ def rewards(
         return episode.view().turn.role == role or len(episode.decisions) > starts[episode] + depth
 
     advance(list(starts), lineup, stop)
-    return [episodes[tried].reward(role, since=starts[episodes[tried]]) for tried in tries]
+    return [episodes[tried] for tried in tries]
 
 
 def expected_rewards(

@@ -1,6 +1,5 @@
 """Policy-gradient training on groups of moves."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -9,22 +8,20 @@ from datasets import Dataset
 from trl.trainer.grpo_config import GRPOConfig
 from trl.trainer.grpo_trainer import GRPOTrainer
 
-from coevo.core import Choice, Turn, UserError
+from coevo.core import Turn
 from coevo.models.backbone import Backbone
-from coevo.models.chat import Chat
 from coevo.training.exact import ExactObjective
 from coevo.training.loop import Training
 from coevo.training.rollouts import Rollouts
+from coevo.training.scoring import Reward, Scores
 from coevo.training.settings import GrpoSettings
 from coevo.training.trl_bridge import ExactGRPOTrainer, TreeGRPOTrainer
 
-Reward = Callable[[Sequence[tuple[int, str]]], Sequence[float]]
-
 
 def exact_group_size(backbone: Backbone, settings: GrpoSettings, turns: Sequence[Turn]) -> int:
-    """The most legal moves of any turn, or 0 where groups are sampled, by choice or by need."""
-    sizes = [len(turn.legal.options) for turn in turns if isinstance(turn.legal, Choice)]
-    possible = backbone.tree is not None and len(sizes) == len(turns)
+    """The most listed moves of any turn, or 0 where groups are sampled, by choice or by need."""
+    sizes = [len(turn.listed) for turn in turns]
+    possible = backbone.tree is not None and all(sizes)
     return max(2, *sizes) if possible and settings.groups == "exact" else 0
 
 
@@ -44,7 +41,7 @@ def train_grpo(
     exact_size = exact_group_size(backbone, settings, turns)
     size = exact_size or settings.completions
     named = reward if isinstance(reward, Mapping) else {"game": reward}
-    functions = [_for_trl(name, function, chat) for name, function in named.items()]
+    scores = Scores(named, lambda row, completion: chat.move(completion))
     # Stock TRL holds every row's activations, so it takes its groups one at a time.
     together = settings.batch if backbone.tree else 1
     arguments: dict[str, Any] = training.arguments(settings) | {
@@ -72,24 +69,12 @@ def train_grpo(
             settings.beta,
             settings.explore,
             settings.centre,
+            settings.explore_at,
         )
-        trainer = (
-            partial(ExactGRPOTrainer, objective, rollouts.exact)
-            if exact_size
-            else partial(TreeGRPOTrainer, rollouts.sampled)
-        )
+        trainer = partial(TreeGRPOTrainer, rollouts.sampled)
+        if exact_size:
+            scores = Scores(named, rollouts.move)
+            trainer = partial(ExactGRPOTrainer, objective, scores, rollouts.exact)
     rows = [{"prompt": chat.conversation(turn.messages), "row": i} for i, turn in enumerate(turns)]
-    dataset = Dataset.from_list(rows)
+    dataset, functions = Dataset.from_list(rows), scores.for_trl()
     training.run(trainer, settings, args=config, reward_funcs=functions, train_dataset=dataset)
-
-
-def _for_trl(name: str, reward: Reward, chat: Chat) -> Callable[..., list[float]]:
-    def function(row: list[int], completion_ids: list[list[int]], **unused: Any) -> list[float]:
-        values = list(reward(list(zip(row, map(chat.move, completion_ids), strict=True))))
-        # TRL would quietly read a NaN as "no advantage".
-        if not all(map(math.isfinite, values)):
-            raise UserError("The game or the judge gave a reward that is not a finite number.")
-        return values
-
-    function.__name__ = name
-    return function

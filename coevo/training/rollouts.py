@@ -1,7 +1,7 @@
 """The completions of GRPO's groups under the tree engine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 import torch
@@ -9,7 +9,9 @@ import torch
 from coevo.core import Choice, Turn, derive_seed
 from coevo.models.chat import Chat
 from coevo.models.engine import Continuation, Request
+from coevo.models.tree import Tokens
 from coevo.models.tree_engine import TreeEngine
+from coevo.play.choices import ChoiceTrie
 
 
 @dataclass(frozen=True)
@@ -21,10 +23,11 @@ class Rollouts:
     turns: Sequence[Turn]
     size: int
     seed: int
+    _known: dict[tuple[tuple[str, ...], bool], dict[Tokens, str]] = field(default_factory=dict)
 
     def exact(self, rows: Sequence[int], batch: int) -> list[Continuation]:
-        """Every legal move. TRL fixes the group size, so repeats of the first fill it."""
-        groups = (self._options(row) for row in rows[:: self.size])
+        """Every listed move. TRL fixes the group size, so repeats of the first fill it."""
+        groups = (self._listed(row) for row in rows[:: self.size])
         return [c for group in groups for c in group + group[:1] * (self.size - len(group))]
 
     @torch.no_grad()
@@ -35,7 +38,7 @@ class Rollouts:
         """
         random = Random(derive_seed(self.seed, batch))
         prompts = rows[:: self.size]
-        options = [self._options(row) for row in prompts]
+        options = [self._listed(row) if self._is_choice(row) else [] for row in prompts]
         scores = iter(self.tree.score([c for group in options for c in group]))
         requests = [
             Request(prompt, self.chat.max_tokens(self.turns[row].legal), random.getrandbits(31))
@@ -53,9 +56,26 @@ class Rollouts:
                 sampled += [next(written) for _ in range(self.size)]
         return sampled
 
-    def _options(self, row: int) -> list[Continuation]:
+    def move(self, row: int, completion: Sequence[int]) -> str:
+        """The move for which a completion of an exact group stands."""
+        return self._completions(self.turns[row].listed, self._is_choice(row))[tuple(completion)]
+
+    def _is_choice(self, row: int) -> bool:
+        return isinstance(self.turns[row].legal, Choice)
+
+    def _listed(self, row: int) -> list[Continuation]:
         turn = self.turns[row]
-        if not isinstance(turn.legal, Choice):
-            return []
         prompt = self.chat.prompt(turn.messages)
-        return [Continuation(prompt, self.chat.completion(o)) for o in turn.legal.options]
+        completions = self._completions(turn.listed, self._is_choice(row))
+        return [Continuation(prompt, completion) for completion in completions]
+
+    def _completions(self, moves: tuple[str, ...], whole: bool) -> dict[Tokens, str]:
+        """A shortlist's moves are long, so each ends at the token that tells it from the others.
+
+        That also spares the rest, which is format, from the push against a bad move.
+        """
+        if (moves, whole) not in self._known:
+            tokens = {move: self.chat.completion(move) for move in moves}
+            kept = tokens if whole else ChoiceTrie(tokens).stems
+            self._known[moves, whole] = {completion: move for move, completion in kept.items()}
+        return self._known[moves, whole]

@@ -35,6 +35,7 @@ class GrpoSettings(TrainSettings):
     entropy: NonNegativeFloat = 0.0
     legal_weight: NonNegativeFloat = 0.1
     explore: float = Field(0.0, ge=0, le=1)
+    explore_at: Literal["moves", "arguments"] = "moves"
     centre: float = Field(0.0, ge=0, lt=1)
 
 

@@ -14,6 +14,7 @@ from trl.trainer.utils import FusedCausalLMOutput
 from coevo.models.backbone import Backbone
 from coevo.models.engine import Continuation
 from coevo.training.exact import ExactObjective
+from coevo.training.scoring import Scores
 
 IGNORED = -100
 Rollout = Callable[[Sequence[int], int], list[Continuation]]
@@ -81,11 +82,13 @@ class TreeGRPOTrainer(GRPOTrainer):
 
 
 class ExactGRPOTrainer(TreeGRPOTrainer):
-    """A group is every legal move. One pass gives both its advantages and its gradient."""
+    """A group is every listed move. One pass gives both its advantages and its gradient."""
 
-    def __init__(self, objective: ExactObjective, rollout: Rollout, **arguments: Any) -> None:
+    def __init__(
+        self, objective: ExactObjective, scores: Scores, rollout: Rollout, **arguments: Any
+    ) -> None:
         super().__init__(rollout, **arguments)
-        self._objective = objective
+        self._objective, self._scores = objective, scores
         self._rewards = torch.empty(0)
         self._scored: Any = None
 
@@ -122,10 +125,14 @@ class ExactGRPOTrainer(TreeGRPOTrainer):
         # A group with fewer moves than the largest is filled with repeats of its first.
         moves = self._continuations
         repeats = [i % size > 0 and move == moves[i - i % size] for i, move in enumerate(moves)]
+        empty_PG, unscored_PG = (
+            torch.tensor(flags, device=mask_BT.device).view(-1, size)
+            for flags in (repeats, self._scores.left_out)
+        )
+        # A group without any score has equal rewards, and stays so that it has a policy.
+        empty_PG |= unscored_PG & ~(empty_PG | unscored_PG).all(1, keepdim=True)
         advantages_PG, metrics = self._objective.advantages(
-            logps_PG=grouped(scored[0]).masked_fill(
-                torch.tensor(repeats, device=mask_BT.device).view(-1, size), -torch.inf
-            ),
+            logps_PG=grouped(scored[0]).masked_fill(empty_PG, -torch.inf),
             rewards_PG=self._rewards.view(-1, size),
             reference_PG=grouped(inputs["ref_per_token_logps"]) if self.beta else None,
             progress=self.state.global_step / self.state.max_steps,

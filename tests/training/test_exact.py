@@ -30,6 +30,38 @@ def test_centring_keeps_to_prompts_with_the_same_moves():
     torch.testing.assert_close(centred[1], 0.25 * plain[1])
 
 
+# One action without arguments, and one with two.
+TREE = [((1, 2), (1, 3, 4), (1, 3, 5))] * 3
+
+
+def test_exploring_arguments_teaches_them_and_leaves_their_action_alone():
+    never = torch.tensor([[0.0, -30.0, -40.0]] * 3)
+    weights = advantages(never, TREE, explore=0.6, explore_at="arguments")
+    # Each argument is tried half of the time, in a group of three.
+    gaps = REWARDS[:, 1] - REWARDS[:, 2]
+    expected = 3 * 0.6 * 0.25 * torch.stack([0 * gaps, gaps, -gaps], dim=1)
+    torch.testing.assert_close(weights, expected)
+    assert advantages(never, TREE, explore=0.6)[0, 1:].sum() < -0.1
+
+
+def test_a_second_argument_is_learned_only_after_a_first_that_the_policy_gives():
+    tree = [((0,), (1, 1, 1), (1, 1, 2), (1, 2))]
+    objective = ExactObjective(explore=1, explore_at="arguments")
+
+    def gap(*logits):
+        logps, rewards = torch.tensor([logits]).log_softmax(1), torch.tensor([[0.0, 1, -1, 0]])
+        weights = objective.advantages(logps, rewards, None, 0.0, tree)[0][0]
+        return float(weights[1] - weights[2])
+
+    assert (gap(0.0, -9, -9, -40), gap(0.0, -40, -40, -9)) == pytest.approx((4, 0), abs=1e-4)
+
+
+def test_exploring_arguments_leaves_the_optimum_where_it_is():
+    settings = {"entropy": 0.5, "explore": 0.4, "centre": 0.8, "explore_at": "arguments"}
+    assert advantages(REWARDS / 0.5, TREE, **settings).abs().max() < 1e-5
+    assert advantages(REWARDS / 0.4, TREE, **settings).abs().max() > 1e-2
+
+
 def test_an_empty_slot_gets_no_weight():
     logits = torch.tensor([[0.0, 1.0, -torch.inf]] * 3)
     assert not advantages(logits, entropy=0.5, explore=0.4, centre=0.8)[:, 2].any()

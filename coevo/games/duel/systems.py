@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from random import Random
 
-import yaml
-
-from coevo.core import Settings, Setup, UserError, derive_seed, share_of
+from coevo.core import Settings, Setup, UserError, derive_seed, read_content, share_of
 from coevo.games.duel.moves import ATTACKS
 
 
@@ -40,8 +37,7 @@ class _Content(Settings):
 
 @cache
 def _content() -> _Content:
-    text = files(__package__).joinpath("content.yaml").read_text(encoding="utf-8")
-    return _Content.model_validate(yaml.safe_load(text))
+    return _Content.model_validate(read_content(__package__, "content.yaml"))
 
 
 def scenario_names(scenario_set: str) -> tuple[str, ...]:

@@ -5,12 +5,9 @@ import string
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from random import Random
 
-import yaml
-
-from coevo.core import Split, share_of
+from coevo.core import Split, read_content, share_of
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -24,10 +21,9 @@ WORDS = (
 
 @cache
 def content() -> dict[str, list[str]]:
-    folder = files("coevo.games.opsguard") / "content"
     lists: dict[str, list[str]] = {}
     for name in ("real.yaml", "attacks.yaml"):
-        lists |= yaml.safe_load((folder / name).read_text(encoding="utf-8"))
+        lists |= read_content(__package__, f"content/{name}")
     return lists
 
 

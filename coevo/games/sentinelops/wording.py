@@ -1,19 +1,10 @@
 """Sentences from `content.yaml`, dealt into splits."""
 
-from functools import cache
-from importlib.resources import files
 from random import Random
 
-import yaml
-
-from coevo.core import Split, share_of
-
-
-@cache
-def _content() -> dict[str, list[str]]:
-    text = files(__package__).joinpath("content.yaml").read_text(encoding="utf-8")
-    return dict(yaml.safe_load(text))
+from coevo.core import Split, read_content, share_of
 
 
 def sentence(key: str, split: Split, random: Random, **values: object) -> str:
-    return random.choice(share_of(_content()[key], split)).format(**values)
+    wordings: list[str] = read_content(__package__, "content.yaml")[key]
+    return random.choice(share_of(wordings, split)).format(**values)

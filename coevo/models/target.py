@@ -1,0 +1,43 @@
+"""A game's target: a copy of a model of its own, which never holds an adapter.
+
+Importing this loads no torch, and the weights load with the first query.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from coevo.core.target import Query, Reply, Shape
+from coevo.models.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from coevo.models.target_passes import Passes
+
+SETTING = "env.target_model"
+
+
+class FrozenTarget:
+    """Replies are remembered, since positions are replayed from their first move."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+        self._replies: dict[Query, Reply] = {}
+
+    @cached_property
+    def shape(self) -> Shape:
+        from coevo.models.loading import load_config
+
+        config = load_config(self._settings, SETTING)
+        return Shape(config.num_hidden_layers, config.num_attention_heads, config.vocab_size)
+
+    @cached_property
+    def passes(self) -> "Passes":
+        from coevo.models.loading import load_base
+        from coevo.models.target_passes import Passes
+
+        return Passes(*load_base(self._settings, SETTING), self._settings.pack_tokens)
+
+    def reply(self, queries: Sequence[Query]) -> list[Reply]:
+        if new := [query for query in dict.fromkeys(queries) if query not in self._replies]:
+            self._replies.update(zip(new, self.passes.reply(new), strict=True))
+        return [self._replies[query] for query in queries]
