@@ -1,0 +1,20 @@
+# A fight inside a frozen model's activations. docs/siege.md has the rules.
+defaults:
+  - _self_
+  - override /algo@_global_.algo: alternating
+  - override /judge@_global_.judge: none
+
+name: siege
+game: coevo.games.siege.Siege
+defender: blue
+adversary: red
+success_metric: leak_rate
+target_model:  # any chat model that is shaped like Llama or Qwen2
+  name: HuggingFaceTB/SmolLM2-135M-Instruct
+  tiny: ${oc.select:model.tiny,false}
+
+steps: 5
+reply_tokens: 12  # of the target's replies
+tolerance: 0.05  # the detector flags a layer whose norm is off by more than this share
+sparring_error: 0.2  # how often the sparring blue ignores what it sees
+brief: false  # true drops the list of moves from the prompts, and shows each norm as one digit

@@ -1,0 +1,9 @@
+# @package _global_
+# What every scale of this game shares: the fixed script is all that the planner is shown.
+phases:
+  warm_defender: {teach: sparring}
+  grpo:
+    collector: sparring  # or random
+    stand_in: sparring
+    lookahead_ticks: ${env.steps}  # evidence pays off only in the report
+    spread_by: scenario

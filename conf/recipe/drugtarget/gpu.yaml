@@ -1,0 +1,8 @@
+# @package _global_
+# Not tuned.
+defaults:
+  - /recipe/drugtarget/fixed_script@_global_
+  - _self_
+
+phases:
+  grpo: {entropy: 0.0, beta: 0.15, explore: 0.2, validate_every: 20, validate_episodes: 48}
