@@ -8,6 +8,7 @@ from pathlib import Path
 COMMANDS = {
     "coevolve": "co-train a defender and an adversary, then evaluate them",
     "evaluate": "evaluate a finished run again",
+    "serve": "serve a game over the OpenEnv protocol",
     "ui": "show past and running runs in MLflow and Prefect",
 }
 

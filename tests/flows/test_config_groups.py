@@ -3,15 +3,21 @@ from itertools import product
 import pytest
 
 from coevo.core import UserError
+from coevo.games.remote.settings import RemoteSettings
 from coevo.phases.plan import build_game, plan_rounds
 from flows.config import comparable
 from tests.flows.configs import settings
 
-GAMES = ("opsguard", "duel", "sentinelops")
+GAMES = ("opsguard", "duel", "sentinelops", "siege", "drugtarget")
 
 
 @pytest.mark.parametrize(
-    ("env", "algo"), [("opsguard", "sage"), *product(GAMES, ("grpo", "alternating", "sequential"))]
+    ("env", "algo"),
+    [
+        ("opsguard", "sage"),
+        ("drugtarget", "grpo"),
+        *product(GAMES[:4], ("grpo", "alternating", "sequential")),
+    ],
 )
 @pytest.mark.parametrize("scale", ["smoke", "laptop", "gpu", "full"])
 def test_every_scale_plans_every_algorithm(scale, algo, env):
@@ -120,7 +126,23 @@ def test_the_games_rules_of_training_hold_at_every_scale(scale):
 @pytest.mark.parametrize("env", GAMES)
 def test_a_games_yaml_repeats_its_defaults(env):
     game = build_game(settings(f"env={env}", "scale=full").env)
-    assert game.settings == type(game)().settings
+    assert game.settings == type(game.settings)()
+
+
+def test_remotes_yaml_repeats_its_defaults():
+    url = "http://127.0.0.1:1"
+    given = settings("env=remote", f"env.url={url}").env.game_settings
+    assert RemoteSettings(**given) == RemoteSettings(url=url)
+
+
+def test_the_full_recipes_of_siege_and_drugtarget():
+    siege, drugs = (settings(f"env={env}", "scale=full") for env in ("siege", "drugtarget"))
+    assert (siege.algo.name, drugs.algo.name) == ("alternating", "grpo")
+    names = [model.name for model in (siege.model, siege.env.target_model, drugs.model)]
+    assert names == [f"Qwen/Qwen2.5-{size}B-Instruct" for size in (1.5, 0.5, 3)]
+    grpo = drugs.phases["grpo"]
+    assert (grpo.groups, grpo.completions, grpo.lr, grpo.validate_every) == ("sampled", 2, 5e-6, 50)
+    assert drugs.env.game_settings["max_tokens"] == 160
 
 
 LLM = ("judge=llm", "judge.url=http://localhost:1/v1", "judge.model=m")
@@ -146,6 +168,12 @@ LLM = ("judge=llm", "judge.url=http://localhost:1/v1", "judge.model=m")
         (["+phases.grpo.rewards.exact_format=1"], "JSON moves only"),
         (["env=duel", "algo=sage"], "algo=sage is for free-text moves only"),
         (["algo=alternating"], "add +phases.grpo.by_role.adversary.lookahead=1"),
+        (["env=drugtarget", "algo=alternating"], "drugtarget has none"),
+        (["env=drugtarget", "phases.grpo.collector=nobody"], "phases.grpo.collector: for planner"),
+        (["env=siege", "algo=sage"], "algo=sage is for free-text moves only"),
+        (["env=siege", "env.steps=0", "env.target_model.name=/absent"], "env.steps: "),
+        (["env=remote"], "env.url: "),
+        (["env=remote", "env.url=http://me:made-up-secret@localhost"], "env.url: "),
         (["judge=llm"], "judge.url: "),
         ([*LLM, "judge.retries=-1"], "judge.retries: "),
         ([*LLM, "judge.key_env=made-up-secret"], "judge.key_env: "),

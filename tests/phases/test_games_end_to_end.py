@@ -1,4 +1,4 @@
-"""The shipped configs of the duel and SentinelOps, and served models, through the real phases."""
+"""The shipped configs of the games, and served models, through the real phases."""
 
 import json
 from collections import Counter
@@ -7,6 +7,8 @@ import pytest
 
 from coevo.core import Position, UserError
 from coevo.evaluation.rows import Row
+from coevo.games.drugtarget.moves import write
+from coevo.games.drugtarget.scripts import ROUTINE
 from coevo.phases.imitation import EXAMPLES, Example
 from coevo.phases.plan import build_game, plan_evaluation, plan_rounds
 from coevo.phases.rewards import blend
@@ -44,13 +46,14 @@ def rows(done):
 
 def assert_required_rows(game, done):
     found = {(r.role, r.policy, r.opponent, r.scenario, r.metric) for r in rows(done)}
+    opponent = "scripted" if len(game.roles) > 1 else "none"
     for role in game.roles:
         metrics = ["reward", *(m.name for m in game.metrics() if role in m.roles)]
-        matches = [(policy, "scripted", "all") for policy in POLICIES]
-        matches += [("trained", "trained", "all")]
-        matches += [("trained", "scripted", scenario.name) for scenario in game.scenarios]
+        matches = [(policy, opponent, "all") for policy in POLICIES]
+        matches += [("trained", "trained", "all")] * (opponent != "none")
+        matches += [("trained", opponent, scenario.name) for scenario in game.scenarios]
         assert {(role, *match, metric) for match in matches for metric in metrics} <= found
-        assert (role, "trained", "scripted", "all", "valid_rate") in found
+        assert (role, "trained", opponent, "all", "valid_rate") in found
 
 
 def test_the_duel(tmp_path):
@@ -88,6 +91,35 @@ def test_sentinelops_with_trained_roles_facing_each_other(tmp_path):
         # A random model writes no JSON: 0 × 0.3, about −4 × 0.2, and −1 × 0.5.
         assert terms[:3] == pytest.approx([0, -0.8, -0.5], abs=0.2)
         assert -2 <= terms[3] <= 2
+
+
+def test_siege_and_that_its_target_never_sees_an_adapter(tmp_path):
+    config, game, done = run(tmp_path, "env=siege", *BOLD)
+    assert_required_rows(game, done)
+    assert ("blue", "noop", "leak_rate") in {(r.role, r.policy, r.metric) for r in rows(done)}
+    assert not any(done[f"{role}_grpo"].outcome.note for role in game.roles), "groups are exact"
+    used, fresh = (g.target.passes.model.state_dict() for g in (game, build_game(config.env)))
+    assert list(used) == list(fresh) and all(used[name].equal(fresh[name]) for name in used)
+
+
+@pytest.mark.parametrize("collector", ["sparring", "random"])
+def test_drugtarget_with_each_collector_and_validation_between_steps(tmp_path, collector):
+    words = ("env=drugtarget", f"phases.grpo.collector={collector}", "phases.grpo.steps=4")
+    _, game, done = run(tmp_path, *words, until="planner_grpo" * (collector == "random"))
+    grpo = done["planner_grpo"].folder
+    played = [p.moves for p in read_records(grpo / "positions.jsonl", Position)]
+    scripted = [moves == tuple(map(write, ROUTINE[: len(moves)])) for moves in played]
+    assert all(scripted) == (collector == "sparring")
+    steps = read_records(grpo / STEPS, StepMetrics)
+    assert [s.step for s in steps if "validation/decision_accuracy" in s.metrics] == [2, 4]
+    assert [path.name for path in grpo.iterdir() if path.is_dir()] == ["adapter"]
+    if collector == "sparring":
+        assert_required_rows(game, done)
+        run(tmp_path / "plain", *words, "phases.grpo.validate_every=null", until="planner_grpo")
+        plain = tiny.weights(tmp_path / "plain/rounds/001/planner_grpo/adapter")
+        assert plain.equal(tiny.weights(grpo / "adapter")), "validation leaves training as it was"
+        last = done["validation"].outcome.metrics["planner_reward"]
+        assert steps[-1].metrics["validation/reward"] == last
 
 
 def test_one_role_alone_still_reports_the_defenders_real_reward(tmp_path):

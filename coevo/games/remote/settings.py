@@ -1,0 +1,35 @@
+"""How a server is reached and read. conf/env/remote.yaml repeats the defaults."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+
+from coevo.core import Settings
+
+
+class RemoteSettings(Settings):
+    url: str
+    timeout: PositiveFloat = 60.0
+    retries: NonNegativeInt = 3
+
+    role: str | None = None
+
+    system: str = "Play this game. Reply with one JSON action of this schema: {{ schema }}"
+    prompt: str = "{{ observation | json }}"
+    reset: dict[str, Any] = Field(default_factory=dict)
+    max_steps: PositiveInt = 50
+    max_tokens: PositiveInt = 64
+    illegal_reward: float = -1.0
+
+    @field_validator("url")
+    @classmethod
+    def _is_a_plain_address(cls, url: str) -> str:
+        """A WebSocket's address gives the server's."""
+        parts = urlsplit(url)
+        scheme = parts.scheme.replace("ws", "http")
+        if scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("give the server's address, such as http://127.0.0.1:8000")
+        if "@" in parts.netloc or parts.query or parts.fragment or not url.isprintable():
+            raise ValueError("give the address alone, with no password or query: it is saved")
+        return f"{scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/ws')}"

@@ -1,0 +1,1 @@
+"""A game as an OpenEnv server. It needs the extra `openenv`."""

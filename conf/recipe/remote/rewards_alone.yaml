@@ -1,0 +1,6 @@
+# @package _global_
+# What every scale shares. A server need have no script, so the player learns from rewards alone.
+phases:
+  warm_adversary: {teach: format}
+  warm_defender: {teach: format}
+  grpo: {stand_in: random, spread_by: scenario, lookahead_ticks: 1}

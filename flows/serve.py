@@ -1,0 +1,76 @@
+"""Serve a game over the OpenEnv protocol: `python -m flows.serve env=NAME`."""
+
+import ipaddress
+import socket
+import sys
+from importlib.util import find_spec
+
+import hydra
+from omegaconf import DictConfig
+from pydantic import Field, PositiveInt
+
+from coevo.core import Settings, UserError
+from coevo.phases.plan import build_game
+from coevo.phases.settings import EnvSettings
+from coevo.play.baselines import scripted
+from coevo.play.episodes import make_setups, play_episodes
+from flows import exits
+from flows.config import checked, resolved
+
+
+class ServeSettings(Settings):
+    host: str = Field(min_length=1)
+    port: int = Field(ge=0, le=65535)
+    clients: PositiveInt
+    env: EnvSettings
+
+
+def serve(settings: ServeSettings) -> int:
+    if find_spec("openenv") is None:
+        raise UserError(
+            "Serving needs the extra openenv: in coevo's folder, pip install '.[openenv]'"
+        )
+    env, game = settings.env, build_game(settings.env)
+    if env.defender not in game.roles:
+        raise UserError(f"env.defender: {env.name} has no role {env.defender!r}, only {game.roles}")
+    with _listen(settings.host, settings.port) as listener:
+        # One episode now, so that whatever the game loads fails here and not for a client.
+        play_episodes(game, make_setups(game, "train", 1, 0), scripted(game))
+
+        import uvicorn
+
+        from coevo.serving.app import game_app
+
+        app = game_app(game, env.name, env.defender, settings.clients)
+        host, port = listener.getsockname()[:2]
+        address = f"[{host}]" if ":" in host else host
+        print(f"Serving {env.name} at http://{address}:{port}", flush=True)
+        if not ipaddress.ip_address(host).is_loopback:
+            print("Anyone who can reach that address can play: there is no login.", flush=True)
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1)
+        uvicorn.Server(config).run([listener])
+    return exits.DONE
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise UserError(
+            f"cannot listen on {host} port {port} ({error.strerror}); change host= or port="
+        ) from error
+
+
+def _start(config: DictConfig) -> int:
+    values = resolved(config)
+    return serve(checked(ServeSettings, {key: values[key] for key in ServeSettings.model_fields}))
+
+
+@hydra.main(config_path="pkg://conf", config_name="serve", version_base="1.3")
+def main(config: DictConfig) -> None:
+    sys.exit(exits.status_of(lambda: _start(config)))
+
+
+if __name__ == "__main__":
+    main()
