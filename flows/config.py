@@ -91,12 +91,16 @@ def read_request(config: DictConfig) -> Request:
     values = resolved(config)
     own = {key: values.pop(key) for key in CommandSettings.model_fields if key in values}
     command = checked(CommandSettings, own)
-    _check_sides(values)
-    settings = checked(RunSettings, values)
+    settings = run_settings(values)
     game = build_game(settings.env)
     rounds = plan_rounds(settings, game)
     run_dir = _run_dir(command, settings)
     return Request(settings, game, rounds, run_dir, command.tracking, command.dry_run)
+
+
+def run_settings(values: Mapping[str, Any]) -> RunSettings:
+    _check_sides(values)
+    return checked(RunSettings, values)
 
 
 def resolved(config: DictConfig) -> dict[str, Any]:

@@ -2,12 +2,11 @@
 
 from hydra import compose, initialize_config_module
 
-from coevo.phases.settings import RunSettings
-from flows.config import CommandSettings, checked, resolved
+from flows.config import CommandSettings, checked, resolved, run_settings
 
 
 def settings(*overrides):
     with initialize_config_module("conf", version_base="1.3"):
         values = resolved(compose("config", list(overrides)))
     checked(CommandSettings, {key: values.pop(key) for key in CommandSettings.model_fields})
-    return checked(RunSettings, values)
+    return run_settings(values)

@@ -1,4 +1,5 @@
 from itertools import product
+from pathlib import Path
 
 import pytest
 
@@ -133,6 +134,15 @@ def test_remotes_yaml_repeats_its_defaults():
     url = "http://127.0.0.1:1"
     given = settings("env=remote", f"env.url={url}").env.game_settings
     assert RemoteSettings(**given) == RemoteSettings(url=url)
+
+
+def test_a_servers_templates_come_from_a_file_as_the_docs_show(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "openenv.md").read_text()
+    (tmp_path / "server").mkdir()
+    (tmp_path / "server" / "crossings.yaml").write_text(page.split("```yaml\n")[1].split("```")[0])
+    run = settings(f"hydra.searchpath=[file://{tmp_path}]", "env=remote", "+server=crossings")
+    assert run.env.game_settings["prompt"] == "The light is {{ colour }}."
+    assert run.phases["warm_defender"].teach == "format"
 
 
 def test_the_full_recipes_of_siege_and_drugtarget():

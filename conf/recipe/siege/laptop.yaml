@@ -8,8 +8,8 @@ opponent_pool: null
 model: {pack_tokens: 1280}
 env: {brief: true}
 phases:
-  warm_adversary: {steps: 24, batch: 6, lr: 5.0e-3}
-  warm_defender: {steps: 45, batch: 8, lr: 4.0e-3}
+  warm_adversary: {steps: 18, batch: 6, lr: 5.0e-3}
+  warm_defender: {steps: 28, batch: 8, lr: 4.0e-3}
   grpo:
     steps: 20
     batch: 6
@@ -18,6 +18,6 @@ phases:
     legal_weight: 0.3
     explore: 0.2
     by_role:
-      red: {steps: 12, batch: 4}
+      red: {steps: 8, batch: 4}
   validation: {episodes: 8}
   evaluation: {episodes: 40, cross_episodes: 12, side_episodes: 4, base_episodes: 4}
