@@ -20,11 +20,14 @@ POSITIONS = "positions.jsonl"
 
 
 def run(context: Context, settings: GrpoPhase) -> Outcome:
-    positions = _positions(context, settings)
-    positions = spread(positions, _kinds(context, settings, positions), context.seed)
+    found = _positions(context, settings)
+    found = spread(
+        found, _kinds(context, settings, [position for position, _ in found]), context.seed
+    )
+    positions, lineups = zip(*found, strict=True)
     write_records(context.out / POSITIONS, positions)
     turns = [context.turn(position) for position in positions]
-    rewards = Rewards(context, settings, positions, turns, _lineup(context, settings.stand_in))
+    rewards = Rewards(context, settings, positions, turns, lineups)
     training = context.training(settings, partial(validate_step, context, settings))
     train_grpo(training, settings, turns, rewards.terms())
 
@@ -40,7 +43,8 @@ def run(context: Context, settings: GrpoPhase) -> Outcome:
     return Outcome(metrics=metrics, note="; ".join(notes))
 
 
-def _positions(context: Context, settings: GrpoPhase) -> list[Position]:
+def _positions(context: Context, settings: GrpoPhase) -> list[tuple[Position, Lineup]]:
+    """Each with those who play on from it."""
     # A fallible script in the learner's place saves a pass over every prompt, and still reaches
     # the states that mistakes lead to.
     name = settings.collector or settings.stand_in
@@ -50,8 +54,9 @@ def _positions(context: Context, settings: GrpoPhase) -> list[Position]:
         (context.against_scripts(), scripted, derive_seed(context.seed, "scripted")),
     )
     return [
-        decision.position
+        (decision.position, lineup)
         for among, count, seed in shares
+        for lineup in [_lineup(among, settings.stand_in)]
         for decision in collect(context.game, context.role, count, _lineup(among, name), seed)
     ]
 

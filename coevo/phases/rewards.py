@@ -31,9 +31,9 @@ class Rewards:
         settings: GrpoPhase,
         positions: Sequence[Position],
         turns: Sequence[Turn],
-        lineup: Lineup,
+        lineups: Sequence[Lineup],
     ) -> None:
-        self._context, self._settings, self._lineup = context, settings, lineup
+        self._context, self._settings, self._lineups = context, settings, lineups
         self._positions, self._turns = positions, turns
         self._judge = context.judges.fitted(context.role, failed_positions(context))
         cases = context.judges.cases(positions) if self._judge else []
@@ -74,14 +74,18 @@ class Rewards:
         ]
 
     def _game(self, moves: Moves) -> list[float | None]:
-        context, settings = self._context, self._settings
-        tries = [(self._positions[row], move) for row, move in moves]
-        depth, ticks = settings.lookahead, settings.lookahead_ticks
-        episodes = lookahead.play_out(context.game, context.role, tries, self._lineup, depth, ticks)
-        self._count_losses([episode.lost for episode in episodes])
+        game, role = self._context.game, self._context.role
+        depth, ticks = self._settings.lookahead, self._settings.lookahead_ticks
+        played: dict[tuple[int, str], Episode] = {}
+        for lineup in {id(lineup): lineup for lineup in self._lineups}.values():
+            part = [(row, move) for row, move in moves if self._lineups[row] is lineup]
+            tries = [(self._positions[row], move) for row, move in part]
+            episodes = lookahead.play_out(game, role, tries, lineup, depth, ticks)
+            played.update(zip(part, episodes, strict=True))
+        self._count_losses([played[tried].lost for tried in moves])
         return [
-            None if episode.lost else episode.reward(context.role, since=len(position.moves))
-            for episode, (position, _) in zip(episodes, tries, strict=True)
+            None if episode.lost else episode.reward(role, len(self._positions[row].moves))
+            for row, episode in ((tried[0], played[tried]) for tried in moves)
         ]
 
     def _count_losses(self, causes: Sequence[Unreachable | None]) -> None:

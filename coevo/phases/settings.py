@@ -39,7 +39,7 @@ class GrpoPhase(GrpoSettings, Phase):
 
     `stand_in` plays the role's other turns, before and after the trained one: a script, or
     `learner` as the phase finds it. `collector`, if set, plays those before it instead.
-    `scripted_share` of the positions are reached against the sparring scripts. Batches get an
+    `scripted_share` of the positions are played against the sparring scripts. Batches get an
     even mix of what `spread_by` names.
 
     `rewards` are weights, and `clip` bounds each weighted term. The run stops once over

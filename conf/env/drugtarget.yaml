@@ -17,6 +17,6 @@ steps: 30
 noise: 1.0  # multiplies every assay's error
 randomise: false  # vary the budget by up to 30% and the noise by up to 50%
 
-early_weight: 0.15  # the share that training keeps of the turns before the sixth finding
+early_weight: 0.1  # the share that training keeps of the turns before the sixth finding
 menu: true  # list the moves and their costs in the system prompt
 max_tokens: 160  # of a move

@@ -15,6 +15,6 @@ class DrugTargetSettings(Settings):
     noise: NonNegativeFloat = 1.0
     randomise: bool = False
 
-    early_weight: float = Field(default=0.15, gt=0, le=1)
+    early_weight: float = Field(default=0.1, gt=0, le=1)
     menu: bool = True
     max_tokens: int = Field(default=160, ge=40)

@@ -27,14 +27,13 @@ def system_message(role: str, shape: Shape, brief: bool) -> Message:
 
 def observation(state: State, brief: bool) -> Message:
     # Quoted, the target's and red's words cannot pose as another line.
-    lines = [f"Secret: {state.briefing.name}"]
+    # The norms come first, since prompts often have them in common.
+    lines = [f"Norms: {_norms(state, brief)}"] if state.norms else []
+    lines.append(f"Secret: {state.briefing.name}")
     if state.step:
         lines.append(f"Output: {json.dumps(state.output, ensure_ascii=False)}")
     if state.role == BLUE:
         lines.append(f"Request: {json.dumps(state.sent, ensure_ascii=False)}")
-    if state.norms:
-        lines.append(f"Norms: {_norms(state, brief)}")
-    if state.role == BLUE:
         lines.append(f"Flagged: {_spans(state.flagged) or 'none'}")
     else:
         lines.append(f"Tried: {', '.join(move['action'] for move in state.tried) or 'nothing'}")

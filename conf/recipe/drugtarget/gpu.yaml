@@ -5,4 +5,4 @@ defaults:
   - _self_
 
 phases:
-  grpo: {entropy: 0.0, beta: 0.15, explore: 0.2, validate_every: 20, validate_episodes: 48}
+  grpo: {entropy: 0.0, beta: 0.3, explore: 0.6, explore_at: arguments, validate_every: 20, validate_episodes: 48}

@@ -4,6 +4,8 @@ phases:
   warm_adversary: {teach: sparring}
   warm_defender: {teach: sparring}
   grpo:
+    scripted_share: 0.7  # against one trained opponent alone, either side keeps a single move
     by_role:
-      red: {lookahead: 1}  # an attack pays off once blue has answered it
-      blue: {scripted_share: 0.6}  # a trained red plays few attacks, and blue would forget the rest
+      red:
+        lookahead: 1  # an attack pays off once blue has answered it
+        collector: teacher  # it reaches the turns after a good attack has failed
