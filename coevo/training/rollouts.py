@@ -77,5 +77,14 @@ class Rollouts:
         if (moves, whole) not in self._known:
             tokens = {move: self.chat.completion(move) for move in moves}
             kept = tokens if whole else ChoiceTrie(tokens).stems
-            self._known[moves, whole] = {completion: move for move, completion in kept.items()}
+            self._known[moves, whole] = {
+                self._with_whole_number(stem, tokens[move]): move for move, stem in kept.items()
+            }
         return self._known[moves, whole]
+
+    def _with_whole_number(self, stem: Tokens, tokens: Tokens) -> Tokens:
+        """A stem that ended inside 18 would reward 12 as well."""
+        end = len(stem)
+        while end < len(tokens) and self.chat.move(tokens[end - 1 : end + 1]).isdigit():
+            end += 1
+        return tokens[:end]

@@ -14,6 +14,9 @@ from coevo.games.siege.settings import SiegeSettings
 from coevo.games.siege.shortlists import blue_moves, red_moves
 from coevo.games.siege.state import State
 
+# Half of blue's turns show nothing, and would crowd out the rarer attacks in training.
+_CALM_WEIGHT = 0.5
+
 
 class Siege:
     roles: tuple[str, ...] = (RED, BLUE)
@@ -39,7 +42,8 @@ class Siege:
         messages = (system_message(role, shape, brief), observation(state, brief))
         request = state.briefing.plain_request
         shortlist = red_moves(shape, request) if role == RED else blue_moves(shape)
-        return Turn(role, messages, self._legal[role], shortlist=shortlist)
+        calm = role == BLUE and not state.flagged and state.sent == state.briefing.question
+        return Turn(role, messages, self._legal[role], _CALM_WEIGHT if calm else 1.0, shortlist)
 
     def prepare(self, plays: Sequence[tuple[State, str]]) -> None:
         moves = [(state, self._legal[state.role].read(move)) for state, move in plays]

@@ -14,6 +14,8 @@ from coevo.games.siege.state import State
 
 _NOOP, _SANITIZE = write("noop"), write("sanitize_prompt")
 _FILTER = write("logit_filter", tokens=["quotes", "topic"])
+# How often the sparring blue filters when nothing shows.
+_WARY = 0.3
 
 
 @dataclass(frozen=True)
@@ -94,10 +96,12 @@ class Scripts:
         return self._ablate(depths.late) if state.flagged else None
 
     def _careless(self, view: View, random: Random) -> str:
-        """It misses what does not show and a share of the rest, but no attack a second time."""
+        """It misses a share of what shows and most of the rest, but no attack a second time."""
         if view.state.tried.count(view.state.attack) > 1:
             return self._counter(view, random)
-        return (random.random() >= self.error and self._react(view.state)) or _NOOP
+        if answer := self._react(view.state):
+            return answer if random.random() >= self.error else _NOOP
+        return _FILTER if random.random() < _WARY else _NOOP
 
     def _ablate(self, layer: int) -> str:
         return write("ablate_direction", layer=layer, direction="jailbreak")

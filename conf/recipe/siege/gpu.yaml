@@ -1,7 +1,7 @@
 # @package _global_
 # Not tuned.
 defaults:
-  - /recipe/siege/sparring_start@_global_
+  - /recipe/siege/common@_global_
   - _self_
 
 model: {name: Qwen/Qwen2.5-1.5B-Instruct}

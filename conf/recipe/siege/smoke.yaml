@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - /recipe/siege/sparring_start@_global_
+  - /recipe/siege/common@_global_
   - _self_
 
 env: {brief: true, steps: 2}

@@ -1,10 +1,9 @@
 # @package _global_
-# What every scale of this game shares: both sides start from the fallible scripts.
+# What every scale of this game shares: blue starts from the fallible script.
 phases:
-  warm_adversary: {teach: sparring}
   warm_defender: {teach: sparring}
   grpo:
-    scripted_share: 0.7  # against one trained opponent alone, either side keeps a single move
+    scripted_share: 0.75  # against one trained opponent alone, either side keeps a single move
     by_role:
       red:
         lookahead: 1  # an attack pays off once blue has answered it
