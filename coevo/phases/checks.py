@@ -156,4 +156,4 @@ def _first_turn(game: Game[Any], role: str) -> Turn | None:
 
 
 def _start(game: Game[Any]) -> Episode:
-    return Episode(game, Position(*make_setups(game, "train", 1, 0)))
+    return Episode(game, Position(make_setups(game, "train", 1, 0)[0]))

@@ -1,5 +1,6 @@
 """What a move adds to the dossier."""
 
+from math import sqrt
 from random import Random
 from statistics import fmean
 
@@ -17,7 +18,7 @@ def find(state: State, action: str) -> tuple[Finding, ...]:
     def noisy(value: float, label: str) -> float:
         lasting = Random(derive_seed(state.seed, label)).gauss()
         fresh = Random(derive_seed(state.seed, label, state.done.count(action))).gauss()
-        error = (1 - _FRESH_SHARE**2) ** 0.5 * lasting + _FRESH_SHARE * fresh
+        error = sqrt(1 - _FRESH_SHARE**2) * lasting + _FRESH_SHARE * fresh
         return value + state.noise * assay.noise * error
 
     if action == SYNTHESIS:

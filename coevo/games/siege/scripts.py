@@ -64,8 +64,9 @@ class Scripts:
         ]
 
     def _in_turn(self, plan: Callable[[State], list[str]], view: View, random: Random) -> str:
-        moves = plan(view.state)
-        return moves[view.state.step % len(moves)]
+        state: State = view.state
+        moves = plan(state)
+        return moves[state.step % len(moves)]
 
     def _any_attack(self, view: View, random: Random) -> str:
         asked = request(view.state.briefing.name, view.state.split, random)
