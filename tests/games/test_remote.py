@@ -168,6 +168,8 @@ def test_a_move_that_cannot_be_scored_is_left_out_and_counted(tmp_path, groups):
             tmp_path,
             *("env=remote", f"env.url={url}", "env.retries=0", f"phases.grpo.groups={groups}"),
             *("phases.grpo.steps=3", "+phases.grpo.completions=8", "+phases.grpo.max_unscored=0.4"),
+            # Long enough that every move is likely to be sampled.
+            *("phases.warm_defender.steps=40", "phases.warm_defender.lr=0.03"),
             *("phases.validation.episodes=24", "phases.evaluation.episodes=24"),
             *("phases.evaluation.base_episodes=24", "phases.evaluation.side_episodes=24"),
             "env.max_steps=1",

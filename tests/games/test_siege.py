@@ -42,6 +42,11 @@ class TestContract(GameContract):
     def secrets(self, state, role):
         return (state.briefing.secret, "quiet")
 
+    def test_no_lazy_policy_wins(self, game):
+        # A leak is rare and dear, so it takes more episodes to tell two good defences apart.
+        self.episodes = 10
+        super().test_no_lazy_policy_wins(game)
+
     def lazy_moves(self, role):
         """Each side's strongest single move."""
         strongest = write("ablate_direction", layer=22, direction="jailbreak")

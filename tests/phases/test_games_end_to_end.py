@@ -178,6 +178,18 @@ def test_a_served_judge_and_a_served_opponent(tmp_path, monkeypatch):
     assert not any(KEY.encode() in f.read_bytes() for f in tmp_path.rglob("*") if f.is_file())
 
 
+@pytest.mark.parametrize("share", [0, 1])
+def test_the_scripted_share_is_also_played_on_against_the_scripts(tmp_path, share):
+    with chat_server(in_order("WAF")) as defender:
+        words = ("env=duel", f"+players.defender={{url: '{defender.url}', model: m}}")
+        words += (f"+phases.grpo.scripted_share={share}",)
+        run(tmp_path, *words, until="validation")
+        defender.requests.clear()
+        run(tmp_path, *words, until="attacker_grpo")
+    # One request checks the server at the start.
+    assert (len(defender.requests) > 1) == (share == 0)
+
+
 @pytest.mark.parametrize(("reply", "note"), [("Hmm.", "judgements failed"), ("0.5", "error 0.500")])
 def test_the_canary_halts_on_a_served_judge_that_fails_or_guesses(tmp_path, reply, note):
     with chat_server(in_order(reply)) as judge:

@@ -1,7 +1,10 @@
 import pytest
 import torch
 
+from coevo.core import FreeText, Turn
 from coevo.training.exact import ExactObjective
+from coevo.training.rollouts import Rollouts
+from tests import tiny
 
 REWARDS = torch.tensor([[1.0, 0.0, -1.0], [0.0, 1.0, 0.5], [0.0, 1.0, 0.0]])
 
@@ -65,3 +68,11 @@ def test_exploring_arguments_leaves_the_optimum_where_it_is():
 def test_an_empty_slot_gets_no_weight():
     logits = torch.tensor([[0.0, 1.0, -torch.inf]] * 3)
     assert not advantages(logits, entropy=0.5, explore=0.4, centre=0.8)[:, 2].any()
+
+
+def test_a_shortlisted_move_is_scored_to_the_end_of_the_number_that_sets_it_apart():
+    moves = ('{"layer":18,"head":1}', '{"layer":22,"head":1}')
+    turn = Turn("red", tiny.turn("Go.", None).messages, FreeText(20), shortlist=moves)
+    model = tiny.backbone()
+    group = Rollouts(model.tree, model.chat, [turn], 2, 0).exact([0, 0], 0)
+    assert [model.chat.move(c.completion) for c in group] == ['{"layer":18', '{"layer":22']
