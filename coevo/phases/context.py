@@ -87,8 +87,8 @@ class Context:
         return {**lineup, self.role: policy}
 
     def against_scripts(self) -> "Context":
-        """The same job, with the sparring scripts as its opponent."""
-        return replace(self, job=replace(self.job, opponent="scripted"))
+        """The same job, with the sparring scripts as its opponent, even for a served model."""
+        return replace(self, job=replace(self.job, opponent="scripted"), players={})
 
     def turn(self, position: Position) -> Turn:
         return Episode(self.game, position).view().turn
