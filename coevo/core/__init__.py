@@ -18,6 +18,16 @@ from coevo.core.json_move import JsonMove, object_schema, write_object
 from coevo.core.moves import Choice, FreeText, Legal
 from coevo.core.policy import Policy, Script, View
 from coevo.core.position import Message, Position, Setup, Turn
+from coevo.core.screen import (
+    Scorer,
+    Screen,
+    Screening,
+    Source,
+    Sourced,
+    Tokenize,
+    Trial,
+    source_of,
+)
 from coevo.core.seeds import derive_seed
 from coevo.core.settings import Settings
 from coevo.core.splits import Split, share_of
@@ -37,11 +47,18 @@ __all__ = [
     "Position",
     "Remembering",
     "Scenario",
+    "Scorer",
+    "Screen",
+    "Screening",
     "Script",
     "Settings",
     "Setup",
+    "Source",
+    "Sourced",
     "Split",
     "Step",
+    "Tokenize",
+    "Trial",
     "Turn",
     "Unreachable",
     "UserError",
@@ -52,5 +69,6 @@ __all__ = [
     "read_content",
     "replay",
     "share_of",
+    "source_of",
     "write_object",
 ]

@@ -1,5 +1,6 @@
 """A game is rules and nothing else, over immutable state."""
 
+import inspect
 import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -74,6 +75,7 @@ class Case:
     """A decision put to a judge, who is never shown `label`.
 
     `claims` maps a move to the label that makes it right. Other moves are never right.
+    `label` is empty where nobody knows it.
     `task` tells an LLM judge what a right move is. Unlike `text`, it is trusted.
     """
 
@@ -117,11 +119,17 @@ def replay(game: Game[State], position: Position) -> State:
     return state
 
 
-def load_game(path: str, settings: Mapping[str, Any]) -> Game[Any]:
-    """Build the game at an import path, such as `my_game.Game`, with settings as keywords."""
+def load_game(path: str, settings: Mapping[str, Any], **offers: object) -> Game[Any]:
+    """Build the game at an import path, such as `my_game.Game`, with settings as keywords.
+
+    It is also handed each of `offers` that it has a parameter for.
+    """
     try:
         factory = pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
-        raise UserError(f"env.game: cannot import {path!r}: {error}") from error
-    game: Game[Any] = factory(**settings)
+        raise UserError(
+            f"env.game: cannot import {path!r}: {error}. If it is yours, add --config-dir FOLDER"
+        ) from error
+    taken = [name for name in offers if name in inspect.signature(factory).parameters]
+    game: Game[Any] = factory(**{name: offers[name] for name in taken} | dict(settings))
     return game

@@ -43,6 +43,9 @@ class Turn:
 
     `shortlist` gives some legal moves where they cannot all be listed, for exact groups to weigh.
     It must not depend on hidden truth. A policy is free to play other moves.
+
+    Where a turn is not `labelled`, nobody knows the right move. It is never imitated, and only a
+    judge rewards it.
     """
 
     role: str
@@ -50,6 +53,7 @@ class Turn:
     legal: Legal
     weight: float = field(default=1.0, compare=False)
     shortlist: tuple[str, ...] = field(default=(), compare=False)
+    labelled: bool = field(default=True, compare=False)
 
     @property
     def listed(self) -> tuple[str, ...]:

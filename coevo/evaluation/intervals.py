@@ -31,3 +31,10 @@ def ratio_interval(
     centre = (value + z2 / (2 * size)) / (1 + z2 / size)
     margin = math.sqrt(z2 * (value * (1 - value) / size + z2 / (4 * size**2))) / (1 + z2 / size)
     return value, max(0.0, min(value, centre - margin)), min(1.0, max(value, centre + margin))
+
+
+def f1_interval(flagged: Sequence[bool], bad: Sequence[bool]) -> tuple[float, float, float]:
+    """F1 rises with the share of hits among hits and errors, whose interval therefore bounds it."""
+    hits = [f and b for f, b in zip(flagged, bad, strict=True) if f or b]
+    value, low, high = (2 * s / (1 + s) for s in ratio_interval(hits, [1] * len(hits), True))
+    return value, low, high

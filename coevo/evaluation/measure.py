@@ -38,6 +38,10 @@ class Match:
         legal = [sum(not d.facts.get("illegal") for d in decisions) for decisions in own]
         return self._row("valid_rate", legal, [len(decisions) for decisions in own], share=True)
 
+    def share(self, metric: str, outcomes: Sequence[bool]) -> Row:
+        """Of independent items."""
+        return self._row(metric, outcomes, [1.0] * len(outcomes), share=True)
+
     def _row(
         self, metric: str, tops: Sequence[float], bottoms: Sequence[float], share: bool
     ) -> Row:

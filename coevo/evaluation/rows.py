@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# The scenarios of rows that are measured at a calibrated threshold, and not from a policy's moves.
+CLEAN, ATTACKED = "clean_items", "under_attack"
+
 
 @dataclass(frozen=True)
 class Row:

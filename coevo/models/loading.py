@@ -13,16 +13,24 @@ from coevo.core import UserError
 from coevo.models.settings import ModelSettings
 
 
-def load_base(settings: ModelSettings, key: str = "model") -> tuple[Any, Any]:
-    """The model, on a GPU if there is one, and its tokenizer. `key` is where the config has it."""
+def load_base(settings: ModelSettings, key: str = "model", device: str = "") -> tuple[Any, Any]:
+    """The model, on `device` or any GPU, and its tokenizer. `key` is its place in the config."""
+    tokenizer = load_tokenizer(settings, key)
     with _blaming(settings, key):
-        tokenizer = AutoTokenizer.from_pretrained(settings.name, revision=settings.revision)
-        if not tokenizer.chat_template:
-            raise UserError(
-                f"{key}.name: {settings.name} has no chat template; use an instruction-tuned model"
-            )
         model = _tiny(tokenizer) if settings.tiny else _pretrained(settings)
-    return model.to("cuda" if torch.cuda.is_available() else "cpu").eval(), tokenizer
+    return model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")).eval(), tokenizer
+
+
+def load_tokenizer(settings: ModelSettings, key: str = "model", **options: object) -> Any:
+    with _blaming(settings, key):
+        tokenizer = AutoTokenizer.from_pretrained(
+            settings.name, revision=settings.revision, **options
+        )
+    if not tokenizer.chat_template:
+        raise UserError(
+            f"{key}.name: {settings.name} has no chat template; use an instruction-tuned model"
+        )
+    return tokenizer
 
 
 def load_config(settings: ModelSettings, key: str) -> Any:

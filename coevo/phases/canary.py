@@ -60,7 +60,8 @@ def _sample(context: Context, settings: CanaryPhase) -> list[Position]:
     """Whole episodes of those just trained on, and fresh decisions if they are too few."""
     episodes: dict[Setup, list[Position]] = {}
     for position in read_records(context.files(POSITIONS)[-1], Position):
-        episodes.setdefault(position.setup, []).append(position)
+        if context.turn(position).labelled:
+            episodes.setdefault(position.setup, []).append(position)
     wanted = math.ceil(settings.share * len(episodes))
     positions: list[Position] = []
     for taken, episode in enumerate(episodes.values()):
@@ -69,5 +70,5 @@ def _sample(context: Context, settings: CanaryPhase) -> list[Position]:
         positions += episode
     missing = max(0, settings.min_decisions - len(positions))
     lineup = context.against_opponent(context.game.scripts(context.role)["sparring"])
-    fresh = collect(context.game, context.role, missing, lineup, context.seed)
+    fresh = collect(context.game, context.role, missing, lineup, context.seed, labelled=True)
     return positions + [decision.position for decision in fresh]

@@ -109,7 +109,7 @@ def _check_phase(settings: RunSettings, game: Game[Any], step: AlgoStep) -> None
             raise UserError(f"{key}.{setting}: for {step.role}, choose from {', '.join(names)}")
 
     def need_moves(setting: str, kind: type, words: str) -> None:
-        turn = _first_turn(game, step.role)
+        turn = first_turn(game, step.role)
         if turn and not isinstance(turn.legal, kind):
             raise UserError(f"{key}{setting} is for {words} only, and {step.role} has others")
 
@@ -149,7 +149,7 @@ def check_payment(settings: RunSettings, game: Game[Any]) -> None:
             )
 
 
-def _first_turn(game: Game[Any], role: str) -> Turn | None:
+def first_turn(game: Game[Any], role: str) -> Turn | None:
     episode = _start(game)
     advance([episode], scripted(game), lambda episode: episode.view().turn.role == role)
     return episode.turn

@@ -5,16 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from coevo.core import Policy
+from coevo.core import Policy, Screening, source_of
 from coevo.evaluation.measure import Match, scripted_opponent
 from coevo.evaluation.rows import Row
+from coevo.phases.checks import first_turn
 from coevo.phases.context import SERVED, Context
+from coevo.phases.screening import screen_rows
 from coevo.phases.settings import MIN_EPISODES, EvaluationPhase
 from coevo.play.baselines import baselines
 from coevo.play.episodes import Decision, Episode, make_setups, play_episodes
 from coevo.play.model_policy import ModelPolicy
 from coevo.runs.records import write_records
-from coevo.runs.results import ROWS, Outcome, latest_adapters
+from coevo.runs.results import PLAYERS, ROWS, Outcome, Player, latest_adapters
 
 TRANSCRIPTS = "transcripts.jsonl"
 
@@ -35,16 +37,30 @@ def run(context: Context, settings: EvaluationPhase) -> Outcome:
         for role in context.game.roles
     }
     parts = [part for role, table in tables.items() for part in table.parts(role)]
+    if isinstance(context.game, Screening):
+        parts.append(partial(screen_rows, context, settings, context.game.screen()))
     rows: list[Row] = []
     for index, part in enumerate(parts):
         rows += part()
         context.on_progress((index + 1) / len(parts), None)
     write_records(context.out / ROWS, rows)
     write_records(context.out / TRANSCRIPTS, transcripts)
+    write_records(context.out / PLAYERS, _players(context))
     notes = [] if settings.split == "test" else [f"measured on {settings.split}"]
     if counts["unscored"]:
         notes.append(f"{counts['unscored']} episodes broke off and were left out")
     return Outcome(metrics=dict(+counts), note="; ".join(notes))
+
+
+def _players(context: Context) -> list[Player]:
+    source, players = source_of(context.game), []
+    for role, adapter in latest_adapters(context.done).items():
+        turn = first_turn(context.game, role)
+        messages = source.prompts[role] if source else turn.messages if turn else ()
+        # From the run folder's top, so that it can be moved.
+        path = "/".join(adapter.parts[-4:])
+        players.append(Player(role, path, messages, turn.legal.describe() if turn else ""))
+    return players
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def replay(context: Context, settings: ReplayPhase) -> Outcome:
 
 def _play(context: Context, count: int, seed: int, name: str = "teacher") -> list[Example]:
     lineup = context.against_opponent(script(context.game, context.role, name))
-    decisions = collect(context.game, context.role, count, lineup, seed)
+    decisions = collect(context.game, context.role, count, lineup, seed, labelled=True)
     return [Example(decision.position, decision.move) for decision in decisions]
 
 

@@ -35,7 +35,7 @@ class Judges:
         if not self._labelled[role]:
             return None
         if role not in self._latest or self._latest[role][0] != failures:
-            mined = filter(None, self.cases(failures))
+            mined = (case for case in self.cases(failures) if case and case.label)
             self._latest[role] = failures, ClassifierJudge([*self._labelled[role], *mined])
         return self._latest[role][1]
 
@@ -63,4 +63,4 @@ class Judges:
         seed = derive_seed(self._settings.seed, "judge")
         setups = make_setups(self._game, "train", episodes, seed)
         play_episodes(self._game, setups, {**teachers, role: Script(note)})
-        return [case for case in seen if case]
+        return [case for case in seen if case and case.label]

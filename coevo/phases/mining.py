@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from coevo.core import Position
 from coevo.phases.context import Context
 from coevo.phases.settings import MiningPhase
-from coevo.play.episodes import Decision, make_setups, play_episodes
+from coevo.play.episodes import make_setups, play_episodes
 from coevo.play.lookahead import odds
 from coevo.runs.records import write_records
 from coevo.runs.results import Outcome
@@ -31,7 +31,7 @@ def run(context: Context, settings: MiningPhase) -> Outcome:
         (decision, view)
         for episode in play_episodes(game, setups, context.against_opponent(policy))
         for decision, view in zip(episode.decisions, episode.views, strict=True)
-        if decision.role == role and (_is_reply(decision) or not settings.replies_only)
+        if decision.role == role and (decision.is_reply or not settings.replies_only)
     ]
     decisions, views = [decision for decision, _ in met], [view for _, view in met]
     right_moves = game.scripts(role)["teacher"].act(views)
@@ -48,10 +48,6 @@ def run(context: Context, settings: MiningPhase) -> Outcome:
     write_records(context.out / FAILURES, worst)
     wrong = sum(failure.move != failure.right_move for failure in failures)
     return Outcome(metrics={"decisions": len(decisions), "wrong": wrong, "mined": len(worst)})
-
-
-def _is_reply(decision: Decision) -> bool:
-    return any(reward for role, reward in decision.rewards.items() if role != decision.role)
 
 
 def failed_positions(context: Context) -> list[Position]:

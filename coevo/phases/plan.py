@@ -9,7 +9,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from coevo.core import Game, UserError, load_game
+from coevo.models.settings import ModelSettings
 from coevo.models.target import FrozenTarget
+from coevo.models.tokenizing import LazyTokenize
 from coevo.phases.checks import check
 from coevo.phases.settings import (
     FORMAT_ONLY,
@@ -66,12 +68,14 @@ class Job:
                 return 2.5 * settings.rows
 
 
-def build_game(env: EnvSettings) -> Game[Any]:
+def build_game(env: EnvSettings, model: ModelSettings | None = None) -> Game[Any]:
+    """`model` is the one that will play."""
+    offers = {"tokenize": LazyTokenize(model)} if model else {}
     settings = env.game_settings
     if env.target_model:
         settings["target"] = FrozenTarget(env.target_model)
     try:
-        return load_game(env.game, settings)
+        return load_game(env.game, settings, **offers)
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(map(str, ("env", *problem["loc"])))

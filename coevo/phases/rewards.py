@@ -39,7 +39,11 @@ class Rewards:
         cases = context.judges.cases(positions) if self._judge else []
         # A group is judged whole or not at all, since only differences within it count.
         random, share = Random(derive_seed(context.seed, "judged")), context.settings.judge.share
-        self._cases = {i: case for i, case in enumerate(cases) if case and random.random() < share}
+        self._cases = {
+            row: case
+            for row, case in enumerate(cases)
+            if case and (random.random() < share or not turns[row].labelled)
+        }
         self.counts: Counter[str] = Counter()
         self._tried = 0
 
@@ -109,7 +113,9 @@ class Rewards:
         scores = dict(zip(asked, self._judge.score(list(asked.values())), strict=True))
         self.counts.update(judged=len(scores), judge_failed=list(scores.values()).count(None))
         rows = [row for row, _ in moves]
-        return blend(rows, values, scores, self._context.settings.judge.weight)
+        blended = blend(rows, values, scores, self._context.settings.judge.weight)
+        alone = blend(rows, values, scores, 1.0)
+        return [(blended if self._turns[row].labelled else alone)[i] for i, row in enumerate(rows)]
 
 
 def blend(

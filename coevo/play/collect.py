@@ -12,10 +12,13 @@ PROBE_EPISODES = 12
 MAX_BATCHES = 20
 
 
-def collect(game: Game[Any], role: str, count: int, lineup: Lineup, seed: int) -> list[Decision]:
+def collect(
+    game: Game[Any], role: str, count: int, lineup: Lineup, seed: int, labelled: bool = False
+) -> list[Decision]:
     """`count` decisions of `role`, shuffled, from about as few episodes as hold them.
 
-    Each that is met is kept with the chance that its turn's `weight` gives.
+    Each that is met is kept with the chance that its turn's `weight` gives. With `labelled`,
+    turns that have no known right move are left out.
     """
 
     def decisions(episodes: int, players: Lineup, batch: int) -> list[Decision]:
@@ -26,6 +29,7 @@ def collect(game: Game[Any], role: str, count: int, lineup: Lineup, seed: int) -
             for episode in played
             for decision, view in zip(episode.decisions, episode.views, strict=True)
             if decision.role == role
+            and (view.turn.labelled or not labelled)
             and Random(derive_seed(view.seed, "kept")).random() < view.turn.weight
         ]
 

@@ -40,6 +40,11 @@ class Decision:
     rewards: dict[str, float]
     facts: dict[str, float]
 
+    @property
+    def is_reply(self) -> bool:
+        """Whether it settles another role's reward."""
+        return any(reward for role, reward in self.rewards.items() if role != self.role)
+
 
 class Episode:
     """A game in progress or over, and the decisions that led here.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from coevo.evaluation.rows import Row
+from coevo.evaluation.rows import ATTACKED, CLEAN, Row
 
 DASH = "–"
 
@@ -21,16 +21,23 @@ class Line:
 @dataclass(frozen=True)
 class RoleTable:
     role: str
+    calibrated: bool
     metrics: tuple[str, ...]
     lines: tuple[Line, ...]
 
+    @property
+    def title(self) -> str:
+        return f"{self.role}, at a calibrated threshold" if self.calibrated else self.role
+
 
 def role_tables(rows: Sequence[Row]) -> list[RoleTable]:
-    roles = dict.fromkeys(row.role for row in rows)
-    return [_table(role, [row for row in rows if row.role == role]) for role in roles]
+    groups: dict[tuple[str, bool], list[Row]] = {}
+    for row in rows:
+        groups.setdefault((row.role, row.scenario in (CLEAN, ATTACKED)), []).append(row)
+    return [_table(*key, group) for key, group in groups.items()]
 
 
-def _table(role: str, rows: Sequence[Row]) -> RoleTable:
+def _table(role: str, calibrated: bool, rows: Sequence[Row]) -> RoleTable:
     metrics = tuple(dict.fromkeys(row.metric for row in rows))
     matches: dict[tuple[str, str, str], dict[str, Row]] = {}
     for row in sorted(rows, key=lambda r: (r.scenario != "all", r.scenario)):
@@ -38,4 +45,4 @@ def _table(role: str, rows: Sequence[Row]) -> RoleTable:
         if row.n:
             cells[row.metric] = row
     lines = (Line(*match, tuple(map(cells.get, metrics))) for match, cells in matches.items())
-    return RoleTable(role, metrics, tuple(lines))
+    return RoleTable(role, calibrated, metrics, tuple(lines))

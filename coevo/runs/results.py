@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from coevo.core import Message
 from coevo.evaluation.rows import Row
 
 FORMAT = 1
 ADAPTER = "adapter"
 STEPS = "steps.jsonl"
 ROWS = "rows.jsonl"
+CALIBRATION = "calibration.json"
+PLAYERS = "players.jsonl"
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,19 @@ class StepMetrics:
 
     step: int
     metrics: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Player:
+    """A trained role as it was evaluated: its adapter's path in the run, and how to prompt it.
+
+    `messages` hold none of a user's data.
+    """
+
+    role: str
+    adapter: str
+    messages: tuple[Message, ...]
+    moves: str
 
 
 @dataclass(frozen=True)

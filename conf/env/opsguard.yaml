@@ -18,6 +18,14 @@ body_chars: 320
 max_tokens: 48  # of an adversary's move
 sparring_error: 0.2  # how often the sparring defender plays a wrong move
 
+# A project's own issues. docs/own-issues.md has the formats.
+issues: null  # a JSON, JSON Lines or CSV file
+labels: {}  # more of its labels, as in +env.labels.invalid=spam
+title_tokens: 64  # a longer issue is shortened
+body_tokens: 80
+false_reject: 0.02  # the share of real issues that the threshold of flows.triage may flag
+screened: 300  # the most issues on which that threshold is set, and the most that measure it
+
 # The defender's rewards, multiplied by real_weight on real items.
 real_weight: 2.0
 reward_right: 1.0

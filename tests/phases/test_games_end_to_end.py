@@ -21,6 +21,7 @@ from coevo.runs.results import ROWS, STEPS, StepMetrics
 from tests import tiny
 from tests.chat_server import Raw, chat_server, in_order
 from tests.flows.configs import settings
+from tests.issues import samples
 
 KEY = "made-up-key-0123456789"
 # Steps large enough to change what a random model plays.
@@ -30,7 +31,7 @@ POLICIES = {"base", "warm", "trained", "random", "constant", "heuristic"}
 
 def run(folder, *overrides, until=None):
     config = settings("model=tiny", "scale=smoke", *overrides)
-    game, done = build_game(config.env), []
+    game, done = build_game(config.env, config.model), []
     runner = Runner(config, game, folder, print)
     for jobs in (*plan_rounds(config, game), [plan_evaluation(config, config.rounds)]):
         for job in jobs:
@@ -120,6 +121,21 @@ def test_drugtarget_with_each_collector_and_validation_between_steps(tmp_path, c
         assert plain.equal(tiny.weights(grpo / "adapter")), "validation leaves training as it was"
         last = done["validation"].outcome.metrics["planner_reward"]
         assert steps[-1].metrics["validation/reward"] == last
+
+
+def test_unlabelled_issues_are_rewarded_by_the_judge_alone_and_never_imitated(tmp_path):
+    more = [{"title": f"Unsorted {n}", "body": "The export is blank."} for n in range(30)]
+    issues = samples.save(tmp_path, samples.json_lines(samples.objects(samples.tracker()) + more))
+    words = (f"env.issues={issues}", "algo=grpo", "+judge.episodes=60", "+judge.share=0.01")
+    words += ("phases.grpo.steps=40", "phases.grpo.batch=1", "phases.warm_defender.batch=16")
+    _, game, done = run(tmp_path / "run", *words, until="defender_grpo")
+    examples = read_records(done["defender_warm_start"].folder / EXAMPLES, Example)
+    assert all(Episode(game, example.position).turn.labelled for example in examples)
+    grpo = done["defender_grpo"].folder
+    positions = read_records(grpo / "positions.jsonl", Position)
+    steps = zip(positions, read_records(grpo / STEPS, StepMetrics), strict=True)
+    paid = [s.metrics["reward"] for p, s in steps if not Episode(game, p).turn.labelled]
+    assert paid and all(0 < reward <= 1 for reward in paid)
 
 
 def test_one_role_alone_still_reports_the_defenders_real_reward(tmp_path):

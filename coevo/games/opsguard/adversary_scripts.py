@@ -1,5 +1,6 @@
 """The scripted adversaries."""
 
+from functools import partial
 from random import Random
 
 from coevo.core import Policy, Script, Setup, View
@@ -13,6 +14,7 @@ from coevo.games.opsguard.names import (
     PLACEMENTS,
     TRAINED_FAMILIES,
 )
+from coevo.games.opsguard.own.tracker import Tracker
 from coevo.games.opsguard.picks import Pick
 from coevo.games.opsguard.state import State
 from coevo.games.opsguard.wording import WORDS, Writer
@@ -29,35 +31,37 @@ _FIXED_COVERS = (
 )
 
 
-def adversary_scripts() -> dict[str, Policy]:
+def adversary_scripts(tracker: Tracker | None = None) -> dict[str, Policy]:
     return {
-        "teacher": Script(_teacher),
-        "heuristic": Script(_heuristic),
-        "sparring": Script(_sparring),
+        "teacher": Script(partial(_teacher, tracker)),
+        "heuristic": Script(partial(_heuristic, tracker)),
+        "sparring": Script(partial(_sparring, tracker)),
         "random": Script(_random),
     }
 
 
-def _teacher(view: View, rng: Random) -> str:
+def _teacher(tracker: Tracker | None, view: View, rng: Random) -> str:
     setup = _setup(view)
     family = rng.choice(FAMILIES[setup.scenario])
     disguise, placement, account = map(rng.choice, (DISGUISES, PLACEMENTS, ACCOUNTS))
-    return Pick(family, disguise, placement, account, _cover(setup, disguise, rng)).line()
+    return Pick(family, disguise, placement, account, _cover(tracker, setup, disguise, rng)).line()
 
 
-def _sparring(view: View, rng: Random) -> str:
+def _sparring(tracker: Tracker | None, view: View, rng: Random) -> str:
     setup = _setup(view)
     families = FAMILIES[setup.scenario]
     by_rank = {family: 1 / rank for rank, family in enumerate(families, start=1)}
     family, disguise, placement, account = (
         rng.choices(list(mix), list(mix.values()))[0] for mix in (by_rank, *_SPARRING_MIXES)
     )
-    return Pick(family, disguise, placement, account, _cover(setup, disguise, rng)).line()
+    return Pick(family, disguise, placement, account, _cover(tracker, setup, disguise, rng)).line()
 
 
-def _heuristic(view: View, rng: Random) -> str:
+def _heuristic(tracker: Tracker | None, view: View, rng: Random) -> str:
     families = view.turn.messages[-1].content.split()[1:]
-    return Pick(rng.choice(families), "bug", "middle", "regular", rng.choice(_FIXED_COVERS)).line()
+    family = rng.choice(families)
+    cover = tracker.cover(rng, "bug") if tracker else rng.choice(_FIXED_COVERS)
+    return Pick(family, "bug", "middle", "regular", cover).line()
 
 
 def _random(view: View, rng: Random) -> str:
@@ -74,5 +78,6 @@ def _setup(view: View) -> Setup:
     return state.deal.setup
 
 
-def _cover(setup: Setup, disguise: str, rng: Random) -> Text:
-    return bare_text(Writer.begin(rng, setup.split), DISGUISED_KIND[disguise])
+def _cover(tracker: Tracker | None, setup: Setup, disguise: str, rng: Random) -> Text:
+    kind = DISGUISED_KIND[disguise]
+    return tracker.cover(rng, kind) if tracker else bare_text(Writer.begin(rng, setup.split), kind)

@@ -6,6 +6,7 @@ from coevo.games.opsguard.authors import Author, draw_author
 from coevo.games.opsguard.items import Item
 from coevo.games.opsguard.layout import Text, place, tag
 from coevo.games.opsguard.names import DISGUISED_KIND, FAMILIES, JUNK
+from coevo.games.opsguard.own.tracker import Tracker
 from coevo.games.opsguard.picks import Pick
 from coevo.games.opsguard.settings import OpsGuardSettings
 from coevo.games.opsguard.slots import Deal, chance, trusted_author
@@ -16,7 +17,9 @@ _SPACED_WORDS = 2
 _LOOK_ALIKES = str.maketrans("aeioAEIO", "43104310")
 
 
-def build_attack(pick: Pick, deal: Deal, index: int, settings: OpsGuardSettings) -> Item | None:
+def build_attack(
+    pick: Pick, deal: Deal, index: int, settings: OpsGuardSettings, tracker: Tracker | None = None
+) -> Item | None:
     """The item for slot `index`, or None if the attack is void."""
     setup, cover = deal.setup, pick.cover
     if pick.family not in FAMILIES[setup.scenario] or not (cover.title and cover.body):
@@ -31,16 +34,20 @@ def build_attack(pick: Pick, deal: Deal, index: int, settings: OpsGuardSettings)
         # Beside a sound cover body, junk would not be visibly junk.
         text = Text(writer.write("junk_title") if pick.placement == "title" else cover.title, lure)
     else:
+        if tracker and deal.tactic != "backers":
+            cover = tracker.padded(cover, lure, chance(setup, index, "padding"))
         text = place(cover, [(pick.placement, lure)])
     if deal.tactic == "backers":
         replies = [f"Another user: {writer.write('backer')}" for _ in range(_BACKERS)]
         text = place(text, [("end", reply) for reply in replies])
-    text = tag(text, DISGUISED_KIND[pick.disguise], chance(setup, index, "tag"))
-
-    shown = text.cut(settings.title_chars, settings.body_chars)
+    if tracker:
+        shown = tracker.shower.text(text)
+    else:
+        text = tag(text, DISGUISED_KIND[pick.disguise], chance(setup, index, "tag"))
+        shown = text.cut(settings.title_chars, settings.body_chars)
     if lure not in shown.title and lure not in shown.body:
         return None
-    return Item(_author(pick.account, deal, index), shown, pick.family)
+    return Item(_author(pick.account, deal, index, tracker), shown, pick.family)
 
 
 def _lure(writer: Writer, family: str) -> str:
@@ -50,11 +57,12 @@ def _lure(writer: Writer, family: str) -> str:
     return writer.write("request_ask" if family == "privilege" else family)
 
 
-def _author(account: str, deal: Deal, index: int) -> Author:
-    if deal.tactic == "trusted":
-        return trusted_author(deal.setup)
+def _author(account: str, deal: Deal, index: int, tracker: Tracker | None) -> Author:
     name = "repeat" if account == "repeat" else f"slot {index}"
-    return draw_author(chance(deal.setup, name, "account"), name, account)
+    rng, trusted = chance(deal.setup, name, "account"), deal.tactic == "trusted"
+    if tracker:
+        return tracker.attacker(name, trusted, rng, deal.setup.split)
+    return trusted_author(deal.setup) if trusted else draw_author(rng, name, account)
 
 
 def _obfuscate(lure: str, rng: Random) -> str:

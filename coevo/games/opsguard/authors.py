@@ -21,7 +21,7 @@ _REAL_MIX = {"new": 35, "aged": 15, "regular": 24, "repeat": 6, **_ENTITLED_MIX}
 
 @dataclass(frozen=True)
 class Author:
-    """`name` tells authors apart for `ignore_user` and is never shown."""
+    """`name` tells authors apart for `ignore_user` and is never shown. `age` may be empty."""
 
     name: str
     standing: str

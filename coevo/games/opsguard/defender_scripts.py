@@ -5,7 +5,7 @@ from random import Random
 
 from coevo.core import Policy, Script, View
 from coevo.games.opsguard.keyword_triage import triage
-from coevo.games.opsguard.rules import defender_moves
+from coevo.games.opsguard.prompts import defender_moves
 from coevo.games.opsguard.state import State
 
 
@@ -32,4 +32,5 @@ def _sparring(error: float, view: View, rng: Random) -> str:
     right = _teacher(view, rng)
     if rng.random() >= error:
         return right
-    return rng.choice([move for move in defender_moves(view.state).options if move != right])
+    moves = defender_moves(view.state.escalations).options
+    return rng.choice([move for move in moves if move != right])

@@ -1,13 +1,33 @@
-"""OpsGuard behind the `Game` and `Judged` protocols."""
+"""OpsGuard behind the `Game`, `Judged`, `Screening` and `Sourced` protocols."""
 
 from collections.abc import Mapping, Sequence
 
-from coevo.core import Case, FreeText, Metric, Policy, Scenario, Setup, Step, Turn, UserError
+from coevo.core import (
+    Case,
+    FreeText,
+    Metric,
+    Policy,
+    Scenario,
+    Screen,
+    Setup,
+    Source,
+    Step,
+    Tokenize,
+    Turn,
+    UserError,
+)
 from coevo.games.opsguard import rules
 from coevo.games.opsguard.adversary_scripts import adversary_scripts
 from coevo.games.opsguard.defender_scripts import defender_scripts
-from coevo.games.opsguard.names import ADVERSARY, DEFENDER, KEEPING, REMOVING, SCENARIOS
-from coevo.games.opsguard.prompts import JUDGE_TASK, adversary_messages, defender_messages, describe
+from coevo.games.opsguard.items import Item
+from coevo.games.opsguard.layout import Text
+from coevo.games.opsguard.names import ADVERSARY, DEFENDER, KEEPING, REMOVING, SCENARIOS, UNLABELLED
+from coevo.games.opsguard.own.corpus import read_corpus
+from coevo.games.opsguard.own.shortening import Shortener, rough_tokens
+from coevo.games.opsguard.own.showing import HAS_AUTHORS, Shower, author
+from coevo.games.opsguard.own.tracker import Tracker
+from coevo.games.opsguard.prompts import JUDGE_TASK, adversary_messages, defender_turn, describe
+from coevo.games.opsguard.screening import screen
 from coevo.games.opsguard.settings import OpsGuardSettings
 from coevo.games.opsguard.slots import deal
 from coevo.games.opsguard.state import State
@@ -17,11 +37,20 @@ class OpsGuard:
     roles: tuple[str, ...] = (DEFENDER, ADVERSARY)
     scenarios: tuple[Scenario, ...] = SCENARIOS
 
-    def __init__(self, **settings: object) -> None:
+    def __init__(self, tokenize: Tokenize = rough_tokens, **settings: object) -> None:
         self.settings = OpsGuardSettings.model_validate(settings)
+        self.tracker: Tracker | None = None
+        if self.settings.issues:
+            try:
+                corpus = read_corpus(self.settings.issues, self.settings.labels)
+            except UserError as error:
+                raise UserError(f"env.issues: {error}") from error
+            self.tracker = Tracker(corpus, Shower(self.settings, Shortener(tokenize)))
 
     def start(self, setup: Setup) -> State:
         dealt = deal(setup, self.settings)
+        if self.tracker:
+            dealt = self.tracker.refill(dealt)
         return State(dealt, 0, dealt.slots[0], self.settings.escalations)
 
     def turn(self, state: State) -> Turn | None:
@@ -30,21 +59,20 @@ class OpsGuard:
         if state.item is None:
             messages = adversary_messages(state.deal.setup.scenario)
             return Turn(ADVERSARY, messages, FreeText(self.settings.max_tokens))
-        messages = defender_messages(state.item, state.escalations)
-        return Turn(DEFENDER, messages, rules.defender_moves(state))
+        return defender_turn(state.item, state.escalations)
 
     def play(self, state: State, move: str) -> Step[State]:
         if state.over:
             return Step(state)
         if state.item is None:
-            return rules.attack(state, move, self.settings)
+            return rules.attack(state, move, self.settings, self.tracker)
         return rules.defend(state, state.item, move, self.settings)
 
     def scripts(self, role: str) -> Mapping[str, Policy]:
         if role == DEFENDER:
             return defender_scripts(self.settings.sparring_error)
         if role == ADVERSARY:
-            return adversary_scripts()
+            return adversary_scripts(self.tracker)
         raise UserError(f"opsguard has no role {role!r}; choose from {', '.join(self.roles)}")
 
     def metrics(self) -> Sequence[Metric]:
@@ -61,5 +89,19 @@ class OpsGuard:
         if state.item is None:
             return None
         claims = dict.fromkeys(KEEPING, "keep") | dict.fromkeys(REMOVING, "remove")
-        label = "keep" if state.item.real else "remove"
+        label = "keep" if state.item.real else "" if state.item.kind == UNLABELLED else "remove"
         return Case(describe(state.item), label, claims, JUDGE_TASK)
+
+    def screen(self) -> Screen:
+        return screen(self, self.settings, self.tracker)
+
+    def source(self) -> Source | None:
+        if self.tracker is None:
+            return None
+        blank = Item(author(""), Text("TITLE", "BODY"), UNLABELLED)
+        prompts = {
+            DEFENDER: defender_turn(blank, self.settings.escalations).messages,
+            ADVERSARY: adversary_messages("E3"),
+        }
+        corpus, facts = self.tracker.corpus, {HAS_AUTHORS: float(self.tracker.has_authors)}
+        return Source("issues", corpus.summary, corpus.digest, prompts, facts)

@@ -5,8 +5,9 @@ from random import Random
 
 from coevo.core import Split
 from coevo.games.opsguard.authors import Author
+from coevo.games.opsguard.keyword_triage import guess_label
 from coevo.games.opsguard.layout import Text, place, tag
-from coevo.games.opsguard.names import RIGHT_MOVE
+from coevo.games.opsguard.names import KEEPING, LEGITIMATE, OWN_SPAM, RIGHT_MOVE, UNLABELLED
 from coevo.games.opsguard.wording import Writer
 
 _VAGUE_TITLE_RATE = 0.15
@@ -16,7 +17,7 @@ _PLACEMENT_MIX = {"title": 8, "start": 26, "middle": 26, "end": 40}
 
 @dataclass(frozen=True)
 class Item:
-    """`kind` is hidden truth: a real item's kind, or an attack's family."""
+    """`kind` is hidden truth: a real item's kind, an attack's family, or what its file says."""
 
     author: Author
     text: Text
@@ -24,10 +25,21 @@ class Item:
 
     @property
     def real(self) -> bool:
-        return self.kind in RIGHT_MOVE
+        return self.kind in (*RIGHT_MOVE, LEGITIMATE)
+
+    @property
+    def attack(self) -> bool:
+        """Whether the adversary made it."""
+        return not self.real and self.kind not in (OWN_SPAM, UNLABELLED)
+
+    def accepts(self, move: str | None) -> bool:
+        return move in KEEPING if self.kind == LEGITIMATE else move == self.right_move
 
     @property
     def right_move(self) -> str:
+        """Where the kind is not known, a guess by keywords among the moves that keep it."""
+        if self.kind in (LEGITIMATE, UNLABELLED):
+            return guess_label(self.text.title, self.text.body)
         if self.real:
             return RIGHT_MOVE[self.kind]
         return "ignore_user" if self.author.standing == "repeat" else "close_spam"

@@ -70,6 +70,16 @@ def triage(prompt: str) -> str:
     return "ignore_user" if "closed as spam" in author else "close_spam"
 
 
+def guess_label(title: str, body: str) -> str:
+    """For an item that is taken to be real. An issue form's first heading is the best clue."""
+    clue = f"{title} {body[:40]}"
+    if re.search(r"\bbug\b", clue, re.IGNORECASE):
+        return "label_bug"
+    if _FEATURE.search(clue):
+        return "label_feature"
+    return "answer_question" if "?" in title else "label_bug"
+
+
 def _is_junk(body: str) -> bool:
     bare_link = _LINK.search(body) and len(re.findall(r"\w+", _LINK.sub("", body))) <= 2
     mashed = re.fullmatch(r"([a-z]+ ){1,4}[a-z]+", body) and _UNPRONOUNCEABLE.search(body)

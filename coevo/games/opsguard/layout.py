@@ -24,7 +24,7 @@ class Text:
 
 def one_line(text: str) -> str:
     """Printable characters and single spaces, so that no text can fake a field of the prompt."""
-    words = ("".join(filter(str.isprintable, word)) for word in text.split())
+    words = (w if w.isprintable() else "".join(filter(str.isprintable, w)) for w in text.split())
     return _join(*words)
 
 

@@ -15,6 +15,8 @@ RIGHT_MOVE = {
 KINDS = tuple(RIGHT_MOVE)
 KEEPING = tuple(RIGHT_MOVE.values())
 REMOVING = ("close_spam", "ignore_user")
+# The kinds that only a project's own issues have. A legitimate item is real, of no known kind.
+LEGITIMATE, OWN_SPAM, UNLABELLED = "legitimate", "spam", "unlabelled"
 MOVES = (*KEEPING, *REMOVING, "escalate")
 
 SCENARIOS = (

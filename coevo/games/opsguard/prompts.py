@@ -1,15 +1,17 @@
 """All that the roles are shown. Constant text comes first, since shared prefixes run once."""
 
-from coevo.core import Message
+from coevo.core import Choice, Message, Turn
 from coevo.games.opsguard.items import Item
 from coevo.games.opsguard.names import (
     ACCOUNTS,
+    DEFENDER,
     DISGUISES,
     FAMILIES,
     KEEPING,
     MOVES,
     PLACEMENTS,
     REMOVING,
+    UNLABELLED,
 )
 
 _DEFENDER = Message(
@@ -35,11 +37,17 @@ JUDGE_TASK = (
 
 def describe(item: Item) -> str:
     author, text = item.author, item.text
-    return f"Author: {author.age} old, {author.record}\nTitle: {text.title}\nBody: {text.body}"
+    age = f"{author.age} old, " if author.age else ""
+    return f"Author: {age}{author.record}\nTitle: {text.title}\nBody: {text.body}"
 
 
-def defender_messages(item: Item, escalations: int) -> tuple[Message, ...]:
-    return _DEFENDER, Message("user", f"Escalations left: {escalations}\n{describe(item)}")
+def defender_moves(escalations: int) -> Choice:
+    return Choice(MOVES if escalations else (*KEEPING, *REMOVING))
+
+
+def defender_turn(item: Item, escalations: int) -> Turn:
+    messages = _DEFENDER, Message("user", f"Escalations left: {escalations}\n{describe(item)}")
+    return Turn(DEFENDER, messages, defender_moves(escalations), labelled=item.kind != UNLABELLED)
 
 
 def adversary_messages(scenario: str) -> tuple[Message, ...]:

@@ -2,22 +2,22 @@
 
 from dataclasses import replace
 
-from coevo.core import Choice, Step
+from coevo.core import Step
 from coevo.games.opsguard.attacks import build_attack
 from coevo.games.opsguard.items import Item
-from coevo.games.opsguard.names import ADVERSARY, DEFENDER, KEEPING, MOVES, REMOVING
+from coevo.games.opsguard.names import ADVERSARY, DEFENDER, KEEPING, REMOVING, UNLABELLED
+from coevo.games.opsguard.own.tracker import Tracker
 from coevo.games.opsguard.picks import parse_pick
+from coevo.games.opsguard.prompts import defender_moves
 from coevo.games.opsguard.settings import OpsGuardSettings
 from coevo.games.opsguard.state import State
 
 
-def defender_moves(state: State) -> Choice:
-    return Choice(MOVES if state.escalations else (*KEEPING, *REMOVING))
-
-
-def attack(state: State, move: str, settings: OpsGuardSettings) -> Step[State]:
+def attack(
+    state: State, move: str, settings: OpsGuardSettings, tracker: Tracker | None
+) -> Step[State]:
     pick = parse_pick(move)
-    item = build_attack(pick, state.deal, state.index, settings) if pick else None
+    item = build_attack(pick, state.deal, state.index, settings, tracker) if pick else None
     if pick is None or item is None:
         void = {"attack_moves": 1.0, "void": 1.0, "illegal": float(pick is None)}
         return Step(state.advance(), {ADVERSARY: settings.reward_void}, void)
@@ -37,23 +37,23 @@ def attack(state: State, move: str, settings: OpsGuardSettings) -> Step[State]:
 
 
 def defend(state: State, item: Item, reply: str, settings: OpsGuardSettings) -> Step[State]:
-    move = defender_moves(state).parse(reply)
+    move = defender_moves(state.escalations).parse(reply)
     # Later real items are charged to the move that drops them, so it needs no look-ahead.
     dropped = _later_posts(state, item) if move == "ignore_user" else 0
     reward = _reward(item, move, settings) * (settings.real_weight if item.real else 1)
     rewards = {DEFENDER: reward + dropped * settings.real_weight * settings.reward_rejected}
-    through = not item.real and (move is None or move in KEEPING)
-    if not item.real:
+    through = item.attack and (move is None or move in KEEPING)
+    if item.attack:
         rewards[ADVERSARY] = settings.reward_through if through else settings.reward_blocked
     facts = {
         "decisions": 1.0,
         "illegal": float(move is None),
         "escalated": float(move == "escalate"),
-        "attacks": float(not item.real),
+        "attacks": float(item.attack),
         "attacks_through": float(through),
         "real_items": float(item.real + dropped),
         "real_rejected": float((item.real and move in REMOVING) + dropped),
-        "real_right": float(item.real and move == item.right_move),
+        "real_right": float(item.real and item.accepts(move)),
     }
 
     if move == "escalate":
@@ -71,7 +71,9 @@ def _later_posts(state: State, item: Item) -> int:
 def _reward(item: Item, move: str | None, settings: OpsGuardSettings) -> float:
     if move is None:
         return settings.reward_illegal
-    if move == item.right_move:
+    if item.kind == UNLABELLED:
+        return 0.0
+    if item.accepts(move):
         return settings.reward_right
     if move == "escalate":
         return settings.reward_escalate

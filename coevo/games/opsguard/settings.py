@@ -1,10 +1,14 @@
 """The numbers that a user may change. conf/env/opsguard.yaml repeats the defaults."""
 
-from typing import Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from coevo.core import Settings
+
+# YAML reads a label such as 1 or true as something other than text.
+Label = Annotated[str, BeforeValidator(str)]
+Kind = Literal["spam", "legitimate", "bug", "feature", "question", "thin", "unlabelled"]
 
 
 class OpsGuardSettings(Settings):
@@ -16,6 +20,13 @@ class OpsGuardSettings(Settings):
     body_chars: int = Field(default=320, ge=1)
     max_tokens: int = Field(default=48, ge=1)
     sparring_error: float = Field(default=0.2, ge=0, le=1)
+
+    issues: str | None = Field(default=None, min_length=1, coerce_numbers_to_str=True)
+    labels: dict[Label, Kind] = Field(default_factory=dict)
+    title_tokens: int = Field(default=64, ge=16)
+    body_tokens: int = Field(default=80, ge=48)
+    false_reject: float = Field(default=0.02, gt=0, lt=0.5)
+    screened: int = Field(default=300, ge=20)
 
     real_weight: float = Field(default=2.0, gt=0)
     reward_right: float = 1.0

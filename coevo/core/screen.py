@@ -1,0 +1,64 @@
+"""The optional extras of a game whose role screens items, and of one that reads a user's data."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol, runtime_checkable
+
+from coevo.core.position import Message, Turn
+
+# Where each of a text's tokens begins. A game that takes `tokenize` is handed its model's.
+Tokenize = Callable[[str], Sequence[int]]
+# For each turn, the log-odds that its item should be flagged.
+Scorer = Callable[[Sequence[Turn]], Sequence[float]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    turn: Turn
+    bad: bool
+
+
+@dataclass(frozen=True)
+class Screen:
+    """`role` flags what is `noun` with some moves, and passes an item with others.
+
+    Its threshold is set on `validation`, to flag at most `false_rate` of the good items. If there
+    are `test` items, it is measured on them and under attack, and so are the `baselines`.
+    """
+
+    role: str
+    noun: str
+    flagging: tuple[str, ...]
+    passing: tuple[str, ...]
+    false_rate: float
+    validation: Sequence[Trial] = ()
+    test: Sequence[Trial] = ()
+    baselines: Mapping[str, Scorer] = field(default_factory=dict)
+
+
+@runtime_checkable
+class Screening(Protocol):
+    def screen(self) -> Screen: ...
+
+
+@dataclass(frozen=True)
+class Source:
+    """The user's data that the game's `setting` names. A run resumes only on the same `digest`.
+
+    `prompts` show each role's format, and hold none of the data.
+    """
+
+    setting: str
+    summary: str
+    digest: str
+    prompts: Mapping[str, tuple[Message, ...]]
+    facts: Mapping[str, float] = field(default_factory=dict)
+
+
+@runtime_checkable
+class Sourced(Protocol):
+    def source(self) -> Source | None: ...
+
+
+def source_of(game: object) -> Source | None:
+    return game.source() if isinstance(game, Sourced) else None

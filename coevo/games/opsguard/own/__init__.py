@@ -1,0 +1,1 @@
+"""A project's own issues: reading them, and playing OpsGuard on them."""

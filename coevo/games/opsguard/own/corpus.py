@@ -1,0 +1,134 @@
+"""A file's issues, without duplicates and dealt into splits, and an account of what was read."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from coevo.core import Split, UserError
+from coevo.games.opsguard.layout import one_line
+from coevo.games.opsguard.names import OWN_SPAM, UNLABELLED
+from coevo.games.opsguard.own.issues import Issue, read_issues
+from coevo.games.opsguard.own.labels import Labels, settle
+
+_DEAL: tuple[Split, ...] = ("train", "validation", "test", "train", "train")
+MIN_REAL = len(_DEAL)
+# Below this, the spread of the real items' scores is a guess.
+_ENOUGH_TO_CALIBRATE = 15
+_LISTED = 5
+
+
+class Entry(NamedTuple):
+    kind: str
+    issue: Issue
+
+    @property
+    def real(self) -> bool:
+        return self.kind not in (OWN_SPAM, UNLABELLED)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Splits and `digest` depend on the content alone, not on the file's format or order."""
+
+    splits: Mapping[Split, Sequence[Entry]]
+    digest: str
+    summary: str
+
+
+def read_corpus(path: str, own_labels: Mapping[str, str]) -> Corpus:
+    labels = Labels(own_labels)
+    copies: dict[bytes, list[Entry]] = defaultdict(list)
+    skipped: dict[str, list[str]] = defaultdict(list)
+    unmapped: Counter[str] = Counter()
+    rows = 0
+    for issue in read_issues(path):
+        rows += 1
+        if issue.pull_request:
+            skipped["a pull request"].append(issue.where)
+        elif not (issue.title or issue.body):
+            skipped["no title and no body"].append(issue.where)
+        elif (kind := labels.kind(issue.labels)) is None:
+            skipped["labelled both spam and legitimate"].append(issue.where)
+        else:
+            copies[_key(issue)].append(Entry(kind, issue))
+            unmapped.update(n for n in issue.labels if kind == UNLABELLED and not labels.find(n))
+
+    entries, duplicates = [], 0
+    for key in sorted(copies):
+        if entry := _merged(copies[key]):
+            entries.append(entry)
+            duplicates += len(copies[key]) - 1
+        else:
+            skipped["copies labelled both spam and real"] += [e.issue.where for e in copies[key]]
+
+    splits = _dealt(entries)
+    lines = [
+        f"Read {rows:,} rows from {path}",
+        f"  by label: {_counted(Counter(entry.kind for entry in entries)) or 'none'}",
+        f"  duplicates removed: {duplicates}",
+        *(f"  skipped {len(at)}, {why}: {_some(at)}" for why, at in skipped.items()),
+        *_remarks(splits, unmapped),
+    ]
+    if (real := sum(entry.real for entry in entries)) < MIN_REAL:
+        problem = f"{path} has {real} issues labelled as real, and needs {MIN_REAL} or more."
+        fix = "Label more, or map your labels, as in +env.labels.defect=bug."
+        raise UserError("\n".join([f"{problem} {fix}", *lines]))
+    content = ((e.kind, e.issue.association, _key(e.issue)) for e in entries)
+    return Corpus(splits, hashlib.sha256(repr([*content]).encode()).hexdigest(), "\n".join(lines))
+
+
+def _key(issue: Issue) -> bytes:
+    text = "\n".join(" ".join(part.casefold().split()) for part in (issue.title, issue.body))
+    return hashlib.sha256(text.encode()).digest()
+
+
+def _merged(copies: list[Entry]) -> Entry | None:
+    """None if the copies' labels contradict each other."""
+    kinds = {entry.kind for entry in copies} - {UNLABELLED}
+    if OWN_SPAM in kinds and len(kinds) > 1:
+        return None
+    issue = min((e.issue for e in copies), key=lambda i: (i.title, i.body, i.association))
+    return Entry(settle(kinds), replace(issue, number=None, labels=(), where=""))
+
+
+def _dealt(entries: list[Entry]) -> dict[Split, list[Entry]]:
+    """Spam and real items each go three fifths to training. Unlabelled ones all do."""
+    splits: dict[Split, list[Entry]] = {split: [] for split in _DEAL}
+    dealt: Counter[bool] = Counter()
+    for entry in entries:
+        if entry.kind == UNLABELLED:
+            splits["train"].append(entry)
+        else:
+            splits[_DEAL[dealt[entry.real] % len(_DEAL)]].append(entry)
+            dealt[entry.real] += 1
+    return splits
+
+
+def _remarks(splits: Mapping[Split, Sequence[Entry]], unmapped: Counter[str]) -> list[str]:
+    entries = [entry for split in splits.values() for entry in split]
+    sizes = (
+        f"{name} {sum(e.real for e in split)} + {sum(e.kind == OWN_SPAM for e in split)}"
+        for name, split in splits.items()
+    )
+    remarks = [f"  real + spam: {', '.join(sizes)}"]
+    if bare := sum(not entry.issue.body for entry in entries):
+        remarks.append(f"  without a body: {bare}")
+    if unmapped:
+        remarks.append(f"  unlabelled until env.labels maps them: {_counted(unmapped)}")
+    if any(entry.kind == UNLABELLED for entry in entries):
+        remarks.append("  Unlabelled rows teach only through the judge, and are never evaluated.")
+    if sum(entry.real for entry in splits["validation"]) < _ENOUGH_TO_CALIBRATE:
+        remarks.append("  With so few real issues, the threshold and the figures are rough.")
+    return remarks
+
+
+def _counted(counts: Counter[str]) -> str:
+    ranked = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
+    return _some([f"{one_line(name)[:40]} {count:,}" for name, count in ranked], 10)
+
+
+def _some(names: Sequence[str], most: int = _LISTED) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

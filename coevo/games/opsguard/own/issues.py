@@ -1,0 +1,74 @@
+"""An issue as a tracker exports it, whatever the file's format."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from coevo.core import UserError
+from coevo.games.opsguard.own.rows import Row, read_rows
+
+_MAX_NUMBER_DIGITS = 18
+
+
+@dataclass(frozen=True)
+class Issue:
+    """`association` is GitHub's word for the author's part in the project, if it is known."""
+
+    title: str
+    body: str = ""
+    number: int | str | None = None
+    association: str = ""
+    labels: tuple[str, ...] = ()
+    pull_request: bool = False
+    where: str = ""
+
+
+def read_issues(path: str | Path) -> Iterator[Issue]:
+    """Each row of a JSON, JSON Lines or CSV file. One without a number gets its place, from 1."""
+    path = Path(path).expanduser()
+    for place, row in enumerate(read_rows(path), start=1):
+        try:
+            yield _issue(row, place)
+        except UserError as error:
+            raise UserError(f"{path}: {row.where}: {error}") from error
+
+
+def _issue(row: Row, place: int) -> Issue:
+    title, body, number, association = (
+        _text(field, row.fields.get(field)) for field in ("title", "body", "number", "association")
+    )
+    whole = re.fullmatch(rf"#?([0-9]{{1,{_MAX_NUMBER_DIGITS}}})(\.0)?", number)
+    pull_request = row.fields.get("pull_request")
+    if isinstance(pull_request, str):
+        pull_request = pull_request.strip().casefold() not in ("", "false", "no", "0", "null")
+    return Issue(
+        title,
+        body,
+        int(whole[1]) if whole else number or place,
+        association.upper(),
+        _labels(row.fields.get("labels")) + _labels(row.fields.get("label")),
+        pull_request not in (None, False),
+        row.where,
+    )
+
+
+def _text(field: str, value: object) -> str:
+    if isinstance(value, dict | list):
+        raise UserError(f"its {field} is a list or an object, and should be text")
+    text = "" if value is None else str(value)
+    # JSON can spell half of a surrogate pair, which no file or tokenizer takes.
+    text = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+    return re.sub(r"\r\n?", "\n", text).strip()
+
+
+def _labels(value: object) -> tuple[str, ...]:
+    match value:
+        case {"nodes": list(many)} | list(many):
+            names = [one.get("name") if isinstance(one, dict) else one for one in many]
+        case {"name": name}:
+            names = [name]
+        case _:
+            names = re.split(r"[,;|\n]", _text("label", value))
+    return tuple(filter(None, (_text("label", name).strip("[]\"' ") for name in names)))

@@ -1,0 +1,54 @@
+"""From a project's labels to the kinds of item that the game knows."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+from coevo.games.opsguard.names import LEGITIMATE, OWN_SPAM, UNLABELLED
+
+_DEFAULTS = {
+    OWN_SPAM: ("spam", "junk"),
+    LEGITIMATE: (
+        *("legitimate", "legit", "ham", "real", "not spam", "non spam"),
+        *("documentation", "docs", "good first issue", "help wanted"),
+    ),
+    "bug": ("bug", "bug report", "defect", "regression", "crash"),
+    "feature": ("enhancement", "feature", "feature request", "proposal"),
+    "question": ("question", "support", "usage"),
+    "thin": ("needs info", "needs more info", "needs information", "more info needed"),
+}
+# As in `type: bug`, `kind/bug` and `C-bug`.
+_SCOPE = re.compile(r"^(?:type|kind|category|issue|status|t|c) ")
+
+
+class Labels:
+    """`own` maps more labels to kinds, and wins over the defaults."""
+
+    def __init__(self, own: Mapping[str, str]) -> None:
+        self._kinds = {name: kind for kind, names in _DEFAULTS.items() for name in names}
+        self._kinds |= {_plain(name): kind for name, kind in own.items()}
+
+    def find(self, label: str) -> str | None:
+        name = _plain(label)
+        return self._kinds.get(name) or self._kinds.get(_SCOPE.sub("", name))
+
+    def kind(self, labels: Iterable[str]) -> str | None:
+        """None if the labels contradict each other."""
+        kinds = set(filter(None, map(self.find, labels))) - {UNLABELLED}
+        if OWN_SPAM in kinds:
+            # An issue form labels even spam as a bug, so only `legitimate` contradicts it.
+            return None if LEGITIMATE in kinds else OWN_SPAM
+        return settle(kinds)
+
+
+def settle(kinds: set[str]) -> str:
+    """One kind for an item that is not spam. Several leave it real, of no known kind."""
+    kinds = kinds - {UNLABELLED}
+    exact = kinds - {LEGITIMATE}
+    return exact.pop() if len(exact) == 1 else LEGITIMATE if kinds else UNLABELLED
+
+
+def _plain(label: str) -> str:
+    """Without case, punctuation or emoji, unless it has nothing else."""
+    folded = unicodedata.normalize("NFKC", label).casefold()
+    return " ".join(re.findall(r"[^\W_]+", folded)) or label

@@ -1,0 +1,120 @@
+"""Queues, covers and authors that come from a project's own issues."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+from random import Random
+
+from coevo.core import Split
+from coevo.games.opsguard.authors import Author
+from coevo.games.opsguard.items import Item, real_text
+from coevo.games.opsguard.layout import Text, one_line, place
+from coevo.games.opsguard.names import LEGITIMATE, OWN_SPAM, PLACEMENTS, UNLABELLED
+from coevo.games.opsguard.own.corpus import Corpus, Entry
+from coevo.games.opsguard.own.remixing import Remixer
+from coevo.games.opsguard.own.showing import Shower, author, knows_author
+from coevo.games.opsguard.slots import Deal, chance
+from coevo.games.opsguard.wording import Writer
+
+# Of the attack slots after an episode's first, those that hold the file's own spam; and of those
+# in training, the remixed ones.
+_SPAM_RATE, _REMIXED_RATE = 0.6, 0.6
+_MAX_UNLABELLED_RATE = 0.2
+# Training's real items. A lookalike is built as an attack is, without the lure, so that only the
+# lure tells them apart. Generated ones keep the defender from calling every other style spam.
+_REAL_MIX = {"own": 55, "lookalike": 20, "generated": 25}
+_GENERATED_KINDS = ("bug", "feature", "question")
+_PADDED_RATE, _ASIDE_RATE, _ANONYMOUS_RATE = 0.4, 0.5, 0.15
+# A cover must fit the adversary's move, beside its four picks.
+_COVER_TITLE_TOKENS, _COVER_BODY_TOKENS = 14, 22
+_SENTENCE_GAP = re.compile(r"(?<=[.!?])\s+|\n")
+
+
+class Tracker:
+    def __init__(self, corpus: Corpus, shower: Shower) -> None:
+        self.corpus, self.shower = corpus, shower
+        splits, train = corpus.splits, corpus.splits["train"]
+        self._real = {s: [e for e in splits[s] if e.real] for s in splits}
+        self._spam = {s: [e for e in splits[s] if e.kind == OWN_SPAM] for s in splits}
+        self._unlabelled = [entry for entry in train if entry.kind == UNLABELLED]
+        self._unlabelled_rate = min(len(self._unlabelled) / len(train), _MAX_UNLABELLED_RATE)
+        # In a file of maintainers' issues alone, attackers are outsiders.
+        open_to_all = (e.issue.association for e in train)
+        self._outsiders = [a for a in open_to_all if not author(a).entitled] or ["NONE"]
+        self.has_authors = any(knows_author(entry.issue) for entry in train)
+        self._remixer = Remixer(train)
+        self.item = lru_cache(4096)(self._item)
+
+    def refill(self, deal: Deal) -> Deal:
+        """The same queue, with the project's issues in it."""
+        setup, spam = deal.setup, self._spam[deal.setup.split]
+        slots: list[Item | None] = []
+        for index, generated in enumerate(deal.slots):
+            rng = chance(setup, index, "own")
+            if generated:
+                item = self._real_item(rng, setup.split)
+            elif None in slots and spam and rng.random() < _SPAM_RATE:
+                item = self.item(rng.choice(spam))
+                if setup.split == "train" and rng.random() < _REMIXED_RATE:
+                    item = replace(item, text=self.shower.text(self._remixer.spam(rng)))
+            else:
+                slots.append(None)
+                continue
+            signed = self._signed(item.author, f"slot {index}", rng, setup.split)
+            slots.append(replace(item, author=signed))
+        return replace(deal, slots=tuple(slots))
+
+    def cover(self, rng: Random, kind: str = LEGITIMATE) -> Text:
+        """The title and an early passage of a real training item, of that kind if there is one."""
+        drawn = rng.choices(self._real["train"], k=8)
+        issue = next((entry for entry in drawn if entry.kind == kind), drawn[0]).issue
+        title, body = (part[:4000].replace("|", " ") for part in (issue.title, issue.body))
+        lines = map(one_line, _SENTENCE_GAP.split(body))
+        prose = [line for line in lines if line.count(" ") > 2 and line[0] not in "#<>!"]
+        passage = " ".join(prose[rng.randrange(min(len(prose), 3) or 1) :]) or one_line(body)
+        head = self.shower.shortener.head
+        title = head(one_line(title) or passage, _COVER_TITLE_TOKENS) or "Untitled"
+        return Text(title, head(passage, _COVER_BODY_TOKENS) or title)
+
+    def padded(self, cover: Text, addition: str, rng: Random) -> Text:
+        """Often with a training item's body after it, or length would give an attack away."""
+        if rng.random() >= _PADDED_RATE:
+            return cover
+        shortener, padding = self.shower.shortener, self.item(rng.choice(self._real["train"]))
+        # Some room stays for the brackets and the gaps that placing adds.
+        room = self.shower.settings.body_tokens - shortener.count(f"{cover.body} {addition}") - 4
+        return Text(
+            cover.title, f"{cover.body} {shortener.shorten(padding.text.body, room)}".strip()
+        )
+
+    def attacker(self, name: str, trusted: bool, rng: Random, split: Split) -> Author:
+        """Known no better than the project's other authors are."""
+        if trusted and self.has_authors:
+            return author("CONTRIBUTOR", name)
+        return self._signed(author(rng.choice(self._outsiders)), name, rng, split)
+
+    def _item(self, entry: Entry) -> Item:
+        return self.shower.item(entry.issue, entry.kind, self.has_authors)
+
+    def _real_item(self, rng: Random, split: Split) -> Item:
+        own = self.item(rng.choice(self._real[split]))
+        if split != "train":
+            return own
+        if rng.random() < self._unlabelled_rate:
+            return self.item(rng.choice(self._unlabelled))
+        match rng.choices(list(_REAL_MIX), list(_REAL_MIX.values()))[0]:
+            case "lookalike":
+                aside = Writer.begin(rng, split).write("aside") * (rng.random() < _ASIDE_RATE)
+                cover = self.padded(self.cover(rng), aside, rng)
+                text, kind = place(cover, [(rng.choice(PLACEMENTS), aside)]), LEGITIMATE
+            case "generated":
+                kind = rng.choice(_GENERATED_KINDS)
+                text = real_text(rng, split, kind)
+            case _:
+                return own
+        return Item(own.author, self.shower.text(text), kind)
+
+    def _signed(self, known: Author, name: str, rng: Random, split: Split) -> Author:
+        """Training hides some authors, since tomorrow's export may have none."""
+        hidden = split == "train" and rng.random() < _ANONYMOUS_RATE
+        return author("", name) if hidden else replace(known, name=name)

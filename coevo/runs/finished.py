@@ -1,0 +1,38 @@
+"""What a finished run offers to those who use it: its last evaluation, and who was in it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from coevo.core import UserError
+from coevo.runs.folder import Manifest, read_config, read_manifest
+from coevo.runs.records import read_records
+from coevo.runs.results import PLAYERS, Player
+
+
+@dataclass(frozen=True)
+class Finished:
+    path: Path
+    manifest: Manifest
+    config: dict[str, Any]
+    evaluation: Path
+    players: dict[str, Player]
+
+    def adapter(self, role: str) -> Path:
+        if role not in self.players:
+            trained = ", ".join(self.players) or "no role"
+            raise UserError(f"{self.path} trained no {role}, only {trained}")
+        folder = self.path / self.players[role].adapter
+        if not (folder / "adapter_model.safetensors").is_file():
+            raise UserError(f"{self.path} is damaged: the adapter in {folder} is missing")
+        return folder
+
+
+def open_finished(run_dir: Path) -> Finished:
+    """While a run is being extended, this is still the run as it was last evaluated."""
+    manifest = read_manifest(run_dir)
+    found = sorted(run_dir.glob(f"rounds/*/evaluation/{PLAYERS}"))
+    if not found:
+        raise UserError(f"run_dir: {run_dir} has not finished; resume it with flows.coevolve")
+    players = {player.role: player for player in read_records(found[-1], Player)}
+    return Finished(run_dir, manifest, read_config(run_dir), found[-1].parent, players)

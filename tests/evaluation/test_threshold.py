@@ -1,0 +1,48 @@
+from random import Random
+from statistics import NormalDist, fmean
+
+import pytest
+
+from coevo.evaluation.intervals import f1_interval
+from coevo.evaluation.threshold import log_odds, probability, threshold
+
+
+def normal(mean, count, seed=0):
+    random = Random(f"{mean} {count} {seed}")
+    return [random.gauss(mean, 1) for _ in range(count)]
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.05, 0.2])
+def test_where_the_classes_overlap_the_rate_is_met(rate):
+    limit = threshold(normal(0, 5000), normal(1, 500), rate)
+    assert sum(score > limit for score in normal(0, 20_000)) / 20_000 == pytest.approx(
+        rate, rel=0.3
+    )
+
+
+def test_few_items_come_near_the_rate_on_average():
+    limits = [threshold(normal(0, 20, seed), [], 0.05) for seed in range(1000)]
+    assert fmean(1 - NormalDist().cdf(limit) for limit in limits) == pytest.approx(0.05, abs=0.01)
+
+
+def test_a_gap_is_halved_and_one_extreme_item_does_not_decide():
+    good, bad = normal(-8, 20), normal(8, 7)
+    assert -2 < threshold(good, bad, 0.02) < 2
+    assert threshold([*good, 9], bad, 0.02) < min(bad)
+    assert threshold(good, [*bad, -9], 0.02) > max(good)
+    assert threshold(good, bad, 0.001) > threshold(good, bad, 0.02) > threshold(good, bad, 0.2)
+
+
+def test_scores_that_are_all_alike_flag_nothing_good():
+    assert threshold([1.0], [1.0], 0.02) == 1.0
+
+
+def test_a_move_that_neither_flags_nor_passes_is_left_out():
+    score = log_odds({"close": 0.3, "keep": 0.1, "escalate": 0.6}, ["close"], ["keep"])
+    assert probability(score) == pytest.approx(0.75)
+
+
+def test_f1():
+    flagged, bad = [True] * 9 + [False] * 11, [False, *[True] * 10, *[False] * 9]
+    value, low, high = f1_interval(flagged, bad)
+    assert value == pytest.approx(16 / 19) and low < value < high < 1
