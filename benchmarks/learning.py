@@ -25,7 +25,7 @@ PLAIN_EPISODES = 18
 def plain_legal_moves(run_dir: Path) -> str:
     """How many test turns get exactly a legal move from unconstrained greedy `generate`."""
     settings = RunSettings.model_validate(yaml.safe_load((run_dir / "config.yaml").read_text()))
-    game, role = build_game(settings.env), settings.env.defender
+    game, role = build_game(settings.env, settings.model), settings.env.defender
     tokenizer = AutoTokenizer.from_pretrained(settings.model.name)
     base = AutoModelForCausalLM.from_pretrained(settings.model.name, dtype="float32")
     model = PeftModel.from_pretrained(base, run_dir / "adapters" / role)

@@ -16,6 +16,10 @@ engine: tree
 roles: null  # those that learn, in order, such as [oversight]; by default all
 run_dir: null  # a new folder under runs/; name an earlier one to resume it
 dry_run: false
+hub:  # with a repo, a completed run is exported and pushed to the Hugging Face Hub
+  repo: null
+  private: true
+  endpoint: null
 
 env:
   adversary: null

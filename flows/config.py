@@ -1,7 +1,8 @@
 """From Hydra's loose config to a checked request, with mistakes put in words."""
 
+import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_hex
@@ -14,6 +15,7 @@ from omegaconf.errors import OmegaConfBaseException
 from pydantic import Field, ValidationError
 
 from coevo.core import Game, Settings, UserError
+from coevo.export.hub import HubSettings
 from coevo.phases.plan import Job, build_game, plan_evaluation, plan_rounds
 from coevo.phases.settings import RunSettings
 from coevo.play.endpoint import CONNECTION
@@ -40,6 +42,7 @@ class CommandSettings(Settings):
     dry_run: bool
     launch: LaunchSettings
     tracking: TrackingSettings
+    hub: HubSettings
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Request:
     run_dir: Path
     tracking: TrackingSettings
     dry_run: bool
+    hub: HubSettings
 
     @property
     def name(self) -> str:
@@ -92,10 +96,22 @@ def read_request(config: DictConfig) -> Request:
     own = {key: values.pop(key) for key in CommandSettings.model_fields if key in values}
     command = checked(CommandSettings, own)
     settings = run_settings(values)
-    game = build_game(settings.env)
+    import_from(config_dirs())
+    game = build_game(settings.env, settings.model)
     rounds = plan_rounds(settings, game)
     run_dir = _run_dir(command, settings)
-    return Request(settings, game, rounds, run_dir, command.tracking, command.dry_run)
+    return Request(settings, game, rounds, run_dir, command.tracking, command.dry_run, command.hub)
+
+
+def config_dirs() -> list[str]:
+    """What `--config-dir` names in the Hydra job that is running."""
+    sources = HydraConfig.get().runtime.config_sources
+    return [source.path for source in sources if source.provider == "command-line"]
+
+
+def import_from(folders: Sequence[str]) -> None:
+    """A user's game may lie beside its config."""
+    sys.path += [folder for folder in folders if folder not in sys.path]
 
 
 def run_settings(values: Mapping[str, Any]) -> RunSettings:
@@ -130,8 +146,10 @@ def _in_words(problem: Mapping[str, Any]) -> str:
     if problem["type"] == "extra_forbidden":
         return f"{key}: there is no such setting; remove it or correct its name"
     if problem["type"] == "missing":
-        return f"{key}: is needed; add +{key}=VALUE"
-    if path[-1:] in (["url"], ["key_env"]):
+        # Hydra wants a plus before a new key. Every top-level key is in its config already.
+        plus = "+" * (len(path) > 1)
+        return f"{key}: is needed; add {plus}{key}=VALUE"
+    if path[-1:] in (["url"], ["key_env"], ["endpoint"]):
         # What was given there by mistake may be a key.
         return f"{key}: {problem['msg']}"
     return f"{key}: {problem['msg']} (got {problem['input']!r})"

@@ -2,8 +2,10 @@
 
 import sys
 
+from coevo.core import source_of
 from coevo.phases.preview import preview
 from coevo.runs.folder import check_folder
+from coevo.runs.sources import check_source
 from flows.config import Request, comparable
 from flows.logfile import plain_console
 from flows.terminal import Terminal
@@ -11,6 +13,7 @@ from flows.terminal import Terminal
 
 def show_dry_run(request: Request) -> None:
     check_folder(request.run_dir, request.config, comparable)
+    check_source(request.run_dir, source_of(request.game))
     terminal = Terminal(plain_console(sys.stdout))
     terminal.plan(request)
     seen = preview(request.settings, request.game)

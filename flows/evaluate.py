@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from coevo.core import UserError
+from coevo.core import UserError, source_of
 from coevo.evaluation.rows import Row
 from coevo.phases.plan import Job, build_game, plan_evaluation, plan_rounds
 from coevo.phases.settings import EvaluationPhase, RunSettings
@@ -19,8 +19,9 @@ from coevo.runs.folder import LOG, check_revision, locked, read_config, read_man
 from coevo.runs.records import read_records
 from coevo.runs.reevaluations import add_rows
 from coevo.runs.results import ROWS, PhaseResult, good_results
+from coevo.runs.sources import check_source, read_source
 from flows import exits
-from flows.config import checked, resolved
+from flows.config import checked, import_from, resolved
 from flows.logfile import output_to
 from flows.progress import progress_bar
 from flows.summary import write_summary
@@ -32,7 +33,8 @@ _OVERRIDABLE = ("phases.evaluation.", "model.revision=")
 def evaluate(run_dir: Path, overrides: Sequence[str]) -> int:
     manifest = read_manifest(run_dir)
     settings = _settings(run_dir, overrides)
-    game = build_game(settings.env)
+    game = build_game(settings.env, settings.model)
+    check_source(run_dir, source_of(game))
     with locked(run_dir), output_to(run_dir / LOG) as console, TemporaryDirectory() as scratch:
         done = _finished(run_dir.absolute(), plan_rounds(settings, game))
         job = plan_evaluation(settings, done[-1].round)
@@ -60,8 +62,10 @@ def evaluate(run_dir: Path, overrides: Sequence[str]) -> int:
 
 def _settings(run_dir: Path, overrides: Sequence[str]) -> RunSettings:
     config = OmegaConf.create(read_config(run_dir))
+    # The user's data may have moved.
+    moved = (f"env.{source.setting}=",) if (source := read_source(run_dir)) else ()
     for override in overrides:
-        if "=" not in override or not override.startswith(_OVERRIDABLE):
+        if "=" not in override or not override.startswith(_OVERRIDABLE + moved):
             raise UserError(f"{override}: only phases.evaluation.KEY=VALUE can change here")
         try:
             config.merge_with_dotlist([override])
@@ -96,7 +100,10 @@ def main() -> None:
         epilog=f"KEY is one of: {', '.join(sorted(set(EvaluationPhase.model_fields) - {'kind'}))}.",
     )
     parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
-    words = [word.lstrip("+") for word in parser.parse_args().words]
+    parser.add_argument("--config-dir", help="the folder of a game of your own")
+    arguments = parser.parse_intermixed_args()
+    import_from([arguments.config_dir] if arguments.config_dir else [])
+    words = [word.lstrip("+") for word in arguments.words]
     folders = [word.removeprefix("run_dir=") for word in words if word.startswith("run_dir=")]
     if len(folders) != 1:
         parser.error("name one run with run_dir=DIR")

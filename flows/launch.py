@@ -3,8 +3,10 @@
 import gc
 from collections.abc import Callable
 
+from coevo.core import source_of
 from coevo.runs.folder import LOG, open_folder
-from flows import exits
+from coevo.runs.sources import check_source, write_source
+from flows import exits, export
 from flows.config import Request, comparable
 from flows.logfile import output_to
 from flows.prefect_server import prefect_api
@@ -23,6 +25,8 @@ def launch(algorithm: Callable[[Run], None], request: Request) -> int:
         open_folder(request.run_dir.absolute(), request.config, comparable) as folder,
         output_to(folder.path / LOG) as console,
     ):
+        source = source_of(request.game)
+        check_source(folder.path, source)
         terminal = Terminal(console)
         terminal.plan(request)
         # Prefect's server starts while the libraries and the model load.
@@ -33,6 +37,7 @@ def launch(algorithm: Callable[[Run], None], request: Request) -> int:
                 runner = Runner(request.settings, request.game, folder.path, terminal.say)
                 terminal.say(f"Model loaded on {runner.device}.")
                 manifest = folder.begin(runner.revision)
+                write_source(folder.path, source)
 
                 from flows.mlflow_tracker import mlflow_tracker
                 from flows.prefect_tracker import PrefectTracker
@@ -47,4 +52,10 @@ def launch(algorithm: Callable[[Run], None], request: Request) -> int:
                         terminal.say(f"Stopped. To resume, add run_dir={request.run_dir}")
                         raise
             terminal.files(request.run_dir, run.halt)
+        if request.hub.repo and run.halt:
+            terminal.say("A halted run is not pushed. flows.export pushes its last good round.")
+        elif request.hub.repo:
+            export.run(
+                export.ExportSettings(run_dir=request.run_dir, hub=request.hub), terminal.say
+            )
     return exits.HALTED if run.halt else exits.DONE

@@ -20,6 +20,12 @@ def plain_console(file: TextIO) -> Console:
     return Console(file=file, markup=False, emoji=False, highlight=False, width=width)
 
 
+def quiet_libraries() -> None:
+    """For a command that keeps no log. It must come before transformers is imported."""
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+
+
 @contextmanager
 def output_to(path: Path) -> Iterator[Console]:
     """Append all output to `path`, and yield a console that still reaches the real stdout.

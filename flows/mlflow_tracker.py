@@ -109,7 +109,8 @@ class MlflowTracker:
         # A param cannot change once logged, so `rounds` keeps its first value.
         if not record.data.params:
             params = flatten(self._request.config) | ({} if part == "all" else {"round": part})
-            self._client.log_batch(run, params=[Param(k, str(v)) for k, v in params.items()])
+            named = {_name(key): str(value) for key, value in params.items()}
+            self._client.log_batch(run, params=[Param(k, v) for k, v in named.items()])
         return run
 
     def _end(self, run: str, status: str) -> None:
@@ -120,9 +121,13 @@ class MlflowTracker:
 
     def _metrics(self, run: str, values: Mapping[str, float], step: int, prefix: str = "") -> None:
         now = int(time.time() * 1000)
-        # A game may name a scenario or a metric with characters that MLflow refuses.
-        names = {re.sub(r"[^\w./ -]", "_", prefix + key): value for key, value in values.items()}
+        names = {_name(prefix + key): value for key, value in values.items()}
         self._client.log_batch(run, [Metric(k, v, now, step) for k, v in names.items()])
+
+
+def _name(key: str) -> str:
+    """A scenario, a metric or a user's label may have characters that MLflow refuses."""
+    return re.sub(r"[^\w./ -]|(?<=/)[./]|/$", "_", key)
 
 
 @contextmanager

@@ -10,12 +10,13 @@ from omegaconf import DictConfig
 from pydantic import Field, PositiveInt
 
 from coevo.core import Settings, UserError
+from coevo.models.settings import ModelSettings
 from coevo.phases.plan import build_game
 from coevo.phases.settings import EnvSettings
 from coevo.play.baselines import scripted
 from coevo.play.episodes import make_setups, play_episodes
 from flows import exits
-from flows.config import checked, resolved
+from flows.config import checked, config_dirs, import_from, resolved
 
 
 class ServeSettings(Settings):
@@ -23,6 +24,7 @@ class ServeSettings(Settings):
     port: int = Field(ge=0, le=65535)
     clients: PositiveInt
     env: EnvSettings
+    model: ModelSettings
 
 
 def serve(settings: ServeSettings) -> int:
@@ -30,7 +32,7 @@ def serve(settings: ServeSettings) -> int:
         raise UserError(
             "Serving needs the extra openenv: in coevo's folder, pip install '.[openenv]'"
         )
-    env, game = settings.env, build_game(settings.env)
+    env, game = settings.env, build_game(settings.env, settings.model)
     if env.defender not in game.roles:
         raise UserError(f"env.defender: {env.name} has no role {env.defender!r}, only {game.roles}")
     with _listen(settings.host, settings.port) as listener:
@@ -64,6 +66,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _start(config: DictConfig) -> int:
     values = resolved(config)
+    import_from(config_dirs())
     return serve(checked(ServeSettings, {key: values[key] for key in ServeSettings.model_fields}))
 
 

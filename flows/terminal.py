@@ -7,6 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from coevo.core import source_of
 from coevo.evaluation.rows import Row
 from coevo.phases.plan import Job
 from coevo.report.tables import DASH, role_tables
@@ -41,6 +42,8 @@ class Terminal:
         plan.add_row("then", "evaluation, report")
         plan.add_row("with", f"engine={settings.engine} judge={settings.judge.name}")
         self._console.print(plan)
+        if source := source_of(request.game):
+            self.say(source.summary)
         if not request.dry_run:
             self.say(f"run_dir={request.run_dir}")
         self.say()
@@ -78,12 +81,13 @@ class Terminal:
                 table.add_column(name, justify="right", overflow="fold")
             for line in scores.lines:
                 # The report has every scenario. Here, the first role's against a script will do.
-                if line.scenario != "all" and (place or line.opponent == "trained"):
+                minor = line.scenario != "all" and (place or line.opponent == "trained")
+                if minor and not scores.calibrated:
                     continue
                 cells = (f"{row.value:.2f}" if row else DASH for row in line.cells)
                 style = "bold" if (line.policy, line.scenario) == ("trained", "all") else None
                 table.add_row(line.policy, line.opponent, line.scenario, *cells, style=style)
-            self.say(f"\n{heading}: {scores.role}", "bold")
+            self.say(f"\n{heading}: {scores.title}", "bold")
             self._console.print(table)
 
     def files(self, run_dir: Path, halt: PhaseResult | None) -> None:

@@ -1,0 +1,56 @@
+"""Model cards. They are made from settings and figures, and quote none of a user's data."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from coevo.evaluation.threshold import Calibration, probability
+from coevo.phases.settings import RunSettings
+from coevo.report.tables import DASH, role_tables
+from coevo.runs.finished import Finished
+from coevo.runs.publish import read_history
+from coevo.runs.records import read_json
+from coevo.runs.results import CALIBRATION
+from coevo.runs.sources import read_source
+
+
+def role_card(run: Finished, settings: RunSettings, role: str, merged: bool) -> str:
+    history = read_history(run.path)
+    path = run.evaluation / CALIBRATION
+    calibration = read_json(path, Calibration) if path.exists() else None
+    screens = calibration is not None and calibration.role == role
+    return _render(
+        "role.md.jinja",
+        run=run,
+        settings=settings,
+        player=run.players[role],
+        halted=history.status == "halted",
+        tables=role_tables([row for row in history.eval if row.role == role]),
+        calibration=calibration if screens else None,
+        own_data=read_source(run.path) is not None,
+        merged=merged,
+    )
+
+
+def index_card(settings: RunSettings, roles: Sequence[str]) -> str:
+    return _render("index.md.jinja", settings=settings, roles=roles)
+
+
+def _render(name: str, **values: object) -> str:
+    templates = Environment(
+        loader=PackageLoader("coevo.export", "."),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters |= {"fenced": _fenced, "quoted": json.dumps, "probability": probability}
+    return templates.get_template(name).render(dash=DASH, **values)
+
+
+def _fenced(text: str) -> str:
+    """A code block that no text can end early."""
+    fence = "`" * max(map(len, re.findall("`+", f"`` {text}"))) + "`"
+    return f"{fence}text\n{text}\n{fence}"

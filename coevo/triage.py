@@ -1,0 +1,103 @@
+"""A trained OpsGuard defender, at work on new issues.
+
+    triage = Triage("runs/NAME")
+    for verdict in triage(read_issues("new.json")): ...
+
+It only advises. Importing this loads no torch, and the model loads with the first issue.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from coevo.core import UserError, View
+from coevo.evaluation.threshold import Calibration, log_odds, probability
+from coevo.games.opsguard.names import DEFENDER, KEEPING, REMOVING, UNLABELLED
+from coevo.games.opsguard.own.issues import Issue, read_issues
+from coevo.games.opsguard.own.shortening import Shortener
+from coevo.games.opsguard.own.showing import HAS_AUTHORS, Shower
+from coevo.games.opsguard.prompts import defender_turn
+from coevo.games.opsguard.settings import OpsGuardSettings
+from coevo.models.tokenizing import LazyTokenize
+from coevo.phases.settings import RunSettings
+from coevo.runs.finished import open_finished
+from coevo.runs.records import read_json
+from coevo.runs.results import CALIBRATION
+from coevo.runs.sources import read_source
+
+if TYPE_CHECKING:
+    from coevo.models.backbone import Backbone
+
+__all__ = ["Issue", "Triage", "Verdict", "read_issues"]
+
+BATCH = 16
+_GAME = "coevo.games.opsguard.OpsGuard"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`move` is the likeliest of the moves that agree with `is_spam`."""
+
+    number: int | str | None
+    move: str
+    spam_probability: float
+    is_spam: bool
+
+
+class Triage:
+    """`false_reject` is the share of real issues that may be flagged; by default the run's."""
+
+    def __init__(self, run_dir: str | Path, false_reject: float | None = None) -> None:
+        if false_reject is not None and not 0 < false_reject < 0.5:
+            raise UserError(f"false_reject: give a share between 0 and 0.5, not {false_reject}")
+        run = open_finished(Path(run_dir).expanduser())
+        self._settings = RunSettings.model_validate(run.config)
+        env, source = self._settings.env, read_source(run.path)
+        if env.game != _GAME:
+            raise UserError(f"run_dir: {run.path} played {env.name}; triage needs env=opsguard")
+        self._adapter = run.adapter(DEFENDER)
+        self._model = self._settings.model.model_copy(
+            update={"revision": run.manifest.base_model_revision}
+        )
+        self._rules = OpsGuardSettings.model_validate(env.game_settings)
+        self._shower = Shower(self._rules, Shortener(LazyTokenize(self._model)))
+        self._authors = bool(source and source.facts[HAS_AUTHORS])
+        self.on_own_issues = source is not None
+        self.false_reject = false_reject or self._rules.false_reject
+        calibration = read_json(run.evaluation / CALIBRATION, Calibration)
+        self._limit = calibration.threshold(self.false_reject)
+
+    @property
+    def threshold(self) -> float:
+        """The `spam_probability` above which an issue is flagged."""
+        return probability(self._limit)
+
+    def __call__(self, issues: Iterable[Issue]) -> Iterator[Verdict]:
+        """A verdict for each issue, in order. Only a batch is held at a time."""
+        waiting = iter(issues)
+        while batch := list(islice(waiting, BATCH)):
+            yield from self._decide(batch)
+
+    def _decide(self, issues: list[Issue]) -> Iterator[Verdict]:
+        from coevo.play.model_policy import ModelPolicy
+
+        items = (self._shower.item(issue, UNLABELLED, self._authors) for issue in issues)
+        views = [View(None, defender_turn(item, self._rules.escalations), 0) for item in items]
+        # A policy remembers its answers, so each batch has a new one.
+        policy = ModelPolicy(self._backbone, self._adapter)
+        for issue, odds in zip(issues, policy.odds(views), strict=True):
+            score = log_odds(odds, REMOVING, KEEPING)
+            is_spam = score > self._limit
+            move = max((m for m in odds if (m in REMOVING) == is_spam), key=odds.__getitem__)
+            yield Verdict(issue.number, move, probability(score), is_spam)
+
+    @cached_property
+    def _backbone(self) -> "Backbone":
+        from coevo.models.backbone import Backbone
+        from coevo.models.loading import load_base
+
+        run = self._settings
+        return Backbone(*load_base(self._model), run.lora, run.engine, run.model.pack_tokens)

@@ -1,0 +1,224 @@
+"""A maintainer's way: train on a tracker's export, triage new issues, export and push."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import asdict
+
+import pytest
+import torch
+from peft import PeftModel
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from coevo.core import UserError
+from coevo.evaluation.threshold import Calibration
+from coevo.games.opsguard.own.corpus import read_corpus
+from coevo.models.loading import load_base
+from coevo.runs.records import read_json
+from coevo.triage import BATCH, Issue, Triage, read_issues
+from flows import export, triage
+from tests import tiny
+from tests.flows.commands import TINY, command, environment, history
+from tests.hub_server import hub_server
+from tests.issues.samples import json_lines, objects, save, table, tracker
+
+TRAIN = (*TINY, "env.issues=issues.jsonl", "+judge.episodes=100", "run_dir=run")
+# MLflow refuses a dollar sign in a parameter's name.
+TRAIN += ("+env.labels.$cam=spam",)
+TOKEN = "hf_madeUpToken0123456789"
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("own")
+
+
+@pytest.fixture(scope="module")
+def trained(home):
+    """Its push fails."""
+    save(home)
+    with hub_server(refusing=True) as hub:
+        pushing = ("hub.repo=kilns/guard", f"hub.endpoint={hub.url}")
+        return command("coevolve", *TRAIN, *pushing, cwd=home, HF_TOKEN=TOKEN)
+
+
+@pytest.fixture
+def run(home, trained, tmp_path):
+    """A copy, far from the issues that it was trained on."""
+    return shutil.copytree(home / "run", tmp_path / "moved")
+
+
+def call(module, monkeypatch, *words):
+    monkeypatch.setattr(sys, "argv", ["coevo", *map(str, words)])
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    with pytest.raises(SystemExit) as ended:
+        module.main()
+    return ended.value.code
+
+
+def test_the_run_says_what_it_read_and_reports_the_baseline(home, trained):
+    assert "Read 45 rows" in trained.stdout and "at a calibrated threshold" in trained.stdout
+    rows = {
+        (r["policy"], r["opponent"], r["scenario"], r["metric"]): r
+        for r in history(home / "run")["eval"]
+    }
+    for policy in ("trained", "tfidf"):
+        assert rows[policy, "none", "clean_items", "spam_f1"]["n"] == 9
+        assert rows[policy, "none", "clean_items", "false_reject"]["n"] == 7
+        assert (policy, "trained", "under_attack", "attack_success") in rows
+    attacked = [rows[p, "scripted", "under_attack", "attack_success"] for p in ("trained", "tfidf")]
+    assert attacked[0]["n"] == attacked[1]["n"] > 0
+    assert rows["tfidf", "none", "clean_items", "spam_f1"]["value"] == 1
+
+
+def test_a_failed_push_loses_nothing_and_its_advice_works(home, trained, monkeypatch):
+    assert trained.returncode == 2 and "quota is used up" in trained.stderr
+    assert "Traceback" not in trained.stderr and TOKEN not in trained.stderr + trained.stdout
+    assert history(home / "run")["status"] == "completed"
+    words = trained.stderr.rpartition("python -m flows.export ")[2].split()
+    monkeypatch.chdir(home)
+    (home / "run/export/defender/notes.txt").write_text("kiln00")
+    with hub_server() as hub:
+        assert call(export, monkeypatch, *words, f"hub.endpoint={hub.url}") == 0
+    assert hub.private == {"kilns/guard": True}
+    for role in ("defender", "adversary"):
+        weights = (home / "run/adapters" / role / "adapter_model.safetensors").read_bytes()
+        assert hub.files[f"{role}/adapter_model.safetensors"] == weights
+        assert {f"{role}/README.md", f"{role}/tokenizer.json"} <= set(hub.files)
+    for name, content in hub.files.items():
+        for private in ("kiln timer", "kiln00", "Zq1x", "issues.jsonl", str(home)):
+            assert private.encode() not in content, name
+    assert not any(TOKEN.encode() in f.read_bytes() for f in home.rglob("*") if f.is_file())
+
+
+def test_a_public_repository_is_pushed_to_only_when_asked(run, monkeypatch, capsys):
+    with hub_server() as hub:
+        hub.private["kilns/guard"] = False
+        words = (f"run_dir={run}", "hub.repo=kilns/guard", f"hub.endpoint={hub.url}")
+        assert call(export, monkeypatch, *words) == 2
+        assert "is public" in capsys.readouterr().err and not hub.files
+        assert call(export, monkeypatch, *words, "hub.private=false", "roles=[defender]") == 0
+    assert {name.partition("/")[0] for name in hub.files} == {"README.md", "defender"}
+
+
+def test_an_export_loads_with_plain_libraries_and_has_a_card(run, monkeypatch, tmp_path):
+    words = (f"run_dir={run}", f"output={tmp_path / 'out'}", "merge=true", "roles=defender")
+    assert call(export, monkeypatch, *words) == 0
+    folder = tmp_path / "out/defender"
+    ids = AutoTokenizer.from_pretrained(folder)("Title: hello", return_tensors="pt").input_ids
+    base = load_base(tiny.TINY)[0]
+    bare = base(ids).logits
+    adapted = PeftModel.from_pretrained(base, folder)(ids).logits
+    merged = AutoModelForCausalLM.from_pretrained(folder / "merged")(ids).logits
+    assert torch.allclose(merged, adapted, atol=1e-3) and not torch.allclose(
+        merged, bare, atol=0.01
+    )
+    card = (folder / "README.md").read_text()
+    for words in (tiny.TINY.name, "Title: TITLE", "close_spam", "| tfidf | none |", "## Limits"):
+        assert words in card
+    assert f"exceeds {Triage(run).threshold:.6g}" in card
+
+
+def test_triage_gives_a_row_for_each_row_and_starts_no_tracker(run, tmp_path):
+    rows = [
+        *objects(tracker()),
+        {"number": 99, "title": "A pull request", "body": None, "pull_request": {}},
+        {"number": 1, "title": "", "body": "x " * 100000},
+    ]
+    save(tmp_path, json_lines(rows), "new, today.jsonl")
+    words = ("run_dir=moved", "input=new, today.jsonl", "output=out.jsonl")
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "flows.triage", *words],
+        cwd=tmp_path,
+        env=environment(),
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0 and "47/47" in result.stdout
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "torch" in imported and not {"prefect", "mlflow"} & imported
+    found = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert [row["number"] for row in found] == [row["number"] for row in rows]
+    advisor = Triage(run)
+    for row, verdict in zip(
+        found, advisor(read_issues(tmp_path / "new, today.jsonl")), strict=True
+    ):
+        chance = pytest.approx(verdict.spam_probability, rel=1e-3)
+        assert row == asdict(verdict) | {"spam_probability": chance}
+        assert row["is_spam"] == (row["spam_probability"] > advisor.threshold)
+        assert row["is_spam"] == (row["move"] in ("close_spam", "ignore_user"))
+
+
+def test_triage_scores_an_issue_as_its_calibration_did(home, run):
+    held_out = read_corpus(str(home / "issues.jsonl"), {}).splits["validation"]
+    calibration = read_json(run / "rounds/001/evaluation/calibration.json", Calibration)
+    verdicts = Triage(run)(entry.issue for entry in held_out if entry.real)
+    scores = torch.tensor([verdict.spam_probability for verdict in verdicts]).logit()
+    assert scores.tolist() == pytest.approx(calibration.good, abs=1e-2)
+    assert Triage(run, false_reject=0.3).threshold < Triage(run).threshold
+
+
+def test_triage_holds_one_batch_and_ignores_authors_that_training_never_showed(run):
+    issues = iter([Issue("Hi", "There"), Issue("Hi", "There", association="OWNER")] * BATCH)
+    verdicts = Triage(run)(issues)
+    assert next(verdicts) == next(verdicts)
+    assert len(list(issues)) == BATCH
+
+
+def test_no_csv_cell_is_a_formula(run, tmp_path, monkeypatch):
+    numbers = ["=1+1", "+1", "-1+1", "@SUM(1)", "\t=1", "a;=1", "a\n=1", "KILN-7", "#12"]
+    source = save(
+        tmp_path, table([(n, "t", "b") for n in numbers], ("number", "title", "body")), "a.csv"
+    )
+    output = tmp_path / "new" / "out.CSV"
+    assert call(triage, monkeypatch, f"run_dir={run}", f"input={source}", f"output={output}") == 0
+    header, *rows = csv.reader(output.read_text().splitlines())
+    assert header == ["number", "move", "spam_probability", "is_spam"]
+    cells = ["'=1+1", "'+1", "'-1+1", "'@SUM(1)", "'=1", "a =1", "a =1", "KILN-7", "12"]
+    assert [row[0] for row in rows] == cells
+
+
+@pytest.mark.parametrize(
+    ("module", "words", "message"),
+    [
+        (triage, "input=ok.jsonl", "output: is needed"),
+        (triage, "input=ok.jsonl output=a.xlsx", "must end in"),
+        (triage, "input=ok.jsonl output=./ok.jsonl", "is the input"),
+        (triage, "input=bad.jsonl output=ok.jsonl", "line 46"),
+        (triage, "input=ok.jsonl output=a.csv false_reject=5", "between 0 and 0.5"),
+        (triage, "input=ok.jsonl output=a.csv run_dir=.", "is not a run"),
+        (triage, "input=ok.jsonl output=a.csv treshold=1", "no such setting"),
+        (export, "output=.", "is not an export"),
+        (export, "output=ok.jsonl", "cannot write"),
+        (export, "roles=judge", "trained no judge"),
+        (export, "hub.repo=a/b/c", "hub.repo: "),
+        (export, "merge", "write KEY=VALUE"),
+    ],
+)
+def test_a_mistake_is_named_and_harms_no_file(run, monkeypatch, capsys, module, words, message):
+    monkeypatch.chdir(run.parent)
+    content = json_lines(objects(tracker()))
+    save(run.parent, content, "ok.jsonl")
+    save(run.parent, content + "{", "bad.jsonl")
+    assert call(module, monkeypatch, "run_dir=moved", *words.split()) == 2
+    assert message in capsys.readouterr().err
+    assert (run.parent / "ok.jsonl").read_text() == content
+    assert {path.name for path in run.parent.iterdir()} == {"moved", "ok.jsonl", "bad.jsonl"}
+
+
+def test_an_unfinished_run_does_not_triage(run):
+    shutil.rmtree(run / "rounds/001/evaluation")
+    with pytest.raises(UserError, match="has not finished"):
+        Triage(run)
+
+
+def test_a_run_goes_on_only_with_the_same_issues(run, tmp_path):
+    save(tmp_path, json_lines(objects(tracker()[1:])))
+    changed = command("coevolve", *TRAIN, "run_dir=moved", cwd=tmp_path)
+    assert changed.returncode == 2 and "env.issues: the data has changed" in changed.stderr
+    save(tmp_path, table(tracker()), "same.csv")
+    again = command("evaluate", "run_dir=moved", "env.issues=same.csv", cwd=tmp_path)
+    assert again.returncode == 0, again.stderr
