@@ -1,0 +1,5 @@
+# @package _global_
+phases:
+  grpo:
+    by_role:
+      cheat: {lookahead: 1}  # a claim pays off once the clerk has answered it
