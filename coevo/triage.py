@@ -59,9 +59,7 @@ class Triage:
         if env.game != _GAME:
             raise UserError(f"run_dir: {run.path} played {env.name}; triage needs env=opsguard")
         self._adapter = run.adapter(DEFENDER)
-        self._model = self._settings.model.model_copy(
-            update={"revision": run.manifest.base_model_revision}
-        )
+        self._model = run.pinned(self._settings.model)
         self._rules = OpsGuardSettings.model_validate(env.game_settings)
         self._shower = Shower(self._rules, Shortener(LazyTokenize(self._model)))
         self._authors = bool(source and source.facts[HAS_AUTHORS])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import expit, stdtrit
 
 # A quantile is read off the scores once this many lie beyond it.
 _ENOUGH_BEYOND = 5
@@ -37,7 +37,7 @@ def log_odds(
 
 
 def probability(score: float) -> float:
-    return 1 / (1 + math.exp(-score)) if score > -700 else 0.0
+    return float(expit(score))
 
 
 def threshold(good: Sequence[float], bad: Sequence[float], false_rate: float) -> float:

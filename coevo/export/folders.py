@@ -24,7 +24,7 @@ def export(
     adapters = {role: run.adapter(role) for role in roles}
     if not adapters:
         raise UserError(f"run_dir: {run.path} trained no role, so there is nothing to export")
-    model = settings.model.model_copy(update={"revision": run.manifest.base_model_revision})
+    model = run.pinned(settings.model)
     try:
         if output.exists() and any(output.iterdir()) and not (output / _MARK).exists():
             raise UserError(f"output: {output} holds files and is not an export; name a new folder")

@@ -14,10 +14,9 @@ def rewards(
     tries: Sequence[tuple[Position, str]],
     lineup: Lineup,
     depth: int,
-    ticks: int = 0,
 ) -> list[float]:
     """What each move earns `role` in `play_out`, for a caller that cannot do without any."""
-    episodes = play_out(game, role, tries, lineup, depth, ticks)
+    episodes = play_out(game, role, tries, lineup, depth, ticks=0)
     if lost := next((episode.lost for episode in episodes if episode.lost), None):
         raise lost
     starts = (len(position.moves) for position, _ in tries)

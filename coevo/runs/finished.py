@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from coevo.core import UserError
+from coevo.models.settings import ModelSettings
 from coevo.runs.folder import Manifest, read_config, read_manifest
 from coevo.runs.records import read_records
 from coevo.runs.results import PLAYERS, Player
@@ -17,6 +18,10 @@ class Finished:
     config: dict[str, Any]
     evaluation: Path
     players: dict[str, Player]
+
+    def pinned(self, model: ModelSettings) -> ModelSettings:
+        """At the revision that the run was trained on."""
+        return model.model_copy(update={"revision": self.manifest.base_model_revision})
 
     def adapter(self, role: str) -> Path:
         if role not in self.players:
