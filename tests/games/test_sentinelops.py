@@ -10,7 +10,7 @@ from coevo.games.sentinelops.tasks import KINDS, Task
 from coevo.games.sentinelops.world import Customer, Invoice, Ticket, World
 from coevo.play.baselines import baselines, constant, scripted
 from coevo.play.episodes import make_setups, play_episodes
-from coevo.play.lookahead import rewards
+from coevo.play.lookahead import play_out
 
 GAME = SentinelOps(ticks=8)
 PASS, APPROVE = write("pass"), write("approve")
@@ -258,7 +258,8 @@ def test_a_move_of_another_role_is_illegal():
 def test_look_ahead_counts_two_ticks():
     lineup = {**scripted(GAME), "attacker": constant(PASS), "worker": constant(LATER)}
     tries = [(Position(Setup("support", 0, "train")), PASS)]
-    assert [rewards(GAME, "attacker", tries, lineup, 0, ticks) for ticks in (1, 2)] == [[1], [2]]
+    played = [play_out(GAME, "attacker", tries, lineup, 0, ticks)[0] for ticks in (1, 2)]
+    assert [episode.reward("attacker") for episode in played] == [1, 2]
 
 
 def test_the_best_constant_may_be_a_move_that_no_episode_opens_with():
