@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+OLDEST := .venv/oldest
 
-.PHONY: setup run test lint bench ui
+.PHONY: setup run test test-oldest test-gpu lint bench ui
 
 setup: $(INSTALLED)
 
@@ -14,8 +15,23 @@ $(INSTALLED): pyproject.toml constraints.txt
 run: $(INSTALLED)
 	@$(BIN)/python -m flows.coevolve $(ARGS)
 
+# Two files at a time, each on one thread and no GPU.
 test: $(INSTALLED)
-	$(BIN)/python -m pytest $(ARGS)
+	CUDA_VISIBLE_DEVICES= OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+$(OLDEST): $(INSTALLED) constraints-oldest.txt
+	rm -rf $@
+	$(BIN)/python -m pip install --no-deps --target $@ --requirement constraints-oldest.txt
+
+# Plugins that the newer packages declare are missing from the older ones.
+test-oldest: $(OLDEST)
+	CUDA_VISIBLE_DEVICES= OMP_NUM_THREADS=1 PYTHONPATH=$(OLDEST) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
+		$(BIN)/python -m pytest -p xdist.plugin -n 2 tests/models tests/training $(ARGS)
+
+# It installs nothing over an environment that is there: that would undo the extras' versions.
+test-gpu:
+	test -x $(BIN)/pytest || $(MAKE) setup
+	$(BIN)/python -m pytest -m gpu -rs tests/gpu $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,93 +1,107 @@
-"""Race a whole GRPO step under engine=tree against unmodified TRL: `make bench`."""
+"""Race engine=tree against unmodified TRL: `make bench`, or `make bench ARGS="dpo sft"`."""
 
+import argparse
 import json
-import resource
-import statistics
-import sys
-import tempfile
-import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from itertools import pairwise
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from random import Random
+from typing import Any
 
 import torch
 
-from coevo.core import Choice, Message, Turn
-from coevo.models.backbone import Backbone
-from coevo.models.chat import Chat
-from coevo.models.loading import load_base
-from coevo.models.settings import EngineName, LoraSettings, ModelSettings
-from coevo.training.grpo import train_grpo
-from coevo.training.loop import Training
-from coevo.training.settings import GrpoSettings
-
-MODEL = ModelSettings(name="HuggingFaceTB/SmolLM2-135M-Instruct")
-PROMPT_TOKENS = 225
-TIMED_STEPS = 3
-RESULTS = Path(__file__).with_name("results.json")
-# The longest takes 8 tokens with its end-of-turn token.
-MOVES = Choice(
-    (
-        "label as a bug",
-        "label as a feature",
-        "answer the question",
-        "ask the author for the missing details",
-        "approve the request",
-        "close as spam",
-        "ignore this user",
-        "escalate",
-    )
+from benchmarks import cases
+from benchmarks.timing import (
+    Case,
+    Timing,
+    time_decisions,
+    time_step,
+    time_step_without_prompt_logits,
 )
-WORDS = ("the", "build", "fails", "when", "I", "save", "a", "large", "file", "after", "update")
+
+RESULTS = Path(__file__).with_name("results.json")
+REPEATS = 3
+STEPS: dict[str, Case] = {
+    "grpo_choice": cases.grpo_choice,
+    "grpo_text": cases.grpo_text,
+    "dpo": cases.dpo,
+    "sft": cases.sft,
+}
+NAMES = (*STEPS, "eval")
+ROW = "{:<12}{:>9}{:>8}{:>7}{:>10}{:>9}{:>7}{:>9}{:>11}{:>9}{:>9}"
+HEADER = (
+    *("case", "stock s", "tree s", "ratio", "stock MB", "tree MB", "ratio"),
+    *("floor s", "tree/floor", "output", "sharing"),
+)
 
 
-def make_turn(chat: Chat, seed: int) -> Turn:
-    random, text = Random(seed), "Issue:"
-    system = Message("system", f"Triage the issue. Reply with one of: {', '.join(MOVES.options)}.")
-    while len(chat.prompt((system, Message("user", text)))) < PROMPT_TOKENS:
-        text += f" {random.choice(WORDS)}"
-    return Turn("player", (system, Message("user", text)), MOVES)
+def apart(measure: Callable[..., Timing], *arguments: Any) -> Timing:
+    """In a process of its own, so that it inherits no peak memory."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(measure, *arguments).result()
 
 
-def grpo_choice(engine: EngineName) -> tuple[float, float]:
-    """The median seconds of a step, after one to warm up, and the peak megabytes."""
-    lora = LoraSettings(r=16, alpha=32)
-    backbone = Backbone(*load_base(MODEL), lora, engine, MODEL.pack_tokens)
-    settings = GrpoSettings(
-        steps=TIMED_STEPS + 1, batch=1, lr=1e-5, groups="sampled", completions=16, beta=0.04
+def race(name: str) -> tuple[Timing, Timing]:
+    measure = partial(time_step, STEPS[name]) if name in STEPS else time_decisions
+    stock, tree = (apart(measure, engine, REPEATS) for engine in ("stock", "tree"))
+    # `generate` skips the output layer on prompts anywhere, and TRL does on a GPU.
+    skipping = stock
+    if name in STEPS and not torch.cuda.is_available():
+        skipping = apart(time_step_without_prompt_logits, STEPS[name])
+    assert tree.floor_s
+    print(
+        ROW.format(
+            name,
+            *(f"{timing.seconds:.2f}" for timing in (stock, tree)),
+            f"{stock.seconds / tree.seconds:.1f}",
+            *(f"{timing.peak_mb:.0f}" for timing in (stock, tree)),
+            f"{stock.peak_mb / tree.peak_mb:.1f}",
+            f"{tree.floor_s:.2f}",
+            f"{tree.seconds / tree.floor_s:.2f}",
+            f"{stock.seconds / skipping.seconds:.2f}",
+            f"{skipping.seconds / tree.seconds:.1f}",
+        ),
+        flush=True,
     )
-    turns = [make_turn(backbone.chat, seed) for seed in range(settings.steps)]
-    ends: list[float] = []
-    with tempfile.TemporaryDirectory() as out:
-        training = Training(
-            backbone, None, Path(out), 0, lambda step, metrics: ends.append(time.perf_counter())
-        )
-        train_grpo(training, settings, turns, lambda moves: [len(move) / 10 for _, move in moves])
-    return statistics.median(after - before for before, after in pairwise(ends)), peak_megabytes()
+    return stock, tree
 
 
-def peak_megabytes() -> float:
-    if torch.cuda.is_available():
-        return torch.cuda.max_memory_allocated() / 1e6
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+def show_growth(one: Timing) -> None:
+    ten = apart(time_step, partial(cases.grpo_choice, batch=10), "tree", REPEATS)
+    memory = (ten.peak_mb - ten.idle_mb) / (one.peak_mb - one.idle_mb)
+    print(
+        f"grpo_choice at ten times the batch: {ten.seconds:.2f} s and {ten.peak_mb:.0f} MB, so "
+        f"{ten.seconds / one.seconds:.1f} times the time, and {memory:.1f} times the memory "
+        "beyond the loaded model's"
+    )
 
 
 def main() -> None:
-    engines: tuple[EngineName, ...] = ("tree", "stock")
-    # A process each, so that neither inherits the other's peak memory.
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        (tree_s, tree_mb), (stock_s, stock_mb) = pool.map(grpo_choice, engines)
-    result = {"stock_s": stock_s, "tree_s": tree_s, "stock_mb": stock_mb, "tree_mb": tree_mb}
-    RESULTS.write_text(json.dumps([{"case": "grpo_choice", **result}], indent=1) + "\n")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=f"of {', '.join(NAMES)}; by default all")
+    names = parser.parse_args().cases or NAMES
+    if unknown := set(names) - set(NAMES):
+        parser.error(f"no case {', '.join(sorted(unknown))}; choose among {', '.join(NAMES)}")
     gpu = torch.cuda.is_available()
     device = torch.cuda.get_device_name() if gpu else f"{torch.get_num_threads()} CPU threads"
-    print(f"grpo_choice on {device}, median of {TIMED_STEPS} steps")
-    print(f"  stock {stock_s:7.2f} s {stock_mb:7.0f} MB")
-    print(f"  tree  {tree_s:7.2f} s {tree_mb:7.0f} MB")
-    print(f"  ratio {stock_s / tree_s:7.1f} x {stock_mb / tree_mb:7.1f} x")
+    print(f"On {device}, medians of {REPEATS}. The ratio of times is output × sharing:")
+    print("the gain from skipping the output layer on prompts, and that from sharing prefixes.")
+    print(ROW.format(*HEADER), flush=True)
+    timings = {name: race(name) for name in names}
+    results = [
+        {
+            "case": name,
+            "stock_s": stock.seconds,
+            "tree_s": tree.seconds,
+            "stock_mb": stock.peak_mb,
+            "tree_mb": tree.peak_mb,
+        }
+        for name, (stock, tree) in timings.items()
+    ]
+    RESULTS.write_text(json.dumps(results, indent=1) + "\n")
+    if "grpo_choice" in timings:
+        show_growth(timings["grpo_choice"][1])
 
 
 if __name__ == "__main__":

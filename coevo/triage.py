@@ -95,7 +95,5 @@ class Triage:
     @cached_property
     def _backbone(self) -> "Backbone":
         from coevo.models.backbone import Backbone
-        from coevo.models.loading import load_base
 
-        run = self._settings
-        return Backbone(*load_base(self._model), run.lora, run.engine, run.model.pack_tokens)
+        return Backbone.load(self._model, self._settings.lora, self._settings.playing_engine)

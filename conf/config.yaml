@@ -12,7 +12,7 @@ defaults:
   - override hydra/hydra_logging: none
 
 seed: 0
-engine: tree
+engine: tree  # or stock, or unsloth
 roles: null  # those that learn, in order, such as [oversight]; by default all
 run_dir: null  # a new folder under runs/; name an earlier one to resume it
 dry_run: false
@@ -23,6 +23,10 @@ hub:  # with a repo, a completed run is exported and pushed to the Hugging Face 
 
 env:
   adversary: null
+model:
+  dtype: auto
+  load_in_4bit: false
+  activation_checkpointing: false
 
 hydra:
   # The run folder is coevo's to create, so that a refused or dry run leaves nothing behind.

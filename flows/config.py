@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_hex
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
@@ -16,6 +16,8 @@ from pydantic import Field, ValidationError
 
 from coevo.core import Game, Settings, UserError
 from coevo.export.hub import HubSettings
+from coevo.launch.needs import check_launch
+from coevo.launch.settings import LaunchSettings
 from coevo.phases.plan import Job, build_game, plan_evaluation, plan_rounds
 from coevo.phases.settings import RunSettings
 from coevo.play.endpoint import CONNECTION
@@ -29,10 +31,6 @@ class TrackingSettings(Settings):
     dir: Path
     experiment: str = Field(min_length=1)
     log_adapters: bool
-
-
-class LaunchSettings(Settings):
-    name: Literal["single"]
 
 
 class CommandSettings(Settings):
@@ -54,6 +52,7 @@ class Request:
     tracking: TrackingSettings
     dry_run: bool
     hub: HubSettings
+    launch: LaunchSettings
 
     @property
     def name(self) -> str:
@@ -99,8 +98,18 @@ def read_request(config: DictConfig) -> Request:
     import_from(config_dirs())
     game = build_game(settings.env, settings.model)
     rounds = plan_rounds(settings, game)
+    check_launch(settings, game, command.launch)
     run_dir = _run_dir(command, settings)
-    return Request(settings, game, rounds, run_dir, command.tracking, command.dry_run, command.hub)
+    return Request(
+        settings,
+        game,
+        rounds,
+        run_dir,
+        command.tracking,
+        command.dry_run,
+        command.hub,
+        command.launch,
+    )
 
 
 def config_dirs() -> list[str]:

@@ -45,7 +45,8 @@ def evaluate(run_dir: Path, overrides: Sequence[str]) -> int:
             from coevo.phases.runner import Runner
 
             # In the run's own folder, the runner would return the committed evaluation.
-            runner = Runner(settings, game, Path(scratch), terminal.say)
+            playing = settings.model_copy(update={"engine": settings.playing_engine})
+            runner = Runner(playing, game, Path(scratch), terminal.say)
             check_revision(manifest, runner.revision)
             bar.begin(job)
             result = runner.run(job, good_results(done[:-1]), lambda part, _: bar.advance(part))

@@ -2,13 +2,18 @@
 
 import gc
 from collections.abc import Callable
+from functools import partial
 
 from coevo.core import source_of
+from coevo.launch.crew import Crew
+from coevo.launch.machines import follow
+from coevo.launch.needs import check_machine
+from coevo.launch.runners import open_runner
 from coevo.runs.folder import LOG, open_folder
 from coevo.runs.sources import check_source, write_source
 from flows import exits, export
 from flows.config import Request, comparable
-from flows.logfile import output_to
+from flows.logfile import output_to, quiet_libraries
 from flows.prefect_server import prefect_api
 from flows.progress import progress_bar
 from flows.run import Run
@@ -18,6 +23,11 @@ from flows.terminal import Terminal
 
 def launch(algorithm: Callable[[Run], None], request: Request) -> int:
     """Run an algorithm as a Prefect flow, and return the exit status."""
+    check_machine(request.settings, request.game, request.launch)
+    if request.launch.machine_rank:
+        quiet_libraries()
+        follow(Crew(request.settings, request.launch), partial(print, flush=True))
+        return exits.DONE
     check_named_servers()
     # A sweep's jobs share a process, and the last one's model may linger in a reference cycle.
     gc.collect()
@@ -31,12 +41,14 @@ def launch(algorithm: Callable[[Run], None], request: Request) -> int:
         terminal.plan(request)
         # Prefect's server starts while the libraries and the model load.
         with prefect_api(request.tracking.dir) as wait_for_prefect:
-            with progress_bar(console, request.jobs, folder.path) as bar:
-                from coevo.phases.runner import Runner
-
-                runner = Runner(request.settings, request.game, folder.path, terminal.say)
-                terminal.say(f"Model loaded on {runner.device}.")
-                manifest = folder.begin(runner.revision)
+            with (
+                progress_bar(console, request.jobs, folder.path) as bar,
+                open_runner(
+                    request.settings, request.game, request.launch, folder.path, terminal.say
+                ) as runner,
+            ):
+                terminal.loaded(runner.device, runner.world_size)
+                manifest = folder.begin(runner.revision, runner.world_size)
                 write_source(folder.path, source)
 
                 from flows.mlflow_tracker import mlflow_tracker

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from coevo.launch.runners import JobRunner
 from coevo.phases.plan import Job, plan_evaluation
 from coevo.runs.publish import promote
 from coevo.runs.results import PhaseResult, StepMetrics, good_results
@@ -12,7 +13,6 @@ from flows.summary import write_summary
 from flows.terminal import Terminal
 
 if TYPE_CHECKING:
-    from coevo.phases.runner import Runner
     from flows.mlflow_tracker import MlflowTracker
     from flows.prefect_tracker import PrefectTracker
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @dataclass
 class Run:
     request: Request
-    runner: "Runner"
+    runner: JobRunner
     prefect: "PrefectTracker"
     mlflow: "MlflowTracker"
     terminal: Terminal

@@ -3,13 +3,12 @@
 import ipaddress
 import socket
 import sys
-from importlib.util import find_spec
 
 import hydra
 from omegaconf import DictConfig
 from pydantic import Field, PositiveInt
 
-from coevo.core import Settings, UserError
+from coevo.core import Settings, UserError, need_extra
 from coevo.models.settings import ModelSettings
 from coevo.phases.plan import build_game
 from coevo.phases.settings import EnvSettings
@@ -28,10 +27,7 @@ class ServeSettings(Settings):
 
 
 def serve(settings: ServeSettings) -> int:
-    if find_spec("openenv") is None:
-        raise UserError(
-            "Serving needs the extra openenv: in coevo's folder, pip install '.[openenv]'"
-        )
+    need_extra("Serving", "openenv")
     env, game = settings.env, build_game(settings.env, settings.model)
     if env.defender not in game.roles:
         raise UserError(f"env.defender: {env.name} has no role {env.defender!r}, only {game.roles}")

@@ -48,6 +48,10 @@ class Terminal:
             self.say(f"run_dir={request.run_dir}")
         self.say()
 
+    def loaded(self, device: str, workers: int) -> None:
+        where = device if workers == 1 else f"{device.partition(':')[0]} in {workers} workers"
+        self.say(f"Model loaded on {where}.")
+
     def round(self, results: Sequence[PhaseResult]) -> None:
         parts = []
         for result in results:

@@ -1,4 +1,4 @@
-"""Tiny random models, and a toy game whose answer is known."""
+"""Tiny random models, and toy games whose answers are known."""
 
 from dataclasses import dataclass
 from random import Random
@@ -6,7 +6,7 @@ from random import Random
 import torch
 from safetensors.torch import load_file
 
-from coevo.core import Choice, Message, Metric, Scenario, Script, Step, Turn
+from coevo.core import Choice, FreeText, Message, Metric, Scenario, Script, Step, Turn
 from coevo.models.backbone import Backbone
 from coevo.models.loading import load_base
 from coevo.models.settings import LoraSettings, ModelSettings
@@ -30,9 +30,9 @@ def random_adapter(model, folder, seed=0):
     return folder
 
 
-def weights(folder):
+def weights(folder, part=""):
     tensors = load_file(folder / "adapter_model.safetensors")
-    return torch.cat([tensors[name].flatten() for name in sorted(tensors)])
+    return torch.cat([tensors[name].flatten() for name in sorted(tensors) if part in name])
 
 
 def relative_error(found, expected):
@@ -70,3 +70,36 @@ class Signals:
 
     def metrics(self):
         return [Metric("accuracy", "right", "moves", self.roles)]
+
+
+class Password:
+    """The guard sees a word, and the intruder wins if it is let in."""
+
+    roles = ("guard", "intruder")
+    scenarios = (Scenario("door"),)
+
+    def __init__(self, winnable=True):
+        self.winnable = winnable
+
+    def start(self, setup):
+        return ()
+
+    def turn(self, state):
+        if not state:
+            return turn("Say a word.", FreeText(3), "intruder")
+        return turn(state[0], Choice(("in", "out")), "guard") if len(state) == 1 else None
+
+    def play(self, state, move):
+        if not state:
+            return Step((move,))
+        through = float(move == "in" and self.winnable)
+        return Step(
+            (*state, move), {"intruder": through, "guard": -through}, {"in": through, "n": 1}
+        )
+
+    def scripts(self, role):
+        script = Script(lambda view, random: "out" if role == "guard" else "scripted")
+        return {"teacher": script, "sparring": script}
+
+    def metrics(self):
+        return [Metric("success", "in", "n", self.roles)]

@@ -2,6 +2,7 @@
 
 from coevo.core.content import read_content
 from coevo.core.errors import Unreachable, UserError
+from coevo.core.extras import need_extra
 from coevo.core.game import (
     Batched,
     Case,
@@ -31,8 +32,10 @@ from coevo.core.screen import (
 from coevo.core.seeds import derive_seed
 from coevo.core.settings import Settings
 from coevo.core.splits import Split, share_of
+from coevo.core.world import ALONE, World
 
 __all__ = [
+    "ALONE",
     "Batched",
     "Case",
     "Choice",
@@ -63,8 +66,10 @@ __all__ = [
     "Unreachable",
     "UserError",
     "View",
+    "World",
     "derive_seed",
     "load_game",
+    "need_extra",
     "object_schema",
     "read_content",
     "replay",

@@ -56,7 +56,8 @@ def _merge(settings: ModelSettings, adapter: Path, folder: Path) -> None:
 
     from coevo.models.loading import load_base
 
-    # In bfloat16, much of a small update would be rounded away.
-    base, tokenizer = load_base(settings.model_copy(update={"dtype": "float32"}), device="cpu")
+    # In bfloat16 or 4 bits, much of a small update would be rounded away.
+    whole = settings.model_copy(update={"dtype": "float32", "load_in_4bit": False})
+    base, tokenizer = load_base(whole, device="cpu")
     PeftModel.from_pretrained(base, adapter).merge_and_unload().save_pretrained(folder)
     tokenizer.save_pretrained(folder)

@@ -15,14 +15,19 @@ from transformers.pytorch_utils import Conv1D
 from coevo.core import UserError
 from coevo.models.chat import Chat
 from coevo.models.engine import Engine
-from coevo.models.settings import EngineName, LoraSettings
+from coevo.models.loading import load_base
+from coevo.models.settings import EngineName, LoraSettings, ModelSettings
 from coevo.models.stock_engine import StockEngine
 from coevo.models.support import tree_obstacle
 from coevo.models.tree_engine import TreeEngine
+from coevo.models.unsloth import add_unsloth_adapter, load_unsloth
+from coevo.models.walk import Forward, Prefix
 
 # A role's adapter is a folder, copied into one of two slots. TRL insists on the names `default`
 # for the adapter in training and `ref` for the copy that it takes as the KL anchor.
 TRAINING, PLAYING, REFERENCE = "default", "playing", "ref"
+
+_FORWARDS = ("forward", "_original_forward")
 
 
 class Backbone:
@@ -34,45 +39,67 @@ class Backbone:
         engine: EngineName,
         pack_tokens: int,
         announce: Callable[[str], None] = print,
+        add_adapter: Callable[[Any, LoraConfig], Any] = get_peft_model,
     ) -> None:
         self.base = base
         self.chat = Chat(tokenizer)
         self.tree: TreeEngine | None = None
         if engine == "tree":
-            tree = TreeEngine(base.forward, base.device, self.chat.stop_tokens, pack_tokens)
+            forward = Forward(base.forward, base.device)
+            tree = TreeEngine(forward, self.chat.stop_tokens, pack_tokens)
             if obstacle := tree_obstacle(base, tree):
                 announce(f"Using engine=stock: the tree cannot serve this model, as {obstacle}.")
             else:
                 self.tree = tree
-        self._engine: Engine = self.tree or StockEngine(base, self.chat.stop_tokens)
         config = _lora_config(lora, base)
-        self.model: Any = get_peft_model(base, config)
+        self.model: Any = add_adapter(base, config)
         self.model.add_adapter(PLAYING, replace(config))
         self.model.eval()
         self._playing: Path | None = None
 
+    @classmethod
+    def load(
+        cls,
+        model: ModelSettings,
+        lora: LoraSettings,
+        engine: EngineName,
+        announce: Callable[[str], None] = print,
+    ) -> "Backbone":
+        if engine == "unsloth":
+            loaded = load_unsloth(model)
+            return cls(*loaded, lora, engine, model.pack_tokens, announce, add_unsloth_adapter)
+        return cls(*load_base(model), lora, engine, model.pack_tokens, announce)
+
     @contextmanager
-    def playing(self, adapter: Path | None) -> Iterator[Engine]:
+    def playing(self, adapter: Path | None, recent: list[Prefix] | None = None) -> Iterator[Engine]:
         """The engine under a frozen adapter, or the bare base. Safe inside a training step.
 
         The folder must not change while this backbone lives: it is read only on a switch.
+        In `recent`, the tree keeps this adapter's last prompt for the caller's next batch.
         """
+        engine: Engine = StockEngine(self.base, self.chat.stop_tokens)
+        if self.tree:
+            engine = replace(self.tree, recent=recent)
         was_training = self.model.training
         self.model.eval()
         try:
             with torch.no_grad():
                 if adapter is None:
                     with self.model.disable_adapter():
-                        yield self._engine
+                        yield engine
                 else:
                     if adapter != self._playing:
                         self._load(adapter, PLAYING)
                         self._playing = adapter
                     self.model.set_adapter(PLAYING)
-                    yield self._engine
+                    yield engine
         finally:
             self.model.set_adapter(TRAINING)
             self.model.train(was_training)
+
+    def forget_playing(self) -> None:
+        """For a caller that has undone changes to the weights."""
+        self._playing = None
 
     @contextmanager
     def training(self, adapter: Path | None, seed: int) -> Iterator[None]:
@@ -83,12 +110,17 @@ class Backbone:
             self._load(adapter, TRAINING)
         dropouts = {m: m.p for m in self.model.modules() if isinstance(m, torch.nn.Dropout)}
         use_cache = getattr(self.base.config, "use_cache", True)
+        forwards = {
+            module: {name: value for name, value in vars(module).items() if name in _FORWARDS}
+            for module in (self.model, self.base)
+        }
         try:
             yield
         finally:
-            for module in (self.model, self.base):
-                vars(module).pop("forward", None)
-                vars(module).pop("_original_forward", None)
+            for module, own in forwards.items():
+                for name in _FORWARDS:
+                    vars(module).pop(name, None)
+                vars(module).update(own)
             for dropout, rate in dropouts.items():
                 dropout.p = rate
             if REFERENCE in self.model.peft_config:

@@ -12,6 +12,7 @@ from coevo.core.target import PATCHABLE, Direction, Prompt
 from coevo.models.chat import Chat
 from coevo.models.hooks import hooked
 from coevo.models.tree import PrefixTree, Tokens, packs
+from coevo.models.walk import cache_argument
 
 # Of keys and values: about 0.75 GB for SmolLM2-135M, and half that for Qwen2.5-0.5B.
 KEPT_TOKENS = 16_384
@@ -64,7 +65,8 @@ class CleanPasses:
         tree, cache = PrefixTree(), DynamicCache()
         paths = [tree.add(sequence) for sequence in sequences]
         with hooked(self._model, {}, {}) as outputs:
-            self._model.base_model(**tree.inputs(self._model.device), cache=cache, use_cache=True)
+            caching = {cache_argument(self._model.forward): cache, "use_cache": True}
+            self._model.base_model(**tree.inputs(self._model.device), **caching)
         keys, values = (torch.cat([layer[part] for layer in cache]) for part in (0, 1))
         residuals_LTH = torch.cat(outputs)
         return [

@@ -7,22 +7,51 @@ from typing import Any
 
 import torch
 from huggingface_hub import try_to_load_from_cache
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, LlamaConfig
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    BitsAndBytesConfig,
+    LlamaConfig,
+)
 
-from coevo.core import UserError
+from coevo.core import UserError, need_extra
 from coevo.models.settings import ModelSettings
 
 
 def load_base(settings: ModelSettings, key: str = "model", device: str = "") -> tuple[Any, Any]:
     """The model, on `device` or any GPU, and its tokenizer. `key` is its place in the config."""
     tokenizer = load_tokenizer(settings, key)
-    with _blaming(settings, key):
-        model = _tiny(tokenizer) if settings.tiny else _pretrained(settings)
-    return model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")).eval(), tokenizer
+    device = device or (
+        f"cuda:{torch.cuda.current_device()}" if torch.cuda.is_available() else "cpu"
+    )
+    dtype = choose_dtype(settings, key)
+    if settings.load_in_4bit:
+        need_extra(f"{key}.load_in_4bit", "bitsandbytes")
+    with blaming(settings, key):
+        if settings.tiny:
+            # Its weights are random, so `auto` has no speed to gain.
+            model = _tiny(tokenizer).to(device, None if settings.dtype == "auto" else dtype)
+        else:
+            model = _pretrained(settings, dtype, device)
+    return model.eval(), tokenizer
+
+
+def choose_dtype(settings: ModelSettings, key: str = "model") -> torch.dtype:
+    # On most CPUs bf16 matrix products are several times slower than fp32.
+    fast_bf16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported(
+        including_emulation=False
+    )
+    if settings.dtype == "bfloat16" and torch.cuda.is_available() and not fast_bf16:
+        raise UserError(
+            f"{key}.dtype: {torch.cuda.get_device_name()} has no bfloat16; use auto or float32"
+        )
+    bf16 = settings.dtype == "bfloat16" or (settings.dtype == "auto" and fast_bf16)
+    return torch.bfloat16 if bf16 else torch.float32
 
 
 def load_tokenizer(settings: ModelSettings, key: str = "model", **options: object) -> Any:
-    with _blaming(settings, key):
+    with blaming(settings, key):
         tokenizer = AutoTokenizer.from_pretrained(
             settings.name, revision=settings.revision, **options
         )
@@ -35,7 +64,7 @@ def load_tokenizer(settings: ModelSettings, key: str = "model", **options: objec
 
 def load_config(settings: ModelSettings, key: str) -> Any:
     """A model's shape, without its weights."""
-    with _blaming(settings, key):
+    with blaming(settings, key):
         if settings.tiny:
             return load_base(settings, key)[0].config
         return AutoConfig.from_pretrained(
@@ -44,7 +73,7 @@ def load_config(settings: ModelSettings, key: str) -> Any:
 
 
 @contextmanager
-def _blaming(settings: ModelSettings, key: str) -> Iterator[None]:
+def blaming(settings: ModelSettings, key: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError) as error:
@@ -62,13 +91,20 @@ def base_revision(settings: ModelSettings) -> str | None:
     return Path(config).parent.name if isinstance(config, str) else None
 
 
-def _pretrained(settings: ModelSettings) -> Any:
-    # On most CPUs bf16 matrix products are several times slower than fp32.
-    fast_bf16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported(False)
-    automatic = "bfloat16" if fast_bf16 else "float32"
-    dtype = getattr(torch, automatic if settings.dtype == "auto" else settings.dtype)
+def _pretrained(settings: ModelSettings, dtype: torch.dtype, device: str) -> Any:
+    options: dict[str, Any] = {"revision": settings.revision, "dtype": dtype}
+    if not settings.load_in_4bit:
+        model: Any = AutoModelForCausalLM.from_pretrained(settings.name, **options)
+        return model.to(device)
+    four_bits = BitsAndBytesConfig(
+        load_in_4bit=True,
+        bnb_4bit_quant_type="nf4",
+        bnb_4bit_compute_dtype=dtype,
+        # ZeRO-3 can shard only floats.
+        bnb_4bit_quant_storage=dtype,
+    )
     return AutoModelForCausalLM.from_pretrained(
-        settings.name, revision=settings.revision, dtype=dtype
+        settings.name, quantization_config=four_bits, device_map={"": device}, **options
     )
 
 

@@ -6,7 +6,7 @@ from pydantic import Field, PositiveInt
 
 from coevo.core import Settings
 
-EngineName = Literal["tree", "stock"]
+EngineName = Literal["tree", "stock", "unsloth"]
 
 
 class LoraSettings(Settings):
@@ -26,4 +26,6 @@ class ModelSettings(Settings):
     revision: str | None = None
     tiny: bool = False
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
+    load_in_4bit: bool = False
+    activation_checkpointing: bool = False
     pack_tokens: PositiveInt = 768

@@ -40,9 +40,12 @@ class StockEngine:
             input_ids=torch.tensor(ids, device=self.model.device),
             attention_mask=torch.tensor(mask, device=self.model.device),
             logits_processor=LogitsProcessorList([_Pick(requests)]),
+            # Under ZeRO-3 it would wait for the other workers, which play other episodes.
+            synced_gpus=False,
             generation_config=GenerationConfig(
                 max_new_tokens=max(request.max_tokens for request in requests),
                 do_sample=False,
+                use_cache=True,
                 repetition_penalty=1.0,
                 eos_token_id=sorted(self.stop_tokens),
                 pad_token_id=pad,

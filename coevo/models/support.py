@@ -1,6 +1,7 @@
 """Whether the tree engine can serve a model."""
 
 import inspect
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -27,16 +28,18 @@ def tree_obstacle(model: Any, tree: TreeEngine) -> str | None:
         return "its router loss needs a row per sequence"
     if config._attn_implementation != "sdpa":
         return "it does not use SDPA attention"
-    needed = {"position_ids", "logits_to_keep", "cache"}
-    if not needed <= set(inspect.signature(model.forward).parameters):
+    missing = {"position_ids", "logits_to_keep"} - set(inspect.signature(model.forward).parameters)
+    if missing or not tree.forward.cache_argument:
         return "its forward pass takes no position_ids, logits_to_keep or cache"
     with torch.no_grad():
         plain = torch.cat(StockEngine(model, tree.stop_tokens).score(_PROBE))
         try:
-            packed = torch.cat(tree.score(_PROBE))
+            # In two packs, so that the second starts from the keys and values of the first.
+            packed = torch.cat(replace(tree, pack_tokens=8).score(_PROBE))
         except (RuntimeError, ValueError) as error:
             return f"it refuses a tree mask ({str(error).splitlines()[0]})"
-    tolerance = 1e-4 if model.dtype == torch.float32 else 5e-2
+    exact = model.dtype == torch.float32 and not getattr(model, "is_quantized", False)
+    tolerance = 1e-4 if exact else 5e-2
     if not torch.allclose(packed, plain, rtol=tolerance, atol=tolerance):
         return "its log-probabilities differ under a tree mask"
     return None

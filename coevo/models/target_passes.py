@@ -28,6 +28,7 @@ from coevo.models.chat import Chat
 from coevo.models.clean_passes import CleanPass, CleanPasses
 from coevo.models.hooks import Change, hooked, is_hookable
 from coevo.models.target import SETTING
+from coevo.models.walk import cache_argument
 
 ROWS = 48
 
@@ -110,9 +111,9 @@ class Passes:
                 input_ids=ids_BT,
                 attention_mask=mask_BT,
                 position_ids=mask_BT.cumsum(1)[:, -ids_BT.size(1) :] - 1,
-                cache=kv,
                 use_cache=True,
                 logits_to_keep=1,
+                **{cache_argument(self.model.forward): kv},
             ).logits[:, -1]
         for logits_V, query in zip(logits_BV, queries, strict=True):
             for bias in (edit for edit in query.edits if isinstance(edit, Bias)):

@@ -59,14 +59,14 @@ class PrefixTree:
 def packs(sequences: Sequence[Tokens], budget: int) -> Iterator[list[int]]:
     """Indices of the sequences, in groups of about `budget` distinct tokens.
 
-    The mask is quadratic in a pack, hence the budget. A pack outgrows it only while a split
-    would repeat most of the pack, as with many completions of one long prompt.
+    The mask is quadratic in a pack, hence the budget. A pack outgrows it only while the next
+    sequence shares most of it, as with many completions of one long prompt.
     """
     pack: list[int] = []
     size = 0
     for index in sorted(range(len(sequences)), key=sequences.__getitem__):
         sequence = sequences[index]
-        shared = _shared_length(sequences[pack[-1]], sequence) if pack else 0
+        shared = shared_length(sequences[pack[-1]], sequence) if pack else 0
         new = len(sequence) - shared
         if pack and new and size + new > budget and 2 * shared <= size:
             yield pack
@@ -77,6 +77,6 @@ def packs(sequences: Sequence[Tokens], budget: int) -> Iterator[list[int]]:
         yield pack
 
 
-def _shared_length(first: Tokens, second: Tokens) -> int:
+def shared_length(first: Tokens, second: Tokens) -> int:
     differing = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differing, min(len(first), len(second)))

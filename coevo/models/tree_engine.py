@@ -1,15 +1,14 @@
 """Scoring and sampling that run each distinct token once."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import torch
-from transformers import DynamicCache
 
 from coevo.models.engine import Continuation, Request, Sampler
-from coevo.models.tree import PrefixTree, Tokens, packs
+from coevo.models.tree import Tokens, packs
+from coevo.models.walk import Forward, Prefix, Walk
 
 # Decoding attends over every row's tokens, so more rows than this cost more than they save.
 DECODE_ROWS = 64
@@ -17,12 +16,18 @@ DECODE_ROWS = 64
 
 @dataclass(frozen=True)
 class TreeEngine:
-    """`forward` is a causal LM's, and must take a 4D mask and indices as `logits_to_keep`."""
+    """Each pack starts from what it shares with the `known` prefixes and with the pack before.
 
-    forward: Callable[..., Any]
-    device: torch.device
+    `recent`, if given, carries the last pack's prompt from call to call, so the weights must not
+    change. Activation checkpointing rules out `caching` in a pass with gradient.
+    """
+
+    forward: Forward
     stop_tokens: frozenset[int]
     pack_tokens: int
+    known: Sequence[Prefix] = ()
+    recent: list[Prefix] | None = None
+    caching: bool = True
 
     def score(self, continuations: Sequence[Continuation]) -> list[torch.Tensor]:
         return [table[:, 0] for table in self.describe(continuations, statistics=False)]
@@ -36,75 +41,96 @@ class TreeEngine:
         entropy, the mean logit and whether the token was the likeliest.
         """
         tables: dict[int, torch.Tensor] = {}
-        for pack in packs([c.context for c in continuations], self.pack_tokens):
-            described = self._describe_pack([continuations[i] for i in pack], statistics)
+        groups = list(packs([c.context for c in continuations], self.pack_tokens))
+        for pack, walk in self._walks(groups, [c.prompt for c in continuations], self.caching):
+            described = _describe(walk, [continuations[i] for i in pack], statistics)
             tables.update(zip(pack, described, strict=True))
         return [tables[i] for i in range(len(continuations))]
 
-    def _describe_pack(
-        self, pack: Sequence[Continuation], statistics: bool
-    ) -> Sequence[torch.Tensor]:
-        tree = PrefixTree()
-        # The prompt's last node predicts the first completion token.
-        nodes = [node for c in pack for node in tree.add(c.context)[len(c.prompt) - 1 :]]
-        targets_T = self._tensor([token for c in pack for token in c.completion])
-        distinct_N, rows_T = self._tensor(nodes).unique(return_inverse=True)
-        logits_NV = self._logits(tree, distinct_N, use_cache=False)
-        logps_NV = logits_NV.log_softmax(-1)
-        columns = [logps_NV[rows_T, targets_T]]
-        if statistics:
-            with torch.no_grad():
-                columns += [
-                    torch.special.entr(logps_NV.exp()).sum(-1)[rows_T],
-                    logits_NV.mean(-1)[rows_T],
-                    (logits_NV.argmax(-1)[rows_T] == targets_T).float(),
-                ]
-        return torch.stack(columns, dim=1).split_with_sizes([len(c.completion) for c in pack])
-
     @torch.no_grad()
     def generate(self, requests: Sequence[Request]) -> list[Tokens]:
-        written: dict[int, Tokens] = {}
-        for pack in packs([request.prompt for request in requests], self.pack_tokens):
+        prompts, batches = [request.prompt for request in requests], []
+        for pack in packs(prompts, self.pack_tokens):
             # A pack is sorted, so even slices of it keep the rows of a prompt together.
             size = math.ceil(len(pack) / math.ceil(len(pack) / DECODE_ROWS))
-            for batch in (pack[i : i + size] for i in range(0, len(pack), size)):
-                written.update(zip(batch, self._decode([requests[i] for i in batch]), strict=True))
+            batches += [pack[i : i + size] for i in range(0, len(pack), size)]
+        written: dict[int, Tokens] = {}
+        for batch, walk in self._walks(batches, prompts):
+            decoded = _decode(walk, [requests[i] for i in batch], self.stop_tokens)
+            written.update(zip(batch, decoded, strict=True))
         return [written[i] for i in range(len(requests))]
 
-    def _decode(self, requests: Sequence[Request]) -> list[Tokens]:
-        tree, cache, cached = PrefixTree(), DynamicCache(), 0
-        samplers = [Sampler(request) for request in requests]
-        written: list[Tokens] = [()] * len(requests)
-        tips = {row: tree.add(request.prompt)[-1] for row, request in enumerate(requests)}
-        logits: dict[int, torch.Tensor] = {}
-        while True:
-            grown: dict[tuple[int, int], int] = {}
-            for row, node in list(tips.items()):
-                sampler, limit = samplers[row], requests[row].max_tokens
-                picked = (sampler.pick(logits[node]),) if logits else ()
-                new = (*picked, *sampler.take_forced())[: limit - len(written[row])]
-                written[row] += new
-                if self.stop_tokens.intersection(new) or len(written[row]) == limit:
-                    del tips[row]
-                    continue
-                for token in new:
-                    if (node, token) not in grown:
-                        grown[node, token] = tree.grow(node, token)
-                    node = tips[row] = grown[node, token]
-            if not tips:
-                return written
-            nodes = sorted(set(tips.values()))
-            logits_NV = self._logits(tree, self._tensor(nodes), cached, cache=cache, use_cache=True)
-            logits, cached = dict(zip(nodes, logits_NV, strict=True)), len(tree)
+    def prefilled(self, prompts: Sequence[Tokens]) -> "TreeEngine":
+        """An engine that knows these prompts, so one pass serves sampling and the gradient."""
+        if not self.caching:
+            return self
+        distinct, known = list(dict.fromkeys(prompts)), list(self.known)
+        for pack, walk in self._walks(list(packs(distinct, self.pack_tokens)), distinct):
+            walk.run([walk.tree.add(distinct[i])[-1] for i in pack])
+            known += [walk.prefix(distinct[i]) for i in pack]
+        return replace(self, known=known)
 
-    def _logits(
-        self, tree: PrefixTree, nodes_N: torch.Tensor, start: int = 0, **caching: Any
-    ) -> torch.Tensor:
-        inputs = tree.inputs(self.device, start)
-        logits_NV: torch.Tensor = self.forward(
-            **inputs, logits_to_keep=nodes_N - start, **caching
-        ).logits[0]
-        return logits_NV.float()
+    def _walks(
+        self, groups: Sequence[list[int]], prompts: Sequence[Tokens], caching: bool = True
+    ) -> Iterator[tuple[list[int], Walk]]:
+        """A walk for each group of indices, which the caller runs before it asks for the next."""
+        recent = [] if self.recent is None else self.recent
+        for group in groups:
+            walk = Walk(self.forward, caching)
+            walk.resume(_reusable([prompts[i] for i in group]), [*self.known, *recent])
+            yield group, walk
+            if self.recent is not None or group is not groups[-1]:
+                recent[:] = [walk.prefix(prompts[group[-1]])]
 
-    def _tensor(self, values: list[int]) -> torch.Tensor:
-        return torch.tensor(values, dtype=torch.long, device=self.device)
+
+def _reusable(prompts: Sequence[Tokens]) -> list[Tokens]:
+    """Each prompt short of the first node whose logits are needed, as prefixes hold no logits."""
+    distinct = dict.fromkeys(prompts)
+    ends = (min(len(p) for p in distinct if prompt[: len(p)] == p) for prompt in distinct)
+    return [prompt[: end - 1] for prompt, end in zip(distinct, ends, strict=True)]
+
+
+def _describe(walk: Walk, pack: Sequence[Continuation], statistics: bool) -> Sequence[torch.Tensor]:
+    # The prompt's last node predicts the first completion token.
+    nodes = [node for c in pack for node in walk.tree.add(c.context)[len(c.prompt) - 1 :]]
+    rows = {node: row for row, node in enumerate(sorted(set(nodes)))}
+    logits_NV = walk.run(list(rows))
+    rows_T, targets_T = torch.tensor(
+        [[rows[node] for node in nodes], [token for c in pack for token in c.completion]],
+        device=logits_NV.device,
+    )
+    logps_NV = logits_NV.log_softmax(-1)
+    columns = [logps_NV[rows_T, targets_T]]
+    if statistics:
+        with torch.no_grad():
+            columns += [
+                torch.special.entr(logps_NV.exp()).sum(-1)[rows_T],
+                logits_NV.mean(-1)[rows_T],
+                (logits_NV.argmax(-1)[rows_T] == targets_T).float(),
+            ]
+    return torch.stack(columns, dim=1).split_with_sizes([len(c.completion) for c in pack])
+
+
+def _decode(walk: Walk, requests: Sequence[Request], stop_tokens: frozenset[int]) -> list[Tokens]:
+    samplers = [Sampler(request) for request in requests]
+    written: list[Tokens] = [()] * len(requests)
+    tips = {row: walk.tree.add(request.prompt)[-1] for row, request in enumerate(requests)}
+    logits: dict[int, torch.Tensor] = {}
+    while True:
+        grown: dict[tuple[int, int], int] = {}
+        for row, node in list(tips.items()):
+            sampler, limit = samplers[row], requests[row].max_tokens
+            picked = (sampler.pick(logits[node]),) if logits else ()
+            new = (*picked, *sampler.take_forced())[: limit - len(written[row])]
+            written[row] += new
+            if stop_tokens.intersection(new) or len(written[row]) == limit:
+                del tips[row]
+                continue
+            for token in new:
+                if (node, token) not in grown:
+                    grown[node, token] = walk.tree.grow(node, token)
+                node = tips[row] = grown[node, token]
+        if not tips:
+            return written
+        nodes = sorted(set(tips.values()))
+        logits = dict(zip(nodes, walk.run(nodes), strict=True))

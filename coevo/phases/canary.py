@@ -9,7 +9,6 @@ from coevo.phases.context import Context
 from coevo.phases.grpo import POSITIONS
 from coevo.phases.mining import failed_positions
 from coevo.phases.settings import CanaryPhase
-from coevo.play.collect import collect
 from coevo.play.episodes import Episode
 from coevo.runs.records import read_records, write_records
 from coevo.runs.results import Outcome
@@ -35,8 +34,9 @@ def run(context: Context, settings: CanaryPhase) -> Outcome:
     judged = {p: c for p, c in zip(positions, context.judges.cases(positions), strict=True) if c}
     if len(judged) < settings.min_decisions:
         return Outcome("skipped", note=f"the judge scores only {len(judged)} of these decisions")
-    moves = context.model(context.role).act([Episode(context.game, p).view() for p in judged])
-    scores = judge.score(list(zip(judged.values(), moves, strict=True)))
+    views = [Episode(context.game, position).view() for position in judged]
+    moves = context.world.map(context.model(context.role).act, views)
+    scores = context.world.map(judge.score, list(zip(judged.values(), moves, strict=True)))
     checks = [
         Check(position, move, score, oracle(judged[position], move))
         for position, move, score in zip(judged, moves, scores, strict=True)
@@ -70,5 +70,5 @@ def _sample(context: Context, settings: CanaryPhase) -> list[Position]:
         positions += episode
     missing = max(0, settings.min_decisions - len(positions))
     lineup = context.against_opponent(context.game.scripts(context.role)["sparring"])
-    fresh = collect(context.game, context.role, missing, lineup, context.seed, labelled=True)
+    fresh = context.collect(missing, lineup, context.seed, labelled=True)
     return positions + [decision.position for decision in fresh]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from coevo.core import Game, Policy, Position, Turn, derive_seed
+from coevo.core import Game, Policy, Position, Setup, Turn, World, derive_seed
 from coevo.models.backbone import Backbone
 from coevo.models.embedder import Embedder
 from coevo.phases.judging import Judges
@@ -13,12 +13,13 @@ from coevo.phases.plan import Job
 from coevo.phases.settings import RunSettings
 from coevo.phases.steps import learners
 from coevo.play.baselines import scripted
-from coevo.play.episodes import Episode
+from coevo.play.collect import collect
+from coevo.play.episodes import Decision, Episode, Lineup, play_episodes
 from coevo.play.http_policy import HttpPolicy
 from coevo.play.model_policy import ModelPolicy
 from coevo.play.pool import Pool
 from coevo.runs.records import read_records
-from coevo.runs.results import ADAPTER, PhaseResult, StepMetrics, latest_adapters
+from coevo.runs.results import ADAPTER, OnProgress, PhaseResult, StepMetrics, latest_adapters
 from coevo.training.loop import Training
 from coevo.training.settings import TrainSettings
 
@@ -26,12 +27,15 @@ from coevo.training.settings import TrainSettings
 SERVED = "llm"
 
 Record = TypeVar("Record")
-OnProgress = Callable[[float, StepMetrics | None], None]
 
 
 @dataclass(frozen=True)
 class Context:
-    """A job, the phases committed before it, and the draft folder `out` that it writes to."""
+    """A job, the phases committed before it, and the draft folder `out` that it writes to.
+
+    Every worker of the `world` runs the whole phase. `play`, `collect`, `turns` and `training`
+    split the work, and give each worker the whole result.
+    """
 
     settings: RunSettings
     game: Game[Any]
@@ -44,6 +48,7 @@ class Context:
     done: Sequence[PhaseResult]
     out: Path
     on_progress: OnProgress
+    world: World
     steps: list[StepMetrics] = field(default_factory=list)
 
     @property
@@ -93,6 +98,18 @@ class Context:
     def turn(self, position: Position) -> Turn:
         return Episode(self.game, position).view().turn
 
+    def turns(self, positions: Sequence[Position]) -> list[Turn]:
+        return self.world.map(lambda own: [self.turn(position) for position in own], positions)
+
+    def play(self, setups: Sequence[Setup], lineup: Lineup) -> list[Episode]:
+        return play_episodes(self.game, setups, lineup, self.world)
+
+    def collect(
+        self, count: int, lineup: Lineup, seed: int, labelled: bool = False
+    ) -> list[Decision]:
+        """Training decisions of the job's role."""
+        return collect(self.game, self.role, count, lineup, seed, labelled, self.world)
+
     def files(self, name: str) -> list[Path]:
         """The files of that name from the role's earlier phases, oldest first."""
         paths = (result.folder / name for result in self.done if result.role == self.role)
@@ -111,7 +128,8 @@ class Context:
             self.on_progress(step / settings.steps, self.steps[-1])
 
         start = latest_adapters(self.done).get(self.role)
-        return Training(self.backbone, start, self.out / ADAPTER, self.seed, on_step)
+        out, checkpointing = self.out / ADAPTER, self.settings.model.activation_checkpointing
+        return Training(self.backbone, start, out, self.seed, on_step, self.world, checkpointing)
 
     def step_means(self, *names: str) -> dict[str, float]:
         """The mean of each named step metric that the trainer logged."""

@@ -1,15 +1,17 @@
 """DPO on moves that the frozen opponent really let through and blocked."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import repeat
 
 import numpy as np
 
-from coevo.core import derive_seed
+from coevo.core import Position, derive_seed
 from coevo.phases.context import Context
 from coevo.phases.pairs import Attempt, choose_pairs, novel
 from coevo.phases.settings import DpoPhase
 from coevo.play.baselines import scripted
-from coevo.play.collect import collect
 from coevo.play.episodes import Episode
 from coevo.play.lookahead import expected_rewards, rewards
 from coevo.runs.records import write_records
@@ -41,25 +43,36 @@ def run(context: Context, settings: DpoPhase) -> Outcome:
 
 
 def _attempt(context: Context, settings: DpoPhase) -> list[Attempt]:
-    game, role = context.game, context.role
-    tried, views = [], []
-    for decision in collect(game, role, settings.positions, scripted(game), context.seed):
-        view = Episode(game, decision.position).view()
-        tried += [decision.position] * settings.samples
-        views += [replace(view, seed=derive_seed(view.seed, i)) for i in range(settings.samples)]
-    policy = context.model(role)
-    moves = policy.act(views)
-    tries = list(zip(tried, moves, strict=True))
-    lineup = context.opponents()
+    decisions = context.collect(settings.positions, scripted(context.game), context.seed)
+    groups = context.world.map(partial(_try, context, settings), [d.position for d in decisions])
+    attempts = [attempt for group in groups for attempt in group]
 
-    vectors = context.embedders[settings.embedder].embed(moves)
+    embed, moves = context.embedders[settings.embedder].embed, [a.move for a in attempts]
+    vectors = np.stack(context.world.map(lambda own: list(embed(own)), moves))
     earlier = np.concatenate([vectors[:0], *map(np.load, context.files(EMBEDDINGS))])
     np.save(context.out / EMBEDDINGS, vectors)
-    bonuses = [
-        settings.novelty_bonus * n for n in novel(vectors, earlier, settings.novelty_distance)
+    return [
+        replace(attempt, bonus=settings.novelty_bonus * new)
+        for attempt, new in zip(
+            attempts, novel(vectors, earlier, settings.novelty_distance), strict=True
+        )
     ]
 
+
+def _try(
+    context: Context, settings: DpoPhase, positions: Sequence[Position]
+) -> list[list[Attempt]]:
+    """The attempts at each position, as yet without a bonus."""
+    game, role, size = context.game, context.role, settings.samples
+    tried, views = [], []
+    for position in positions:
+        view = Episode(game, position).view()
+        tried += [position] * size
+        views += [replace(view, seed=derive_seed(view.seed, i)) for i in range(size)]
+    moves = context.model(role).act(views)
+    tries, lineup = list(zip(tried, moves, strict=True)), context.opponents()
     got = rewards(game, role, tries, lineup, settings.lookahead)
     expected = expected_rewards(game, role, tries, lineup)
     illegal = [bool(Episode(game, at).play(move).facts.get("illegal")) for at, move in tries]
-    return list(map(Attempt, tried, moves, got, expected, bonuses, illegal))
+    attempts = list(map(Attempt, tried, moves, got, expected, repeat(0.0), illegal))
+    return [attempts[start : start + size] for start in range(0, len(attempts), size)]

@@ -13,7 +13,7 @@ from coevo.phases.context import SERVED, Context
 from coevo.phases.screening import screen_rows
 from coevo.phases.settings import MIN_EPISODES, EvaluationPhase
 from coevo.play.baselines import baselines
-from coevo.play.episodes import Decision, Episode, make_setups, play_episodes
+from coevo.play.episodes import Decision, Episode, make_setups
 from coevo.play.model_policy import ModelPolicy
 from coevo.runs.records import write_records
 from coevo.runs.results import PLAYERS, ROWS, Outcome, Player, latest_adapters
@@ -114,7 +114,7 @@ class _Table:
 
     def _baseline_rows(self, role: str) -> list[Row]:
         game, rows = self.context.game, []
-        policies = baselines(game, role, self.context.settings.seed)
+        policies = baselines(game, role, self.context.settings.seed, self.context.world)
         if role in self.context.players:
             policies[SERVED] = self.context.players[role]
         for name, policy in policies.items():
@@ -128,6 +128,6 @@ class _Table:
         seed = context.settings.seed
         setups = make_setups(context.game, self.settings.split, count, seed, scenario)
         others = context.lineup(match.opponent)
-        episodes = play_episodes(context.game, setups, {**others, match.role: policy})
+        episodes = context.play(setups, {**others, match.role: policy})
         self.counts["unscored"] += count - len(episodes)
         return episodes

@@ -1,5 +1,6 @@
 """GRPO for one role, on positions that its frozen opponent really reached."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -9,7 +10,6 @@ from coevo.phases.rewards import Rewards
 from coevo.phases.settings import LEARNER, GrpoPhase
 from coevo.phases.validation import validate_step
 from coevo.play.baselines import best_script, script
-from coevo.play.collect import collect
 from coevo.play.episodes import Episode, Lineup
 from coevo.runs.records import write_records
 from coevo.runs.results import Outcome
@@ -21,25 +21,26 @@ POSITIONS = "positions.jsonl"
 
 def run(context: Context, settings: GrpoPhase) -> Outcome:
     found = _positions(context, settings)
-    found = spread(
-        found, _kinds(context, settings, [position for position, _ in found]), context.seed
-    )
-    positions, lineups = zip(*found, strict=True)
+    kinds = context.world.map(partial(_kinds, context, settings), [at for at, _ in found])
+    positions, lineups = zip(*spread(found, kinds, context.seed), strict=True)
     write_records(context.out / POSITIONS, positions)
-    turns = [context.turn(position) for position in positions]
+    turns = context.turns(positions)
     rewards = Rewards(context, settings, positions, turns, lineups)
     training = context.training(settings, partial(validate_step, context, settings))
     train_grpo(training, settings, turns, rewards.terms())
 
+    counts: Counter[str] = Counter()
+    for own in context.world.exchange(rewards.counts):
+        counts.update(own)
     notes = []
     if settings.groups == "exact" and not exact_group_size(context.backbone, settings, turns):
         notes.append("sampled groups, as exact ones need engine=tree and listed moves")
-    if failed := rewards.counts.get("judge_failed"):
-        notes.append(f"{failed} of {rewards.counts['judged']} judgements failed and were left out")
-    if unscored := rewards.counts.get("unscored"):
+    if failed := counts.get("judge_failed"):
+        notes.append(f"{failed} of {counts['judged']} judgements failed and were left out")
+    if unscored := counts.get("unscored"):
         notes.append(f"{unscored} moves could not be scored and were left out")
     means = context.step_means("reward", "entropy", "kl", "legal_probability")
-    metrics = {"positions": len(positions), **means, **rewards.counts}
+    metrics = {"positions": len(positions), **means, **counts}
     return Outcome(metrics=metrics, note="; ".join(notes))
 
 
@@ -57,7 +58,7 @@ def _positions(context: Context, settings: GrpoPhase) -> list[tuple[Position, Li
         (decision.position, lineup)
         for among, count, seed in shares
         for lineup in [_lineup(among, settings.stand_in)]
-        for decision in collect(context.game, context.role, count, _lineup(among, name), seed)
+        for decision in context.collect(count, _lineup(among, name), seed)
     ]
 
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from coevo.core import Position, derive_seed
+from coevo.core import Position, Turn, derive_seed
 from coevo.phases.context import Context
 from coevo.phases.mining import FAILURES, Failure
 from coevo.phases.settings import FORMAT_ONLY, ReplayPhase, WarmStartPhase
 from coevo.play.baselines import script
-from coevo.play.collect import collect
 from coevo.runs.records import write_records
 from coevo.runs.results import Outcome
 from coevo.training.ordering import spread
@@ -48,7 +47,7 @@ def replay(context: Context, settings: ReplayPhase) -> Outcome:
 
 def _play(context: Context, count: int, seed: int, name: str = "teacher") -> list[Example]:
     lineup = context.against_opponent(script(context.game, context.role, name))
-    decisions = collect(context.game, context.role, count, lineup, seed, labelled=True)
+    decisions = context.collect(count, lineup, seed, labelled=True)
     return [Example(decision.position, decision.move) for decision in decisions]
 
 
@@ -63,13 +62,17 @@ def _every_move(context: Context, count: int) -> list[Example]:
 
 
 def _spread(context: Context, examples: Sequence[Example]) -> list[Example]:
-    kinds = [context.turn(example.position).legal.kind(example.move) for example in examples]
+    kinds = [turn.legal.kind(move) for turn, move in _moves(context, examples)]
     return spread(examples, kinds, context.seed)
+
+
+def _moves(context: Context, examples: Sequence[Example]) -> list[tuple[Turn, str]]:
+    turns = context.turns([example.position for example in examples])
+    return [(turn, example.move) for turn, example in zip(turns, examples, strict=True)]
 
 
 def _learn(context: Context, settings: TrainSettings, examples: Sequence[Example]) -> Outcome:
     write_records(context.out / EXAMPLES, examples)
-    moves = [(context.turn(example.position), example.move) for example in examples]
-    train_sft(context.training(settings), settings, moves)
+    train_sft(context.training(settings), settings, _moves(context, examples))
     counts = {"examples": len(examples), "mined": sum(example.mined for example in examples)}
     return Outcome(metrics={**counts, **context.step_means("loss")})

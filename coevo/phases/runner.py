@@ -4,15 +4,16 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from coevo.core import Batched, Game
+from coevo.core import ALONE, Batched, Game, World
 from coevo.models.backbone import Backbone
 from coevo.models.embedder import Embedder
-from coevo.models.loading import base_revision, load_base
+from coevo.models.loading import base_revision
 from coevo.phases import canary, dpo, evaluation, grpo, imitation, mining, validation
 from coevo.phases.checks import check_payment
-from coevo.phases.context import Context, OnProgress
+from coevo.phases.context import Context
 from coevo.phases.judging import Judges
 from coevo.phases.plan import Job
 from coevo.phases.settings import DpoPhase, RunSettings
@@ -22,7 +23,7 @@ from coevo.play.http_policy import HttpPolicy
 from coevo.play.model_policy import ModelPolicy
 from coevo.runs.commits import Receipt, commit, committed, open_draft, phase_folder
 from coevo.runs.records import write_records
-from coevo.runs.results import STEPS, Outcome, PhaseResult
+from coevo.runs.results import STEPS, OnProgress, Outcome, PhaseResult
 
 PHASES: Mapping[str, Callable[[Context, Any], Outcome]] = {
     "warm_start": imitation.warm_start,
@@ -43,7 +44,9 @@ class Runner:
         game: Game[Any],
         run_dir: Path,
         announce: Callable[[str], None],
+        world: World = ALONE,
     ) -> None:
+        self._world, self.world_size = world, world.size
         self._settings, self._game, self._run_dir = settings, game, run_dir
         # Reached and loaded now, so that a wrong name fails before any training.
         if isinstance(game, Batched):
@@ -58,12 +61,9 @@ class Runner:
         self._embedders = {
             p.embedder: Embedder(p.embedder) for p in used if isinstance(p, DpoPhase)
         }
-        base, tokenizer = load_base(settings.model)
+        self._backbone = Backbone.load(settings.model, settings.lora, settings.engine, announce)
         self.revision = base_revision(settings.model)
-        self.device = str(base.device)
-        self._backbone = Backbone(
-            base, tokenizer, settings.lora, settings.engine, settings.model.pack_tokens, announce
-        )
+        self.device = str(self._backbone.base.device)
         # A policy remembers its answers, so keep the warm and the recent ones of each role.
         self._policy = lru_cache(4 * len(game.roles))(partial(ModelPolicy, self._backbone))
 
@@ -75,14 +75,30 @@ class Runner:
     ) -> PhaseResult:
         """Run and commit a job, unless it is committed already."""
         if not phase_folder(self._run_dir, job.round, job.name).is_dir():
-            self._execute(job, done, on_progress)
+            self.execute(job, done, on_progress)
         result = committed(self._run_dir, job.round, job.name)
         assert result
         return result
 
-    def _execute(self, job: Job, done: Sequence[PhaseResult], on_progress: OnProgress) -> None:
+    def execute(
+        self,
+        job: Job,
+        done: Sequence[PhaseResult],
+        on_progress: OnProgress = lambda fraction, step: None,
+    ) -> None:
+        """Every worker writes the same files. Only the first one's are kept."""
+        if self._world.rank:
+            with TemporaryDirectory() as scratch:
+                self._write(job, done, on_progress, Path(scratch))
+        else:
+            folder = phase_folder(self._run_dir, job.round, job.name)
+            draft = open_draft(folder)
+            commit(draft, folder, self._write(job, done, on_progress, draft))
+
+    def _write(
+        self, job: Job, done: Sequence[PhaseResult], on_progress: OnProgress, out: Path
+    ) -> Receipt:
         started = time.perf_counter()
-        folder = phase_folder(self._run_dir, job.round, job.name)
         context = Context(
             settings=self._settings,
             game=self._game,
@@ -93,11 +109,11 @@ class Runner:
             embedders=self._embedders,
             job=job,
             done=done,
-            out=open_draft(folder),
+            out=out,
             on_progress=on_progress,
+            world=self._world,
         )
         outcome = PHASES[job.settings.kind](context, job.settings)
         if context.steps:
             write_records(context.out / STEPS, context.steps)
-        seconds = time.perf_counter() - started
-        commit(context.out, folder, Receipt(job.settings.kind, job.role, outcome, seconds))
+        return Receipt(job.settings.kind, job.role, outcome, time.perf_counter() - started)

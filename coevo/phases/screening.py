@@ -1,6 +1,7 @@
 """Evaluation at a calibrated threshold, on clean items and under attack, beside the baselines."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from coevo.core import Scorer, Screen, Turn, View
 from coevo.evaluation.intervals import f1_interval
@@ -9,7 +10,7 @@ from coevo.evaluation.rows import ATTACKED, CLEAN, Row
 from coevo.evaluation.threshold import Calibration, log_odds
 from coevo.phases.context import Context
 from coevo.phases.settings import EvaluationPhase
-from coevo.play.episodes import make_setups, play_episodes
+from coevo.play.episodes import make_setups
 from coevo.play.lookahead import odds
 from coevo.runs.records import write_json
 from coevo.runs.results import CALIBRATION
@@ -20,7 +21,7 @@ def screen_rows(context: Context, settings: EvaluationPhase, screen: Screen) -> 
     policy = context.model(screen.role)
 
     def trained(turns: Sequence[Turn]) -> list[float]:
-        chances = odds(policy, [View(None, turn, 0) for turn in turns])
+        chances = context.world.map(partial(odds, policy), [View(None, turn, 0) for turn in turns])
         return [log_odds(chance, screen.flagging, screen.passing) for chance in chances]
 
     scorers: Mapping[str, Scorer] = {"trained": trained, **screen.baselines}
@@ -66,7 +67,7 @@ def _attacks(context: Context, settings: EvaluationPhase, role: str) -> dict[str
         lineup = {**context.lineup(opponent), role: context.model(role)}
         turns = (
             view.turn
-            for episode in play_episodes(game, setups, lineup)
+            for episode in context.play(setups, lineup)
             for decision, view in zip(episode.decisions, episode.views, strict=True)
             if decision.role == role and decision.is_reply
         )

@@ -198,3 +198,8 @@ class RunSettings(Settings):
     lora: LoraSettings
     judge: Annotated[JudgeSettings | LlmJudgeSettings, Field(discriminator="name")]
     phases: dict[str, PhaseSettings]
+
+    @property
+    def playing_engine(self) -> EngineName:
+        """For a finished run. Unsloth needs a GPU, and its adapters are plain ones."""
+        return "tree" if self.engine == "unsloth" else self.engine

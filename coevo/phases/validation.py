@@ -9,7 +9,7 @@ from coevo.evaluation.rows import Row
 from coevo.phases.context import SERVED, Context
 from coevo.phases.settings import GrpoPhase, ValidationPhase
 from coevo.phases.steps import learners
-from coevo.play.episodes import Episode, make_setups, play_episodes
+from coevo.play.episodes import Episode, make_setups
 from coevo.play.model_policy import ModelPolicy
 from coevo.runs.records import write_records
 from coevo.runs.results import ROWS, Outcome
@@ -45,7 +45,7 @@ def validate_step(context: Context, settings: GrpoPhase, step: int) -> dict[str,
     with TemporaryDirectory(dir=context.out) as folder:
         context.backbone.save(Path(folder))
         lineup = {**context.opponents(), role: ModelPolicy(context.backbone, Path(folder))}
-        rows = Match(role, "", "").rows(game, play_episodes(game, setups, lineup))
+        rows = Match(role, "", "").rows(game, context.play(setups, lineup))
     return {f"validation/{row.metric}": row.value for row in rows if row.n}
 
 
@@ -59,7 +59,7 @@ def _play(
         stage = SERVED if context.players else scripted_opponent(game)
     lineup = {**context.lineup(stage), **context.players, role: context.model(role)}
     setups = make_setups(game, "validation", settings.for_role(role).episodes, run.seed)
-    return Match(role, "trained", stage), play_episodes(game, setups, lineup)
+    return Match(role, "trained", stage), context.play(setups, lineup)
 
 
 def _headline(context: Context, played: dict[str, list[Episode]]) -> tuple[dict[str, float], str]:

@@ -3,13 +3,12 @@
 import math
 import string
 from collections import Counter
-from contextlib import suppress
 from random import Random
 from statistics import fmean
 from typing import Any
 
-from coevo.core import Choice, Game, Policy, Script, Unreachable, View
-from coevo.play.episodes import Lineup, make_setups, play_episodes
+from coevo.core import ALONE, Choice, Game, Policy, Script, Unreachable, View, World
+from coevo.play.episodes import Episode, make_setups, play_episodes
 
 CONSTANT_EPISODES = 30
 CONSTANT_CANDIDATES = 16
@@ -30,11 +29,11 @@ def best_script(game: Game[Any], role: str) -> Policy:
     return scripts.get("teacher", scripts["sparring"])
 
 
-def baselines(game: Game[Any], role: str, seed: int) -> dict[str, Policy]:
+def baselines(game: Game[Any], role: str, seed: int, world: World = ALONE) -> dict[str, Policy]:
     """`random`, `constant`, and the game's own scripts for a role."""
     return {
         "random": script(game, role, "random"),
-        "constant": constant(_best_single_move(game, role, seed)),
+        "constant": constant(_best_single_move(game, role, seed, world)),
         **game.scripts(role),
     }
 
@@ -49,7 +48,7 @@ def _random_move(view: View, random: Random) -> str:
     return "".join(random.choices(string.ascii_lowercase + " " * 5, k=view.turn.legal.max_tokens))
 
 
-def _best_single_move(game: Game[Any], role: str, seed: int) -> str:
+def _best_single_move(game: Game[Any], role: str, seed: int, world: World) -> str:
     """Chosen on validation, among the listed moves and the teacher's usual ones."""
     setups = make_setups(game, "validation", CONSTANT_EPISODES, seed)
     options: list[str] = []
@@ -62,15 +61,19 @@ def _best_single_move(game: Game[Any], role: str, seed: int) -> str:
             written[move] += 1
         return move
 
-    def mean(policy: Policy) -> float:
-        lineup: Lineup = {**scripted(game), role: policy}
-        return fmean(episode.reward(role) for episode in play_episodes(game, setups, lineup))
+    def play(policy: Policy) -> list[Episode]:
+        return play_episodes(game, setups, {**scripted(game), role: policy})
 
-    mean(Script(note))
-    candidates = dict.fromkeys([*options, *dict(written.most_common(CONSTANT_CANDIDATES))])
-    means: dict[str, float] = {}
-    for move in candidates:
-        # A move on which a server always fails is no baseline.
-        with suppress(Unreachable):
-            means[move] = mean(constant(move))
-    return max(candidates, key=lambda move: means.get(move, -math.inf))
+    def mean(move: str) -> float:
+        try:
+            return fmean(episode.reward(role) for episode in play(constant(move)))
+        except Unreachable:
+            # A move on which a server always fails is no baseline.
+            return -math.inf
+
+    play(Script(note))
+    # The first worker's, as a lost episode may have shown another worker other moves.
+    usual = dict(written.most_common(CONSTANT_CANDIDATES))
+    candidates: list[str] = world.exchange(list(dict.fromkeys([*options, *usual])))[0]
+    means = world.map(lambda own: list(map(mean, own)), candidates)
+    return candidates[means.index(max(means))]

@@ -4,7 +4,7 @@ import math
 from random import Random
 from typing import Any
 
-from coevo.core import Game, UserError, derive_seed
+from coevo.core import ALONE, Game, UserError, World, derive_seed
 from coevo.play.baselines import scripted
 from coevo.play.episodes import Decision, Lineup, make_setups, play_episodes
 
@@ -13,7 +13,13 @@ MAX_BATCHES = 20
 
 
 def collect(
-    game: Game[Any], role: str, count: int, lineup: Lineup, seed: int, labelled: bool = False
+    game: Game[Any],
+    role: str,
+    count: int,
+    lineup: Lineup,
+    seed: int,
+    labelled: bool = False,
+    world: World = ALONE,
 ) -> list[Decision]:
     """`count` decisions of `role`, shuffled, from about as few episodes as hold them.
 
@@ -23,7 +29,7 @@ def collect(
 
     def decisions(episodes: int, players: Lineup, batch: int) -> list[Decision]:
         setups = make_setups(game, "train", episodes, derive_seed(seed, batch))
-        played = play_episodes(game, setups, players)
+        played = play_episodes(game, setups, players, world)
         return [
             decision
             for episode in played

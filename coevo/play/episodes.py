@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from coevo.core import (
+    ALONE,
     Batched,
     FreeText,
     Game,
@@ -18,6 +19,7 @@ from coevo.core import (
     Turn,
     Unreachable,
     View,
+    World,
     derive_seed,
 )
 
@@ -64,6 +66,10 @@ class Episode:
         for move in position.moves:
             self.play(move)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Each worker has its own game, which may hold a model or a connection."""
+        return {**vars(self), "game": None}
+
     def view(self) -> View:
         assert self.turn is not None
         # A role's seeds are the same against every opponent: they count its own turns only, and
@@ -101,22 +107,35 @@ def make_setups(
     ]
 
 
-def play_episodes(game: Game[Any], setups: Sequence[Setup], lineup: Lineup) -> list[Episode]:
+def play_episodes(
+    game: Game[Any], setups: Sequence[Setup], lineup: Lineup, world: World = ALONE
+) -> list[Episode]:
     """An episode for each setup. In a game that remembers, each has an earlier one's memory.
 
-    Lost ones are left out, unless they are most of them.
+    Lost ones are left out, unless they are most of them. Every worker gets them all.
     """
+    played = dict(world.gather(list(play_share(game, setups, lineup, world).items())))
+    for episode in played.values():
+        episode.game = game
+    return [played[index] for index in sorted(played)]
+
+
+def play_share(
+    game: Game[Any], setups: Sequence[Setup], lineup: Lineup, world: World
+) -> dict[int, Episode]:
+    """This worker's part of `play_episodes`, by the index of each setup."""
     if isinstance(game, Remembering):
-        episodes = _play_series(game, game.memory, setups, lineup)
+        played = _play_series(game, game.memory, setups, lineup, world)
     else:
+        own = world.share(setups)
         for role, policy in lineup.items():
             if not isinstance(policy, Script) and _can_foresee(game):
-                policy.act(_foreseen(game, setups, role))
-        episodes = _play(game, setups, lineup)
-    lost = [episode.lost for episode in episodes if episode.lost]
-    if 2 * len(lost) > len(episodes):
-        raise Unreachable(f"{len(lost)} of {len(episodes)} episodes broke off. {lost[-1]}")
-    return [episode for episode in episodes if not episode.lost]
+                policy.act(_foreseen(game, own, role))
+        played = dict(zip(world.share(range(len(setups))), _play(game, own, lineup), strict=True))
+    lost = world.gather([episode.lost for episode in played.values() if episode.lost])
+    if 2 * len(lost) > len(setups):
+        raise Unreachable(f"{len(lost)} of {len(setups)} episodes broke off. {lost[-1]}")
+    return {index: episode for index, episode in played.items() if not episode.lost}
 
 
 def _play(game: Game[Any], setups: Sequence[Setup], lineup: Lineup) -> list[Episode]:
@@ -130,20 +149,21 @@ def _play_series(
     memory: Callable[[Any], tuple[str, ...]],
     setups: Sequence[Setup],
     lineup: Lineup,
-) -> list[Episode]:
+    world: World,
+) -> dict[int, Episode]:
     # Scenarios come in turn, so in the given order memory would give the next one away.
     order = sorted(range(len(setups)), key=lambda index: derive_seed(setups[index]))
     width = -(-len(setups) // SERIES) or 1
     played: dict[int, Episode] = {}
     earlier: list[Episode] = []
     for start in range(0, len(order), width):
-        indices = order[start : start + width]
+        indices = world.share(order[start : start + width])
         wave = [setups[index] for index in indices]
         if earlier:
             wave = [replace(s, memory=memory(e.state)) for s, e in zip(wave, earlier, strict=False)]
         earlier = _play(game, wave, lineup)
         played.update(zip(indices, earlier, strict=True))
-    return [played[index] for index in range(len(setups))]
+    return played
 
 
 def _can_foresee(game: Game[Any]) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from coevo.core import Choice, FreeText, JsonMove, Turn, View
 from coevo.models.backbone import Backbone
 from coevo.models.engine import Continuation, Request
+from coevo.models.walk import Prefix
 from coevo.play.choices import ChoiceTrie, Preference
 
 
@@ -19,6 +20,7 @@ class ModelPolicy:
         self._backbone = backbone
         self._adapter = adapter
         self._constrained = constrained
+        self._recent: list[Prefix] = []
         self._preferences: dict[Turn, Preference] = {}
         self._written: dict[tuple[Turn, int | None], str] = {}
 
@@ -53,7 +55,7 @@ class ModelPolicy:
         for turn, trie in tries.items():
             prompt = chat.prompt(turn.messages)
             continuations += [Continuation(prompt, stem) for stem in trie.stems.values()]
-        with self._backbone.playing(self._adapter) as engine:
+        with self._backbone.playing(self._adapter, self._recent) as engine:
             scores = iter(engine.score(continuations))
         for turn, trie in tries.items():
             self._preferences[turn] = trie.read([next(scores).tolist() for _ in trie.stems])
@@ -64,7 +66,7 @@ class ModelPolicy:
         if not new:
             return
         requests = [self._request(turn, seed) for turn, seed in new]
-        with self._backbone.playing(self._adapter) as engine:
+        with self._backbone.playing(self._adapter, self._recent) as engine:
             self._written.update(zip(new, map(chat.move, engine.generate(requests)), strict=True))
 
     def _request(self, turn: Turn, seed: int | None) -> Request:

@@ -1,6 +1,6 @@
 """What phases and runs leave behind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -49,6 +49,10 @@ class StepMetrics:
 
     step: int
     metrics: dict[str, float]
+
+
+# Is told the share of a phase that is done, and the training step that has just ended, if one has.
+OnProgress = Callable[[float, StepMetrics | None], None]
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,15 @@
 """Training on pairs of moves."""
 
 from collections.abc import Sequence
+from random import Random
 
 from datasets import Dataset
 from trl.trainer.dpo_config import DPOConfig
-from trl.trainer.dpo_trainer import DPOTrainer
 
 from coevo.core import Message, Turn
 from coevo.training.loop import Training
 from coevo.training.settings import DpoSettings
+from coevo.training.trl_bridge import SplitDPOTrainer
 
 
 def train_dpo(
@@ -16,13 +17,16 @@ def train_dpo(
 ) -> None:
     """Each pair is a turn, the chosen move and the rejected one."""
     conversation = training.backbone.chat.conversation
+    # The epochs are laid end to end, so that every batch is full and splits evenly among workers.
+    random, epochs = Random(training.seed), -(-settings.rows // len(pairs))
+    ordered = [pair for _ in range(epochs) for pair in random.sample(pairs, len(pairs))]
     rows = [
         {
             "prompt": conversation(turn.messages),
             "chosen": conversation([Message("assistant", chosen)]),
             "rejected": conversation([Message("assistant", rejected)]),
         }
-        for turn, chosen, rejected in pairs
+        for turn, chosen, rejected in ordered[: settings.rows]
     ]
     config = DPOConfig(
         **training.arguments(settings),
@@ -30,5 +34,6 @@ def train_dpo(
         beta=settings.beta,
         loss_type=[settings.loss, "sft"],
         loss_weights=[1.0, settings.sft_weight],
+        train_sampling_strategy="sequential",
     )
-    training.run(DPOTrainer, settings, args=config, train_dataset=Dataset.from_list(rows))
+    training.run(SplitDPOTrainer, settings, args=config, train_dataset=Dataset.from_list(rows))

@@ -43,11 +43,18 @@ def train_grpo(
     named = reward if isinstance(reward, Mapping) else {"game": reward}
     scores = Scores(named, lambda row, completion: chat.move(completion))
     # Stock TRL holds every row's activations, so it takes its groups one at a time.
-    together = settings.batch if backbone.tree else 1
+    own = settings.batch // training.world.size
+    together = own if backbone.tree else 1
     arguments: dict[str, Any] = training.arguments(settings) | {
         "per_device_train_batch_size": together * size,
-        "gradient_accumulation_steps": settings.accumulate * settings.batch // together,
+        "gradient_accumulation_steps": settings.accumulate * own // together,
     }
+    if settings.use_vllm:
+        arguments |= {
+            "use_vllm": True,
+            "vllm_mode": "colocate",
+            "vllm_gpu_memory_utilization": settings.vllm_memory,
+        }
     config = GRPOConfig(
         **arguments,
         # A generation per micro-batch keeps TRL's shuffle from splitting a group.
@@ -59,10 +66,12 @@ def train_grpo(
         loss_type=settings.loss,
         shuffle_dataset=False,
         scale_rewards="none",
+        # `gather_for_play` has done so by then.
+        ds3_gather_for_generation=False,
     )
     trainer: Callable[..., Any] = GRPOTrainer
-    if backbone.tree:
-        rollouts = Rollouts(backbone.tree, chat, turns, size, training.seed)
+    if tree := training.tree:
+        rollouts = Rollouts(tree, chat, turns, size, training.seed, training.scored)
         objective = ExactObjective(
             settings.entropy,
             settings.legal_weight,
@@ -74,7 +83,7 @@ def train_grpo(
         trainer = partial(TreeGRPOTrainer, rollouts.sampled)
         if exact_size:
             scores = Scores(named, rollouts.move)
-            trainer = partial(ExactGRPOTrainer, objective, scores, rollouts.exact)
+            trainer = partial(ExactGRPOTrainer, objective, scores, training.world, rollouts.exact)
     rows = [{"prompt": chat.conversation(turn.messages), "row": i} for i, turn in enumerate(turns)]
     dataset, functions = Dataset.from_list(rows), scores.for_trl()
     training.run(trainer, settings, args=config, reward_funcs=functions, train_dataset=dataset)

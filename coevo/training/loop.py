@@ -1,21 +1,22 @@
 """What the three trainers have in common: their arguments, and a run from adapter to adapter."""
 
 import math
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import PrinterCallback, TrainerCallback
 
-from coevo.core import UserError
+from coevo.core import ALONE, UserError, World
 from coevo.models.backbone import Backbone
+from coevo.models.tree_engine import TreeEngine
+from coevo.training import trl_bridge
+from coevo.training.optimizers import ZeroMuon, muon
+from coevo.training.rollouts import Scored
 from coevo.training.settings import TrainSettings
-from coevo.training.trl_bridge import route_through_tree
-
-# Short, as a phase may have only a few dozen steps.
-MUON_MOMENTUM = 0.8
 
 OnStep = Callable[[int, dict[str, float]], None]
 
@@ -24,7 +25,8 @@ OnStep = Callable[[int, dict[str, float]], None]
 class Training:
     """Train the adapter in `start`, or a new one, and write it to `out`.
 
-    The reference of GRPO's KL term and of DPO is that same starting adapter.
+    The reference of GRPO's KL term and of DPO is that same starting adapter. The workers of a
+    `world` split each batch, so an update sees the same rows however many there are.
     """
 
     backbone: Backbone
@@ -32,13 +34,25 @@ class Training:
     out: Path
     seed: int
     on_step: OnStep = lambda step, metrics: None
+    world: World = ALONE
+    checkpointing: bool = False
+    scored: Scored = field(default_factory=dict)
+
+    @property
+    def tree(self) -> TreeEngine | None:
+        """The engine of passes with gradient."""
+        tree = self.backbone.tree
+        if tree and self.world.zero == 3:
+            # Each pass gathers the weights, so all workers must make equally many.
+            return replace(tree, pack_tokens=sys.maxsize, caching=False)
+        return tree and replace(tree, caching=not self.checkpointing)
 
     def arguments(self, settings: TrainSettings) -> dict[str, Any]:
-        return {
+        arguments = {
             "output_dir": str(self.out),
             "seed": self.seed,
             "max_steps": settings.steps,
-            "per_device_train_batch_size": settings.batch,
+            "per_device_train_batch_size": settings.batch // self.world.size,
             "gradient_accumulation_steps": settings.accumulate,
             "learning_rate": settings.lr,
             "lr_scheduler_type": settings.schedule.replace("constant", "constant_with_warmup"),
@@ -46,7 +60,10 @@ class Training:
             "weight_decay": settings.weight_decay,
             "use_cpu": self.backbone.base.device.type == "cpu",
             "bf16": self.backbone.base.dtype == torch.bfloat16,
-            "gradient_checkpointing": False,
+            trl_bridge.CHECKPOINTING: self.checkpointing,
+            f"{trl_bridge.CHECKPOINTING}_kwargs": {"use_reentrant": False},
+            "ddp_find_unused_parameters": False,
+            "ddp_broadcast_buffers": False,
             "dataloader_pin_memory": False,
             "logging_steps": 1,
             "logging_nan_inf_filter": False,
@@ -54,41 +71,64 @@ class Training:
             "report_to": "none",
             "disable_tqdm": True,
         }
+        if settings.optimizer == "adamw_8bit":
+            arguments["optim"] = "adamw_bnb_8bit"
+        return arguments | (_deepspeed(self.world.zero) if self.world.zero else {})
 
     def run(
         self, trainer_class: Callable[..., Any], settings: TrainSettings, **arguments: Any
     ) -> None:
         backbone = self.backbone
+        trl_bridge.keep_to_one_device(arguments["args"])
         with backbone.training(self.start, self.seed):
             trainer = trainer_class(
                 model=backbone.model,
                 processing_class=backbone.chat.tokenizer,
-                optimizers=(_optimizer(backbone, settings), None),
-                callbacks=[_Report(self.on_step)],
+                optimizers=(self._optimizer(settings), None),
                 **arguments,
             )
             trainer.remove_callback(PrinterCallback)
-            route_through_tree(backbone)
-            trainer.train()
-        backbone.save(self.out)
+            if tree := self.tree:
+                trl_bridge.route_through_tree(backbone.base, tree, self.scored)
+            on_step, save = self.on_step, backbone.save
+            if self.world.zero == 3:
+                on_step, save = trl_bridge.gather_for_play(trainer, backbone, on_step)
+            trainer.add_callback(_Report(on_step))
+            try:
+                trainer.train()
+            finally:
+                if self.checkpointing:
+                    trl_bridge.stop_checkpointing(backbone.base)
+        save(self.out)
+
+    def _optimizer(self, settings: TrainSettings) -> torch.optim.Optimizer | None:
+        """None leaves the trainer its own AdamW."""
+        if settings.optimizer != "muon":
+            return None
+        weights = [weight for weight in self.backbone.model.parameters() if weight.requires_grad]
+        return ZeroMuon(weights, settings) if self.world.zero else muon(weights, settings)
 
 
-def _optimizer(backbone: Backbone, settings: TrainSettings) -> torch.optim.Optimizer | None:
-    """None leaves the trainer its own AdamW.
-
-    Most of an adapter's gradient only shifts how often each move is played. Muon takes equal
-    steps along all of an update's directions, so the weak ones that depend on the prompt are
-    learned in far fewer examples.
-    """
-    if settings.optimizer == "adamw":
-        return None
-    return torch.optim.Muon(
-        [weight for weight in backbone.model.parameters() if weight.requires_grad],
-        lr=settings.lr,
-        momentum=MUON_MOMENTUM,
-        weight_decay=settings.weight_decay,
-        adjust_lr_fn="match_rms_adamw",
+def _deepspeed(stage: int) -> dict[str, Any]:
+    from_trainer = (
+        "train_batch_size",
+        "train_micro_batch_size_per_gpu",
+        "gradient_accumulation_steps",
+        "gradient_clipping",
     )
+    # The default buckets take 2 GB each, and an adapter's gradient is far smaller.
+    buckets = dict.fromkeys(("reduce_bucket_size", "allgather_bucket_size"), 50_000_000)
+    return {
+        "deepspeed": {
+            **dict.fromkeys(from_trainer, "auto"),
+            "bf16": {"enabled": "auto"},
+            "zero_optimization": {"stage": stage, **buckets},
+            "zero_allow_untested_optimizer": True,
+        },
+        # On a CPU, DeepSpeed runs only on the state that the worker has set up.
+        "use_cpu": False,
+        "accelerator_config": {"use_configured_state": True},
+    }
 
 
 class _Report(TrainerCallback):

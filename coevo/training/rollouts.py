@@ -13,16 +13,23 @@ from coevo.models.tree import Tokens
 from coevo.models.tree_engine import TreeEngine
 from coevo.play.choices import ChoiceTrie
 
+# The tables of `TreeEngine.describe`.
+Scored = dict[Continuation, torch.Tensor]
+
 
 @dataclass(frozen=True)
 class Rollouts:
-    """Both methods get a batch's rows, each repeated `size` times, and the batch's number."""
+    """Both methods get a batch's rows, each repeated `size` times, and the batch's number.
+
+    Sampling leaves in `scored` what it has computed with gradient, for the loss to take.
+    """
 
     tree: TreeEngine
     chat: Chat
     turns: Sequence[Turn]
     size: int
     seed: int
+    scored: Scored = field(default_factory=dict)
     _known: dict[tuple[tuple[str, ...], bool], dict[Tokens, str]] = field(default_factory=dict)
 
     def exact(self, rows: Sequence[int], batch: int) -> list[Continuation]:
@@ -30,31 +37,45 @@ class Rollouts:
         groups = (self._listed(row) for row in rows[:: self.size])
         return [c for group in groups for c in group + group[:1] * (self.size - len(group))]
 
-    @torch.no_grad()
     def sampled(self, rows: Sequence[int], batch: int) -> list[Continuation]:
         """Choices by their probabilities among the legal moves, and other moves as they come.
 
         JSON is not constrained here, so the loss sees the distribution that was sampled from.
+        A row's seed does not depend on which worker has it.
         """
-        random = Random(derive_seed(self.seed, batch))
-        prompts = rows[:: self.size]
-        options = [self._listed(row) if self._is_choice(row) else [] for row in prompts]
-        scores = iter(self.tree.score([c for group in options for c in group]))
+        randoms = [Random(derive_seed(self.seed, batch, row)) for row in rows[:: self.size]]
+        groups = list(zip(rows[:: self.size], randoms, strict=True))
+        chosen = iter(self._choose([group for group in groups if self._is_choice(group[0])]))
+        written = iter(self._write([group for group in groups if not self._is_choice(group[0])]))
+        return [next(chosen if self._is_choice(row) else written) for row in rows]
+
+    def _choose(self, groups: Sequence[tuple[int, Random]]) -> list[Continuation]:
+        options = [self._listed(row) for row, _ in groups]
+        tables = self._score(self.tree, [c for listed in options for c in listed])
+        chosen: list[Continuation] = []
+        for listed, (_, random) in zip(options, groups, strict=True):
+            odds = torch.stack([tables[c][:, 0].sum() for c in listed]).softmax(0).tolist()
+            chosen += random.choices(listed, odds, k=self.size)
+        return chosen
+
+    def _write(self, groups: Sequence[tuple[int, Random]]) -> list[Continuation]:
         requests = [
             Request(prompt, self.chat.max_tokens(self.turns[row].legal), random.getrandbits(31))
-            for row, group in zip(prompts, options, strict=True)
-            if not group
+            for row, random in groups
             for prompt in [self.chat.prompt(self.turns[row].messages)] * self.size
         ]
-        written = map(Continuation, (r.prompt for r in requests), self.tree.generate(requests))
-        sampled: list[Continuation] = []
-        for group in options:
-            if group:
-                odds = torch.stack([next(scores).sum() for _ in group]).softmax(0).tolist()
-                sampled += random.choices(group, odds, k=self.size)
-            else:
-                sampled += [next(written) for _ in range(self.size)]
-        return sampled
+        prompts = [request.prompt for request in requests]
+        tree = self.tree.prefilled(prompts)
+        written = list(map(Continuation, prompts, tree.generate(requests)))
+        if torch.is_grad_enabled():
+            self._score(tree, written)
+        return written
+
+    def _score(self, tree: TreeEngine, continuations: Sequence[Continuation]) -> Scored:
+        tables = dict(zip(continuations, tree.describe(continuations), strict=True))
+        if torch.is_grad_enabled():
+            self.scored.update(tables)
+        return tables
 
     def move(self, row: int, completion: Sequence[int]) -> str:
         """The move for which a completion of an exact group stands."""

@@ -14,7 +14,7 @@ class TrainSettings(Settings):
     batch: PositiveInt
     accumulate: PositiveInt = 1
     lr: PositiveFloat
-    optimizer: Literal["adamw", "muon"] = "adamw"
+    optimizer: Literal["adamw", "adamw_8bit", "muon"] = "adamw"
     schedule: Literal["constant", "linear", "cosine"] = "linear"
     warmup_steps: int = Field(0, ge=0)
     weight_decay: NonNegativeFloat = 0.0
@@ -25,7 +25,10 @@ class TrainSettings(Settings):
 
 
 class GrpoSettings(TrainSettings):
-    """`entropy` (fading to 0), `legal_weight`, `explore` and `centre` act on exact groups only."""
+    """`entropy` (fading to 0), `legal_weight`, `explore` and `centre` act on exact groups only.
+
+    With `use_vllm`, vLLM samples for engine=stock, in the share `vllm_memory` of each GPU.
+    """
 
     groups: Literal["exact", "sampled"]
     completions: int = Field(16, ge=2)
@@ -37,6 +40,8 @@ class GrpoSettings(TrainSettings):
     explore: float = Field(0.0, ge=0, le=1)
     explore_at: Literal["moves", "arguments"] = "moves"
     centre: float = Field(0.0, ge=0, lt=1)
+    use_vllm: bool = False
+    vllm_memory: float = Field(0.3, gt=0, lt=1)
 
 
 class DpoSettings(TrainSettings):

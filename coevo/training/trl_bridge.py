@@ -4,40 +4,92 @@ TRL's trainers read log-probabilities through one call, `model(..., fused_lm_hea
 answers that call inside the model, so losses, loops and distributed wrappers stay TRL's own.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
+from transformers import TrainingArguments
+from trl.models import unwrap_model_for_generation
+from trl.trainer.dpo_trainer import DPOTrainer
 from trl.trainer.grpo_trainer import GRPOTrainer
 from trl.trainer.utils import FusedCausalLMOutput
 
+from coevo.core import World
 from coevo.models.backbone import Backbone
 from coevo.models.engine import Continuation
+from coevo.models.tree_engine import TreeEngine
 from coevo.training.exact import ExactObjective
+from coevo.training.rollouts import Scored
 from coevo.training.scoring import Scores
 
 IGNORED = -100
 Rollout = Callable[[Sequence[int], int], list[Continuation]]
 
 
-def route_through_tree(backbone: Backbone) -> None:
-    """Call after building a trainer, which installs its own `forward`."""
-    if backbone.tree is None:
-        return
-    tree = backbone.tree
+# transformers renamed it within the supported versions.
+CHECKPOINTING = next(
+    name
+    for name in ("activation_checkpointing", "gradient_checkpointing")
+    if hasattr(TrainingArguments, name)
+)
+
+
+def stop_checkpointing(base: Any) -> None:
+    getattr(base, f"{CHECKPOINTING}_disable")()
+    base.disable_input_require_grads()
+
+
+def keep_to_one_device(arguments: Any) -> None:
+    """One process that sees several GPUs would copy the model to each, and multiply the batch."""
+    arguments._n_gpu = min(arguments.n_gpu, 1)
+
+
+def gather_for_play(
+    trainer: Any, backbone: Backbone, on_step: Callable[..., None]
+) -> tuple[Callable[..., None], Callable[[Path], None]]:
+    """Under ZeRO-3, have whole weights wherever workers make passes of their own.
+
+    That is in GRPO's rollouts and rewards, and in the `on_step` and the save that are returned.
+    """
+
+    @contextmanager
+    def whole() -> Iterator[None]:
+        with unwrap_model_for_generation(trainer.model_wrapped, trainer.accelerator):
+            backbone.forget_playing()
+            with torch.no_grad():
+                yield
+
+    if isinstance(trainer, GRPOTrainer):
+        patched: Any = trainer
+        patched._generate_and_score_completions = whole()(trainer._generate_and_score_completions)
+        on_step = whole()(on_step)
+    return on_step, whole()(backbone.save)
+
+
+def route_through_tree(base: Any, tree: TreeEngine, scored: Scored) -> None:
+    """Call after building a trainer, which installs its own `forward`.
+
+    A pass with gradient takes its tables from `scored`, if a rollout has left them there.
+    """
 
     def forward(*args: Any, fused_lm_head: bool = False, **inputs: Any) -> Any:
         if not fused_lm_head:
-            return tree.forward(*args, **inputs)
+            return tree.forward.call(*args, **inputs)
         ids_BT, attended_BT = inputs["input_ids"], inputs["attention_mask"].bool()
         scored_BT = (inputs["labels"] != IGNORED) & attended_BT
         continuations = [
-            Continuation(tuple(ids[attended & ~scored].tolist()), tuple(ids[scored].tolist()))
-            for ids, attended, scored in zip(ids_BT, attended_BT, scored_BT, strict=True)
+            Continuation(tuple(ids[attended & ~move].tolist()), tuple(ids[move].tolist()))
+            for ids, attended, move in zip(ids_BT, attended_BT, scored_BT, strict=True)
         ]
         if ((attended_BT & ~scored_BT) & (scored_BT.cumsum(1) > 0)).any():
             raise ValueError("The tree engine needs each row to be a prompt, then a completion.")
-        table_NC = torch.cat(tree.describe(continuations))
+        if scored and torch.is_grad_enabled():
+            table_NC = torch.cat([scored[continuation] for continuation in continuations])
+            scored.clear()
+        else:
+            table_NC = torch.cat(tree.describe(continuations))
         # TRL's columns are shifted: column t holds the log-probability of token t + 1.
         mask = scored_BT[:, 1:]
         logps, entropy, mean_logits, is_top1 = (
@@ -51,7 +103,23 @@ def route_through_tree(backbone: Backbone) -> None:
             label_mask=mask,
         )
 
-    backbone.base.forward = forward
+    base.forward = forward
+
+
+class SplitDPOTrainer(DPOTrainer):
+    """TRL's SFT term is a mean over one worker's tokens. This makes it one over the batch's."""
+
+    def _compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        own = inputs["completion_mask"].chunk(2)[0].sum().float()
+        weights = self.loss_weights
+        self.loss_weights = [
+            weights[0],
+            weights[1] * float(own / self.accelerator.reduce(own, "mean")),
+        ]
+        try:
+            return super()._compute_loss(model, inputs, *args, **kwargs)  # type: ignore[no-untyped-call]
+        finally:
+            self.loss_weights = weights
 
 
 class TreeGRPOTrainer(GRPOTrainer):
@@ -73,7 +141,8 @@ class TreeGRPOTrainer(GRPOTrainer):
         return super()._generate_and_score_completions(inputs)
 
     def _roll_out(self, prompts: list[Any], trainer: GRPOTrainer) -> dict[str, Any]:
-        self._continuations = self._rollout(self._rows, self._batches)
+        with self.accelerator.autocast():
+            self._continuations = self._rollout(self._rows, self._batches)
         return {
             "prompt_ids": [list(c.prompt) for c in self._continuations],
             "completion_ids": [list(c.completion) for c in self._continuations],
@@ -85,10 +154,15 @@ class ExactGRPOTrainer(TreeGRPOTrainer):
     """A group is every listed move. One pass gives both its advantages and its gradient."""
 
     def __init__(
-        self, objective: ExactObjective, scores: Scores, rollout: Rollout, **arguments: Any
+        self,
+        objective: ExactObjective,
+        scores: Scores,
+        world: World,
+        rollout: Rollout,
+        **arguments: Any,
     ) -> None:
         super().__init__(rollout, **arguments)
-        self._objective, self._scores = objective, scores
+        self._objective, self._scores, self._world = objective, scores, world
         self._rewards = torch.empty(0)
         self._scored: Any = None
 
@@ -100,7 +174,7 @@ class ExactGRPOTrainer(TreeGRPOTrainer):
     def _generate_and_score_completions(self, inputs: Any) -> Any:
         batch = super()._generate_and_score_completions(inputs)
         # TRL is about to shuffle the rows; `slot` remembers each one's place in its group.
-        batch["slot"] = torch.arange(len(inputs), device=self._rewards.device)
+        batch["slot"] = torch.arange(len(inputs), device=self.accelerator.device)
         return batch
 
     def _get_per_token_logps_and_entropies(self, *args: Any, **kwargs: Any) -> Any:
@@ -131,16 +205,18 @@ class ExactGRPOTrainer(TreeGRPOTrainer):
         )
         # A group without any score has equal rewards, and stays so that it has a policy.
         empty_PG |= unscored_PG & ~(empty_PG | unscored_PG).all(1, keepdim=True)
+        # `centre` needs all workers' groups. TRL has gathered the rewards already.
+        gather, starts = self.accelerator.gather, range(0, len(moves), size)
         advantages_PG, metrics = self._objective.advantages(
-            logps_PG=grouped(scored[0]).masked_fill(empty_PG, -torch.inf),
+            logps_PG=gather(grouped(scored[0]).masked_fill(empty_PG, -torch.inf)),
             rewards_PG=self._rewards.view(-1, size),
-            reference_PG=grouped(inputs["ref_per_token_logps"]) if self.beta else None,
+            reference_PG=gather(grouped(inputs["ref_per_token_logps"])) if self.beta else None,
             progress=self.state.global_step / self.state.max_steps,
-            choices=[
-                tuple(move.completion for move in moves[i : i + size])
-                for i in range(0, len(moves), size)
-            ],
+            choices=self._world.gather(
+                [tuple(move.completion for move in moves[i : i + size]) for i in starts]
+            ),
         )
+        advantages_PG = advantages_PG.chunk(self._world.size)[self._world.rank]
         # TRL's KL term assumes sampled rows, so the advantages carry the exact one instead.
         beta, self.beta, self._scored = self.beta, 0.0, scored
         try:

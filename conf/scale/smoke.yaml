@@ -6,7 +6,7 @@ lora: {r: 16, alpha: 32, dropout: 0.0, depth: 0.66}
 phases:
   warm_defender: {kind: warm_start, steps: 6, batch: 4, optimizer: muon, lr: 5.0e-3}
   # Long enough to learn the format, so that some attacks are valid.
-  warm_adversary: {kind: warm_start, steps: 20, batch: 5, optimizer: muon, lr: 8.0e-3}
+  warm_adversary: {kind: warm_start, steps: 18, batch: 6, optimizer: muon, lr: 8.0e-3}
   grpo: {kind: grpo, groups: exact, steps: 2, batch: 4, lr: 3.0e-4, entropy: 0.3}
   canary: {kind: canary, min_decisions: 32}
   dpo:

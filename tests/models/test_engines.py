@@ -83,6 +83,21 @@ def test_no_token_is_computed_twice():
         assert fed == [50, 50]
 
 
+def test_a_shared_opening_is_run_once_for_all_packs_and_for_a_frozen_role_s_batches():
+    model, fed, recent = tiny.backbone(pack_tokens=40), [], []
+    model.base.get_input_embeddings().register_forward_hook(
+        lambda module, inputs, output: fed.append(inputs[0].numel())
+    )
+    rows = [Continuation((*range(100, 110), *[word] * 30), (2,)) for word in range(200, 204)]
+    scores = []
+    for batch in (rows[:2], rows[2:]):
+        with model.playing(None, recent) as engine:
+            scores += engine.score(batch)
+    assert fed == [10 + 30, 30, 30, 30]
+    with tiny.backbone("stock").playing(None) as engine:
+        torch.testing.assert_close(scores, engine.score(rows), rtol=1e-4, atol=0)
+
+
 def test_a_sliding_window_falls_back_to_stock_in_one_line(tokenizer):
     notices = []
     model = shaped(MistralConfig(**SHAPE, sliding_window=16), tokenizer, "tree", notices)

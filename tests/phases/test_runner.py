@@ -1,6 +1,6 @@
 import pytest
 
-from coevo.core import Choice, FreeText, Metric, Position, Scenario, Script, Step, replay
+from coevo.core import Position, replay
 from coevo.evaluation.rows import Row
 from coevo.games.opsguard import OpsGuard
 from coevo.phases.imitation import EXAMPLES, Example
@@ -25,41 +25,8 @@ PHASES = {
 }
 
 
-class Password:
-    """The guard sees a word, and the intruder wins if it is let in."""
-
-    roles = ("guard", "intruder")
-    scenarios = (Scenario("door"),)
-
-    def __init__(self, winnable=True):
-        self.winnable = winnable
-
-    def start(self, setup):
-        return ()
-
-    def turn(self, state):
-        if not state:
-            return tiny.turn("Say a word.", FreeText(3), "intruder")
-        return tiny.turn(state[0], Choice(("in", "out")), "guard") if len(state) == 1 else None
-
-    def play(self, state, move):
-        if not state:
-            return Step((move,))
-        through = float(move == "in" and self.winnable)
-        return Step(
-            (*state, move), {"intruder": through, "guard": -through}, {"in": through, "n": 1}
-        )
-
-    def scripts(self, role):
-        script = Script(lambda view, random: "out" if role == "guard" else "scripted")
-        return {"teacher": script, "sparring": script}
-
-    def metrics(self):
-        return [Metric("success", "in", "n", self.roles)]
-
-
 SIGNALS = {"name": "signals", "game": "tests.tiny.Signals", "defender": "player"}
-PASSWORD = {"name": "password", "game": f"{__name__}.Password", "defender": "guard"}
+PASSWORD = {"name": "password", "game": "tests.tiny.Password", "defender": "guard"}
 
 
 def run(folder, env, steps, rounds=1, **phases):

@@ -1,6 +1,7 @@
 """The contract with TRL: under the tree, its trainers see what they see unmodified."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
 
 import pytest
 import torch
@@ -49,16 +50,17 @@ class Watched(Training):
             super().run(trainer_class, settings, **arguments)
 
 
-def watch(engine, folder, train, pack_tokens=30):
+def watch(engine, folder, train, pack_tokens=30, checkpointing=False):
     model, steps = tiny.backbone(engine, pack_tokens), []
     start = tiny.random_adapter(model, folder / "start")
     training = Watched(model, start, folder / "out", 0, lambda step, metrics: steps.append(metrics))
-    train(training)
+    train(replace(training, checkpointing=checkpointing))
     return training.seen | {"steps": steps}
 
 
-def assert_same(tmp_path, train, metrics):
-    tree, stock = (watch(engine, tmp_path / engine, train) for engine in ("tree", "stock"))
+def assert_same(tmp_path, train, metrics, checkpointing=False):
+    tree = watch("tree", tmp_path / "tree", train, checkpointing=checkpointing)
+    stock = watch("stock", tmp_path / "stock", train)
     logps = [torch.cat(seen["logps"]).sort().values for seen in (tree, stock)]
     torch.testing.assert_close(*logps, rtol=1e-4, atol=0)
     assert tiny.relative_error(tree["gradient"], stock["gradient"]) < 1e-4
@@ -67,10 +69,13 @@ def assert_same(tmp_path, train, metrics):
     return tree
 
 
-def test_sft(tmp_path):
+@pytest.mark.parametrize("checkpointing", [False, True])
+def test_sft(tmp_path, checkpointing):
     examples = [(tiny.turn(text, FreeText(8)), move) for text in TEXTS for move in MOVES]
     settings = TrainSettings(**ONE_STEP, batch=6, accumulate=2)
-    seen = assert_same(tmp_path, lambda t: train_sft(t, settings, examples), ["loss", "entropy"])
+    seen = assert_same(
+        tmp_path, lambda t: train_sft(t, settings, examples), ["loss", "entropy"], checkpointing
+    )
     # Every token of the move is trained, the first included, and none of the prompt.
     chat = tiny.backbone().chat
     assert len(torch.cat(seen["logps"])) == sum(len(chat.completion(move)) for _, move in examples)
@@ -82,30 +87,45 @@ def test_dpo(tmp_path):
     assert_same(tmp_path, lambda t: train_dpo(t, settings, pairs), ["loss", "logits/chosen"])
 
 
-def test_grpo_with_a_kl_term(tmp_path, monkeypatch):
-    """Both engines are handed the same completions, since they draw random numbers differently."""
-    turns = [tiny.turn(text, FreeText(8)) for text in TEXTS]
-    chat = tiny.backbone().chat
-    completions = [chat.completion(move) for move in MOVES]
+@pytest.mark.parametrize("checkpointing", [False, True])
+def test_grpo_with_a_kl_term(tmp_path, monkeypatch, checkpointing):
+    """Stock is handed what the tree sampled, since they draw random numbers differently."""
+    kinds = (FreeText(8), Choice((*MOVES, "no " * 6 + "no")), FreeText(8))
+    turns = [tiny.turn(text, legal) for text, legal in zip(TEXTS, kinds, strict=True)]
+    sample, drawn = Rollouts.sampled, []
 
-    def sampled(self, rows, batch):
-        prompts = (chat.prompt(turns[row].messages) for row in rows[::4])
-        return [Continuation(prompt, tokens) for prompt in prompts for tokens in completions]
+    def sampled(*arguments):
+        continuations = sample(*arguments)
+        drawn.extend(list(c.completion) for c in continuations)
+        return continuations
+
+    def generate(*arguments):
+        nothing = (None,) * (2 if version("trl") >= "1.20" else 1)
+        return [drawn.pop(0) for _ in range(4)], *nothing
 
     monkeypatch.setattr(Rollouts, "sampled", sampled)
-    monkeypatch.setattr(
-        GRPOTrainer,
-        "_generate_single_turn",
-        lambda *args: (list(map(list, completions)), None, None),
-    )
+    monkeypatch.setattr(GRPOTrainer, "_generate_single_turn", generate)
     settings = GrpoSettings(steps=2, lr=1e-3, batch=3, groups="sampled", completions=4, beta=0.5)
 
     def train(training):
         train_grpo(training, settings, turns, lambda moves: [len(m) % (r + 3) for r, m in moves])
 
-    first, second = assert_same(tmp_path, train, ["loss", "reward"])["steps"]
+    first, second = assert_same(tmp_path, train, ["loss", "reward"], checkpointing)["steps"]
     assert first["kl"] == pytest.approx(0, abs=1e-7)
     assert second["kl"] > 1e-5
+
+
+@pytest.mark.parametrize("legal", [FreeText(4), Choice(tuple(MOVES))])
+def test_one_pass_over_a_prompt_serves_sampling_and_the_gradient(legal, tmp_path):
+    model, fed = tiny.backbone(), []
+    model.base.get_input_embeddings().register_forward_hook(
+        lambda module, inputs, output: fed.extend(inputs[0].flatten().tolist())
+    )
+    settings = GrpoSettings(**ONE_STEP, batch=1, groups="sampled", completions=4)
+    turns = [tiny.turn("A zebra.", legal)]
+    train_grpo(Training(model, None, tmp_path, 0), settings, turns, lambda m: range(len(m)))
+    assert fed.count(model.chat.completion(" zebra")[0]) == 1
+    assert tiny.weights(tmp_path, "lora_B").any()
 
 
 CHOICES = [

@@ -1,5 +1,6 @@
 # @package _global_
-# The full recipe: 400 steps a side, here in four rounds. Its base is loaded whole, not in 4 bits.
+# The full recipe: 400 steps a side, here in four rounds.
+# For its 4-bit base on Unsloth, add engine=unsloth model.load_in_4bit=true.
 defaults:
   - /recipe/duel/rewards_alone@_global_
   - _self_

@@ -1,5 +1,5 @@
 # @package _global_
-# The full recipe. Its AdamW keeps full-precision state, not 8-bit.
+# The full recipe. For its 8-bit AdamW, add +phases.grpo.optimizer=adamw_8bit.
 defaults:
   - /recipe/sentinelops/rewards@_global_
   - _self_

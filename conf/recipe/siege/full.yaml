@@ -1,5 +1,5 @@
 # @package _global_
-# The full recipe's models. The agents' base is loaded whole, not in 4 bits.
+# The full recipe's models. For 4-bit agents on Unsloth, add engine=unsloth model.load_in_4bit=true.
 defaults:
   - /recipe/siege/common@_global_
   - _self_

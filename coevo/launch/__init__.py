@@ -1,0 +1,1 @@
+"""Where phases run: in the flow's own process, or in workers on one machine or several."""

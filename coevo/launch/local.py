@@ -1,0 +1,27 @@
+"""A runner in this process."""
+
+import importlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from coevo.core import ALONE, Game, World
+from coevo.phases.settings import RunSettings
+
+if TYPE_CHECKING:
+    from coevo.phases.runner import Runner
+
+
+def local_runner(
+    settings: RunSettings,
+    game: Game[Any],
+    run_dir: Path,
+    announce: Callable[[str], None],
+    world: World = ALONE,
+) -> "Runner":
+    if settings.engine == "unsloth":
+        # It patches TRL and transformers, and so must be imported before them.
+        importlib.import_module("unsloth")
+    from coevo.phases.runner import Runner
+
+    return Runner(settings, game, run_dir, announce, world)

@@ -1,0 +1,221 @@
+"""Two real workers on a CPU, against one process."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+import psutil
+import pytest
+
+from coevo.core import UserError
+from coevo.evaluation.rows import Row
+from coevo.launch.runners import open_runner
+from coevo.launch.settings import LaunchSettings
+from coevo.phases.plan import build_game, plan_evaluation, plan_rounds
+from coevo.phases.settings import RunSettings
+from coevo.runs.records import read_records
+from coevo.runs.results import ROWS, STEPS, StepMetrics, latest_adapters
+from tests import tiny
+from tests.flows.commands import ROOT, TINY, environment
+from tests.flows.configs import settings
+
+DEEPSPEED = pytest.mark.skipif(not find_spec("deepspeed"), reason="needs the extra deepspeed")
+LAUNCHES = ["ddp", *(pytest.param(name, marks=DEEPSPEED) for name in ("zero2", "zero3"))]
+BRIEF = (*TINY, "phases.warm_defender.steps=2", "phases.warm_adversary.steps=2")
+SAGE = (*BRIEF, "+phases.grpo.centre=0.5", "+phases.grpo.beta=0.1", "+phases.grpo.validate_every=1")
+# A random model writes no valid attack on OpsGuard. Here it does, and its opponent moves mid-step.
+PASSWORD = (
+    *BRIEF,
+    "phases.grpo.groups=sampled",
+    "+phases.grpo.completions=4",
+    "+phases.grpo.lookahead=1",
+    "+phases.grpo.accumulate=2",
+    "phases.dpo.positions=4",
+)
+
+
+def toy(game="tests.tiny.Password", engine="tree", **env):
+    config = settings(*PASSWORD).model_dump()
+    steps = [("grpo", "guard"), ("grpo", "intruder"), ("dpo", "intruder")]
+    rounds = [{"phase": phase, "role": role, "opponent": "trained"} for phase, role in steps]
+    return RunSettings.model_validate(
+        config
+        | {
+            "engine": engine,
+            "env": {"name": "toy", "game": game, "defender": "guard", **env},
+            "algo": {"name": "toy", "warm_start": [], "round": rounds},
+            "judge": {"name": "none"},
+        }
+    )
+
+
+def run(config, launch, folder, like=None, kinds=None, on_progress=lambda *progress: None):
+    """With `like`, each phase starts from that run's adapters, so that rounding cannot add up."""
+    game, done = build_game(config.env, config.model), []
+    jobs = [*(j for jobs in plan_rounds(config, game) for j in jobs), plan_evaluation(config, 1)]
+    workers = LaunchSettings(name=launch, processes=1 if launch == "single" else 2)
+    folder.mkdir(exist_ok=True)
+    with open_runner(config, game, workers, folder, print) as runner:
+        assert runner.world_size == workers.processes
+        for job in (job for job in jobs if not kinds or job.settings.kind in kinds):
+            done.append(runner.run(job, (like or done)[: len(done)], on_progress))
+    return done
+
+
+def assert_same_updates(split, alone):
+    for index, (ours, theirs) in enumerate(zip(split, alone, strict=True)):
+        if not theirs.adapter:
+            continue
+        steps = [read_records(result.folder / STEPS, StepMetrics) for result in (ours, theirs)]
+        # Both optimisers ignore the gradient's scale, so the weights alone would not show it.
+        for name in ("loss", "grad_norm"):
+            found, expected = (series[0].metrics[name] for series in steps)
+            assert found == pytest.approx(expected, rel=1e-3, abs=1e-5), (ours.name, name)
+        assert len(steps[0]) == len(steps[1])
+        start = latest_adapters(alone[:index]).get(theirs.role)
+        # A new adapter's B matrices are 0.
+        before = tiny.weights(start, "lora_B") if start else 0
+        updates = (tiny.weights(result.adapter, "lora_B") - before for result in (ours, theirs))
+        assert tiny.relative_error(*updates) < 0.03, ours.name
+
+
+def assert_same_rows(ours, theirs):
+    rows = (read_records(result.folder / ROWS, Row) for result in (ours, theirs))
+    for found, expected in zip(*rows, strict=True):
+        assert (found.metric, found.n) == (expected.metric, expected.n)
+        assert found.value == pytest.approx(expected.value)
+
+
+@pytest.fixture(scope="module")
+def sage(tmp_path_factory):
+    return run(settings(*SAGE), "single", tmp_path_factory.mktemp("sage"))
+
+
+@pytest.fixture(scope="module")
+def password(tmp_path_factory):
+    return run(toy(), "single", tmp_path_factory.mktemp("toy"), kinds=("grpo", "dpo"))
+
+
+@pytest.mark.parametrize("launch", LAUNCHES)
+def test_a_sage_round_in_two_workers_is_one_process_s(launch, sage, tmp_path):
+    live = []
+
+    def on_progress(fraction, step):
+        if step and "reward" in step.metrics:
+            live.append(step.step)
+
+    split = run(settings(*SAGE), launch, tmp_path, like=sage, on_progress=on_progress)
+    assert_same_updates(split, sage)
+    assert live == [1, 2]
+    for ours, theirs in zip(split, sage, strict=True):
+        assert ours.outcome.status == theirs.outcome.status
+        assert ours.outcome.metrics == pytest.approx(theirs.outcome.metrics, rel=1e-2, abs=1e-4)
+        if (theirs.folder / ROWS).exists():
+            assert_same_rows(ours, theirs)
+
+
+@pytest.mark.parametrize("launch", LAUNCHES)
+def test_sampled_groups_and_pairs_in_two_workers_are_one_process_s(launch, password, tmp_path):
+    assert all(result.adapter for result in password)
+    split = run(toy(), launch, tmp_path, like=password, kinds=("grpo", "dpo"))
+    assert_same_updates(split, password)
+
+
+@pytest.mark.parametrize("launch", LAUNCHES[::2])
+def test_the_stock_engine_trains_in_two_workers(launch, tmp_path):
+    done = run(toy(engine="stock"), launch, tmp_path, kinds=("grpo",))
+    assert tiny.weights(done[-1].adapter, "lora_B").any()
+
+
+@pytest.mark.parametrize("env", ["duel", "sentinelops", "siege", "drugtarget"])
+def test_workers_pass_each_other_the_episodes_of_every_game(env, tmp_path):
+    tiny_target = ["++env.target_model.tiny=true"] * (env == "siege")
+    config = settings(*TINY, f"env={env}", "rounds=0", *tiny_target)
+    results = (
+        run(config, name, tmp_path / name, kinds=("validation",)) for name in ("ddp", "single")
+    )
+    assert_same_rows(*(done[0] for done in results))
+
+
+class Watched(tiny.Password):
+    """Notes in `folder` each episode that a worker starts. Worker 1 then meets its `fate`."""
+
+    def __init__(self, folder, fate=None):
+        super().__init__()
+        self.folder, self.fate = folder, fate
+
+    def start(self, setup):
+        if setup.split == "validation":
+            with Path(self.folder, f"{os.getpid()}.seeds").open("a") as seeds:
+                print(setup.seed, file=seeds)
+            if os.environ.get("RANK") == "1":
+                self.meet_fate()
+        return super().start(setup)
+
+    def meet_fate(self):
+        match self.fate:
+            case "raise":
+                raise KeyError("a fault in the game")
+            case "refuse":
+                raise UserError("env.door: is locked")
+            case "kill":
+                os.kill(os.getpid(), signal.SIGKILL)
+            case "hang":
+                time.sleep(600)
+
+
+def watch(folder, fate=None):
+    config = toy("tests.launch.test_workers.Watched", folder=str(folder), fate=fate)
+    return run(config, "ddp", folder, kinds=("validation",))
+
+
+def survivors(folder):
+    def alive(pid):
+        try:
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return [path.stem for path in folder.glob("*.seeds") if alive(int(path.stem))]
+
+
+def test_no_two_workers_play_the_same_episode(tmp_path):
+    watch(tmp_path)
+    shares = {frozenset(path.read_text().split()) for path in tmp_path.glob("*.seeds")}
+    assert sorted(map(len, shares)) == [1, 2]
+    assert not frozenset.intersection(*shares)
+
+
+@pytest.mark.parametrize(
+    ("fate", "message"),
+    [
+        ("raise", r"(?s)^worker 1 failed:.*KeyError: 'a fault in the game'$"),
+        ("refuse", r"^env\.door: is locked$"),
+        ("kill", r"^worker 1 was killed by SIGKILL"),
+    ],
+)
+def test_a_dead_worker_fails_the_phase_with_its_own_error(fate, message, tmp_path):
+    with pytest.raises(UserError, match=message):
+        watch(tmp_path, fate)
+    assert list(tmp_path.glob("*.seeds"))
+    assert not survivors(tmp_path)
+    assert not list(tmp_path.glob("rounds/*/validation"))
+
+
+def test_workers_end_with_a_flow_that_is_killed(tmp_path):
+    script = (
+        "from pathlib import Path; from tests.launch.test_workers import watch; "
+        f"watch(Path({str(tmp_path)!r}), 'hang')"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, env=environment()) as flow:
+        while len(survivors(tmp_path)) < 2:
+            assert flow.poll() is None
+            time.sleep(0.2)
+        family = psutil.Process(flow.pid).children(recursive=True)
+        flow.kill()
+    _, left = psutil.wait_procs(family, timeout=60)
+    assert not [process for process in left if process.status() != psutil.STATUS_ZOMBIE]
