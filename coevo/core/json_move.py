@@ -66,6 +66,10 @@ class JsonMove:
     def describe(self) -> str:
         return f"a JSON object of this schema: {self.schema}"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers send each other turns, and the validators in `shapes` cannot be pickled."""
+        return type(self), (self.schema, self.max_tokens, self.aliases)
+
     @cached_property
     def shapes(self) -> list[tuple[Mapping[str, Any], Any]]:
         """The schema of each alternative, with its validator."""
