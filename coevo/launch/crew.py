@@ -18,6 +18,12 @@ from coevo.phases.settings import RunSettings
 
 # How long a worker that is done may take to clean up after itself.
 EXIT_SECONDS = 10
+# Modules that take seconds to import. One that is not installed is passed over.
+_PRELOADED = [
+    "coevo.phases.runner",
+    "transformers.models.llama.modeling_llama",
+    "deepspeed.runtime.zero.muon.muon_optimizer",
+]
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,7 @@ def _context() -> Any:
     if count_gpus():
         return get_context("spawn")
     context = get_context("forkserver")
-    context.set_forkserver_preload(["coevo.phases.runner"])
+    context.set_forkserver_preload(_PRELOADED)
     return context
 
 

@@ -120,6 +120,11 @@ def _join(post: Post) -> World:
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(max(1, torch.get_num_threads() // launch.local_processes))
         os.environ["OMP_NUM_THREADS"] = str(torch.get_num_threads())
+    if launch.zero and not gpu:
+        from deepspeed.ops import __compatible_ops__
+
+        # It would need a compiler and a minute, to speed up sums that are small here.
+        __compatible_ops__["deepspeed_shm_comm"] = False
     backend = "nccl" if gpu else "gloo"
     distributed.init_process_group(backend, post.meeting, PATIENCE, launch.processes, post.rank)
     state = PartialState(cpu=not (gpu or launch.zero), backend=backend)

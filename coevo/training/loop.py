@@ -82,11 +82,11 @@ class Training:
         trl_bridge.keep_to_one_device(arguments["args"])
         with backbone.training(self.start, self.seed):
             trainer = trainer_class(
-                model=backbone.model,
-                processing_class=backbone.chat.tokenizer,
-                optimizers=(self._optimizer(settings), None),
-                **arguments,
+                model=backbone.model, processing_class=backbone.chat.tokenizer, **arguments
             )
+            if settings.optimizer == "muon":
+                # Under DeepSpeed, the trainer would drop a ready optimiser for its own AdamW.
+                trainer.optimizer_cls_and_kwargs = self._muon(settings)
             trainer.remove_callback(PrinterCallback)
             if tree := self.tree:
                 trl_bridge.route_through_tree(backbone.base, tree, self.scored)
@@ -101,12 +101,9 @@ class Training:
                     trl_bridge.stop_checkpointing(backbone.base)
         save(self.out)
 
-    def _optimizer(self, settings: TrainSettings) -> torch.optim.Optimizer | None:
-        """None leaves the trainer its own AdamW."""
-        if settings.optimizer != "muon":
-            return None
+    def _muon(self, settings: TrainSettings) -> tuple[Callable[..., Any], dict[str, Any]]:
         weights = [weight for weight in self.backbone.model.parameters() if weight.requires_grad]
-        return ZeroMuon(weights, settings) if self.world.zero else muon(weights, settings)
+        return ZeroMuon if self.world.zero else muon, {"params": weights, "settings": settings}
 
 
 def _deepspeed(stage: int) -> dict[str, Any]:
