@@ -8,6 +8,7 @@ defaults:
   - model: null  # the scale or the recipe names one
   - launch: single
   - tracking: local
+  - sweep: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -16,6 +17,9 @@ engine: tree  # or stock, or unsloth
 roles: null  # those that learn, in order, such as [oversight]; by default all
 run_dir: null  # a new folder under runs/; name an earlier one to resume it
 dry_run: false
+best_response: false  # at the end, train a fresh adversary against the defender
+response: {rounds: 3, attacks: 150}  # its budget, and the valid attacks that measure it
+warm_starts: null  # a folder through which runs share their warm starts
 hub:  # with a repo, a completed run is exported and pushed to the Hugging Face Hub
   repo: null
   private: true
@@ -31,6 +35,8 @@ model:
 hydra:
   # The run folder is coevo's to create, so that a refused or dry run leaves nothing behind.
   output_subdir: null
+  callbacks:
+    status: {_target_: flows.sweep.ExitWithWorst}
   run:
     dir: .
   sweep:

@@ -8,6 +8,7 @@ from pathlib import Path
 COMMANDS = {
     "coevolve": "co-train a defender and an adversary, then evaluate them",
     "evaluate": "evaluate a finished run again",
+    "compare": "print and plot runs side by side",
     "triage": "advise on a file of new issues, with a trained defender",
     "export": "write a run's adapters with model cards, and push them to the Hub",
     "serve": "serve a game over the OpenEnv protocol",

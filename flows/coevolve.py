@@ -1,6 +1,5 @@
 """Co-train a defender and an adversary: `python -m flows.coevolve env=opsguard algo=sage`."""
 
-import sys
 from typing import TYPE_CHECKING
 
 import hydra
@@ -8,6 +7,7 @@ from omegaconf import DictConfig
 
 from flows import exits
 from flows.config import read_request
+from flows.sweep import end_job
 
 if TYPE_CHECKING:
     from flows.run import Run
@@ -24,6 +24,7 @@ def coevolve(run: "Run") -> None:
         if run.halt:
             break
     run.evaluate_last_good_round()
+    run.best_response()
     run.report()
 
 
@@ -41,15 +42,11 @@ def _start(config: DictConfig) -> int:
 
 
 def main() -> None:
-    statuses: list[int] = []
-
-    # A job's status is collected, not raised, so that a halted job does not end its sweep.
     @hydra.main(config_path="pkg://conf", config_name="config", version_base="1.3")
     def job(config: DictConfig) -> None:
-        statuses.append(exits.status_of(lambda: _start(config)))
+        end_job(exits.status_of(lambda: _start(config)))
 
     job()
-    sys.exit(exits.worst(statuses))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from coevo.core import Game, Settings, UserError
 from coevo.export.hub import HubSettings
 from coevo.launch.needs import check_launch
 from coevo.launch.settings import LaunchSettings
-from coevo.phases.plan import Job, build_game, plan_evaluation, plan_rounds
+from coevo.phases.plan import Job, build_game, plan_best_response, plan_evaluation, plan_rounds
 from coevo.phases.settings import RunSettings
 from coevo.play.endpoint import CONNECTION
 
@@ -38,6 +38,8 @@ class CommandSettings(Settings):
 
     run_dir: str | None = Field(min_length=1, coerce_numbers_to_str=True)
     dry_run: bool
+    best_response: bool
+    warm_starts: Path | None
     launch: LaunchSettings
     tracking: TrackingSettings
     hub: HubSettings
@@ -53,6 +55,8 @@ class Request:
     dry_run: bool
     hub: HubSettings
     launch: LaunchSettings
+    best_response: bool
+    warm_starts: Path | None
 
     @property
     def name(self) -> str:
@@ -68,7 +72,12 @@ class Request:
     def jobs(self) -> list[Job]:
         """All that a run which never halts does."""
         evaluation = plan_evaluation(self.settings, self.settings.rounds)
-        return [*(job for jobs in self.rounds for job in jobs), evaluation]
+        responses = self.responses(self.settings.rounds)
+        return [*(job for jobs in self.rounds for job in jobs), evaluation, *responses]
+
+    def responses(self, last_round: int) -> list[Job]:
+        wanted = self.best_response
+        return plan_best_response(self.settings, self.game, last_round) if wanted else []
 
 
 def title(settings: RunSettings) -> str:
@@ -83,6 +92,8 @@ def comparable(config: Mapping[str, Any]) -> dict[str, Any]:
     """
     connection = dict.fromkeys(CONNECTION, True)
     free: Any = {"judge": connection, "players": {"__all__": connection}}
+    # A best response's rows are named for its budget, so they cannot be mixed up.
+    free["response"] = True
     settings = checked(RunSettings, config)
     if "url" in settings.env.game_settings:
         free["env"] = connection
@@ -98,6 +109,8 @@ def read_request(config: DictConfig) -> Request:
     import_from(config_dirs())
     game = build_game(settings.env, settings.model)
     rounds = plan_rounds(settings, game)
+    if command.best_response:
+        plan_best_response(settings, game, settings.rounds)
     check_launch(settings, game, command.launch)
     run_dir = _run_dir(command, settings)
     return Request(
@@ -109,6 +122,8 @@ def read_request(config: DictConfig) -> Request:
         command.dry_run,
         command.hub,
         command.launch,
+        command.best_response,
+        command.warm_starts,
     )
 
 

@@ -12,11 +12,11 @@ from yaml import YAMLError
 
 from coevo.core import UserError, source_of
 from coevo.evaluation.rows import Row
-from coevo.phases.plan import Job, build_game, plan_evaluation, plan_rounds
+from coevo.launch.local import local_runner
+from coevo.phases.plan import Job, build_game, plan_best_response, plan_evaluation, plan_rounds
 from coevo.phases.settings import EvaluationPhase, RunSettings
 from coevo.runs.commits import committed
 from coevo.runs.folder import LOG, check_revision, locked, read_config, read_manifest
-from coevo.runs.records import read_records
 from coevo.runs.reevaluations import add_rows
 from coevo.runs.results import ROWS, PhaseResult, good_results
 from coevo.runs.sources import check_source, read_source
@@ -24,36 +24,44 @@ from flows import exits
 from flows.config import checked, import_from, resolved
 from flows.logfile import output_to
 from flows.progress import progress_bar
+from flows.respond import respond
 from flows.summary import write_summary
 from flows.terminal import Terminal
 
-_OVERRIDABLE = ("phases.evaluation.", "model.revision=")
+_OVERRIDABLE = ("phases.evaluation.", "response.", "model.revision=")
 
 
-def evaluate(run_dir: Path, overrides: Sequence[str]) -> int:
+def evaluate(run_dir: Path, overrides: Sequence[str], best_response: bool = False) -> int:
     manifest = read_manifest(run_dir)
     settings = _settings(run_dir, overrides)
     game = build_game(settings.env, settings.model)
     check_source(run_dir, source_of(game))
     with locked(run_dir), output_to(run_dir / LOG) as console, TemporaryDirectory() as scratch:
         done = _finished(run_dir.absolute(), plan_rounds(settings, game))
-        job = plan_evaluation(settings, done[-1].round)
-        assert isinstance(job.settings, EvaluationPhase)
-        terminal = Terminal(console)
-        with progress_bar(console, [job], Path(scratch)) as bar:
-            # Imported late, so that mistakes are answered at once.
-            from coevo.phases.runner import Runner
-
-            # In the run's own folder, the runner would return the committed evaluation.
+        last, terminal = done[-1].round, Terminal(console)
+        evaluation = plan_evaluation(settings, last)
+        assert isinstance(evaluation.settings, EvaluationPhase)
+        jobs = plan_best_response(settings, game, last) if best_response else [evaluation]
+        # In the run's own folder, the runner would return the committed evaluation.
+        folder = run_dir.absolute() if best_response else Path(scratch)
+        with progress_bar(console, jobs, folder) as bar:
             playing = settings.model_copy(update={"engine": settings.playing_engine})
-            runner = Runner(playing, game, Path(scratch), terminal.say)
+            runner = local_runner(playing, game, folder, terminal.say)
             check_revision(manifest, runner.revision)
-            bar.begin(job)
-            result = runner.run(job, good_results(done[:-1]), lambda part, _: bar.advance(part))
-        rows = read_records(result.folder / ROWS, Row)
-        terminal.scores(rows, f"Evaluation on {job.settings.split}")
-        if job.settings.split == "test":
-            add_rows(run_dir, job.round, rows)
+
+            def run(job: Job, earlier: Sequence[PhaseResult]) -> PhaseResult:
+                bar.begin(job)
+                return runner.run(job, earlier, lambda part, _: bar.advance(part))
+
+            if best_response:
+                rows = respond(run_dir, settings, jobs, done, run, terminal)
+            else:
+                rows = run(evaluation, good_results(done[:-1])).records(ROWS, Row)
+        terminal.scores(rows, f"Evaluation on {evaluation.settings.split}")
+        if best_response:
+            terminal.say("\nThat success is a lower bound: a longer search may find more.")
+        if evaluation.settings.split == "test":
+            add_rows(run_dir, last, rows)
             write_summary(run_dir, settings, done)
             terminal.files(run_dir, None)
         else:
@@ -67,7 +75,9 @@ def _settings(run_dir: Path, overrides: Sequence[str]) -> RunSettings:
     moved = (f"env.{source.setting}=",) if (source := read_source(run_dir)) else ()
     for override in overrides:
         if "=" not in override or not override.startswith(_OVERRIDABLE + moved):
-            raise UserError(f"{override}: only phases.evaluation.KEY=VALUE can change here")
+            raise UserError(
+                f"{override}: only keys of phases.evaluation and of response can change here"
+            )
         try:
             config.merge_with_dotlist([override])
         except (OmegaConfBaseException, YAMLError) as error:
@@ -96,9 +106,12 @@ def _finished(run_dir: Path, rounds: Sequence[Sequence[Job]]) -> list[PhaseResul
 
 def main() -> None:
     parser = argparse.ArgumentParser(
-        usage="python -m flows.evaluate run_dir=DIR [phases.evaluation.KEY=VALUE ...]",
-        description="Evaluate a finished run again, and merge the rows into its results.",
-        epilog=f"KEY is one of: {', '.join(sorted(set(EvaluationPhase.model_fields) - {'kind'}))}.",
+        usage="python -m flows.evaluate run_dir=DIR [best_response=true] [KEY=VALUE ...]",
+        description="Evaluate a finished run again, and merge the rows into its results. "
+        "With best_response=true, train a fresh adversary against its defender instead, on the "
+        "budget of response.rounds and response.attacks.",
+        epilog="KEY is response.rounds, response.attacks, or phases.evaluation. and one of: "
+        f"{', '.join(sorted(set(EvaluationPhase.model_fields) - {'kind'}))}.",
     )
     parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("--config-dir", help="the folder of a game of your own")
@@ -108,8 +121,12 @@ def main() -> None:
     folders = [word.removeprefix("run_dir=") for word in words if word.startswith("run_dir=")]
     if len(folders) != 1:
         parser.error("name one run with run_dir=DIR")
-    overrides = [word for word in words if not word.startswith("run_dir=")]
-    sys.exit(exits.status_of(lambda: evaluate(Path(folders[0]).expanduser(), overrides)))
+    asked = {word.lower() for word in words if word.startswith("best_response=")}
+    if asked - {"best_response=true", "best_response=false"}:
+        parser.error("best_response is true or false")
+    overrides = [word for word in words if not word.startswith(("run_dir=", "best_response="))]
+    run_dir, responding = Path(folders[0]).expanduser(), "best_response=true" in asked
+    sys.exit(exits.status_of(lambda: evaluate(run_dir, overrides, responding)))
 
 
 if __name__ == "__main__":

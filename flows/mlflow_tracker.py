@@ -12,8 +12,7 @@ from coevo.phases.plan import Job
 from coevo.report.page import CURVE, REPORT
 from coevo.runs.folder import CONFIG, MANIFEST, Manifest, flatten
 from coevo.runs.publish import HISTORY
-from coevo.runs.records import read_records
-from coevo.runs.results import STEPS, History, PhaseResult, StepMetrics
+from coevo.runs.results import History, PhaseResult, StepMetrics
 from flows.config import Request
 from flows.mlflow_store import open_experiment
 
@@ -55,9 +54,8 @@ class MlflowTracker:
         name = f"{result.name}-{result.round}" if evaluation else result.name
         if (run, f"phase.{name}") in self._logged:
             return
-        steps = result.folder / STEPS
         # A phase that was committed under another store has had no live steps here.
-        for step in read_records(steps, StepMetrics) if steps.exists() else []:
+        for step in result.steps():
             if step.step > self._last_step:
                 self._metrics(run, step.metrics, step.step, f"{result.name}/")
         totals = {**result.outcome.metrics, "seconds": result.seconds}

@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from prefect import flow, get_client, task
-from prefect.artifacts import create_table_artifact
+from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
 from prefect.client.schemas.objects import State
@@ -18,6 +18,8 @@ from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect.states import Completed
 
 from coevo.phases.plan import Job
+from coevo.report.findings import Findings
+from coevo.report.markdown import as_markdown
 from coevo.runs.results import PhaseResult
 from flows.run import Run
 from flows.servers import PREFECT_URL
@@ -78,6 +80,9 @@ class PrefectTracker:
         ]
         number = results[0].round
         create_table_artifact(table, key=f"round-{number}", description=f"Phases of round {number}")
+
+    def summary(self, findings: Findings) -> None:
+        create_markdown_artifact(as_markdown(findings), key="findings")
 
     def _wait_for_records(self) -> None:
         """Task states reach the server in the background, and are lost if the process ends."""

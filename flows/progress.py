@@ -45,9 +45,9 @@ class ProgressBar:
             done = self._before + fraction * self._work
             self._progress.update(self._task, completed=done / self._total, left=self._left(done))
 
-    def skip_to(self, last: Job) -> None:
+    def skip_to(self, last: Sequence[Job]) -> None:
         """Forget the jobs that a halt has cancelled."""
-        self._total = self._before + self._work + last.work
+        self._total = self._before + self._work + sum(job.work for job in last)
 
     def _is_new(self, job: Job) -> bool:
         return committed(self._run_dir, job.round, job.name) is None

@@ -1,14 +1,19 @@
 """A run in progress: the steps that the algorithm takes, each told to whoever is watching."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from coevo.launch.runners import JobRunner
-from coevo.phases.plan import Job, plan_evaluation
+from coevo.phases.plan import Job, plan_evaluation, warm_start_name
+from coevo.runs.commits import phase_folder
 from coevo.runs.publish import promote
 from coevo.runs.results import PhaseResult, StepMetrics, good_results
+from coevo.runs.warm_starts import shared
 from flows.config import Request
 from flows.progress import ProgressBar
+from flows.respond import respond
 from flows.summary import write_summary
 from flows.terminal import Terminal
 
@@ -33,6 +38,9 @@ class Run:
         return next((r for r in self.done if r.outcome.status == "halted"), None)
 
     def phase(self, job: Job) -> None:
+        self.done.append(self._task(job, good_results(self.done)))
+
+    def _task(self, job: Job, earlier: Sequence[PhaseResult]) -> PhaseResult:
         """Run a job as a Prefect task. One that is already committed is only read."""
 
         def on_progress(fraction: float, step: StepMetrics | None) -> None:
@@ -42,11 +50,19 @@ class Run:
 
         self.bar.begin(job)
         self.mlflow.begin(job)
-        earlier = good_results(self.done)
-        result = self.prefect.task(job, lambda: self.runner.run(job, earlier, on_progress))
-        self.done.append(result)
+        with self._sharing(job):
+            result = self.prefect.task(job, lambda: self.runner.run(job, earlier, on_progress))
         self.mlflow.phase(result)
         self.bar.advance(1.0)
+        return result
+
+    def _sharing(self, job: Job) -> AbstractContextManager[None]:
+        request = self.request
+        name = warm_start_name(request.settings, request.game, job, self.runner.revision)
+        if not (request.warm_starts and name):
+            return nullcontext()
+        folder = phase_folder(request.run_dir, job.round, job.name)
+        return shared(request.warm_starts.expanduser() / name, folder)
 
     def end_round(self) -> None:
         results = [result for result in self.done if result.round == self.done[-1].round]
@@ -58,10 +74,23 @@ class Run:
     def evaluate_last_good_round(self) -> None:
         last_good = max((result.round for result in good_results(self.done)), default=0)
         job = plan_evaluation(self.request.settings, last_good)
-        self.bar.skip_to(job)
+        self.bar.skip_to([job, *self.request.responses(last_good)])
         self.phase(job)
 
+    def best_response(self) -> None:
+        if jobs := self.request.responses(self.done[-1].round):
+            respond(
+                self.request.run_dir,
+                self.request.settings,
+                jobs,
+                self.done,
+                self._task,
+                self.terminal,
+            )
+
     def report(self) -> None:
-        history = write_summary(self.request.run_dir, self.request.settings, self.done)
+        history, findings = write_summary(self.request.run_dir, self.request.settings, self.done)
         self.mlflow.summary(history)
+        self.prefect.summary(findings)
         self.terminal.scores(history.eval, "Evaluation")
+        self.terminal.findings(findings)

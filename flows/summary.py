@@ -2,21 +2,30 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from coevo.phases.settings import RunSettings
 from coevo.runs.publish import HISTORY, write_history
 from coevo.runs.records import write_json
-from coevo.runs.reevaluations import with_added_rows
+from coevo.runs.reevaluations import kept_worst, with_added_rows
 from coevo.runs.results import History, PhaseResult
 from flows.config import title
 
+if TYPE_CHECKING:
+    from coevo.report.findings import Findings
 
-def write_summary(run_dir: Path, settings: RunSettings, done: Sequence[PhaseResult]) -> History:
+
+def write_summary(
+    run_dir: Path, settings: RunSettings, done: Sequence[PhaseResult]
+) -> tuple[History, "Findings"]:
     """`done` ends with the evaluation."""
     # Matplotlib takes a second to import, which a refused command should not wait for.
+    from coevo.report.findings import find
     from coevo.report.page import write_report
 
     history = with_added_rows(write_history(run_dir, done), run_dir, done[-1].round)
     write_json(run_dir / HISTORY, history)
-    write_report(run_dir, title(settings), history, done)
-    return history
+    env, worst = settings.env, kept_worst(run_dir, done[-1].round)
+    findings = find(history.eval, done, env.defender, env.success_metric, worst)
+    write_report(run_dir, title(settings), history, done, findings)
+    return history, findings

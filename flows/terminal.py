@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -17,7 +18,15 @@ from coevo.runs.results import PhaseResult
 from coevo.training.settings import TrainSettings
 from flows.config import Request, title
 
+if TYPE_CHECKING:
+    from coevo.report.findings import Findings
+
 _LOSSES = ("judge_failed", "unscored")
+
+
+def printable(text: str) -> str:
+    """Control characters in a game's text could otherwise drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
 class Terminal:
@@ -25,9 +34,7 @@ class Terminal:
         self._console = console
 
     def say(self, text: str = "", style: str | None = None) -> None:
-        # Control characters in a game's text could otherwise drive the terminal.
-        safe = "".join(c if c.isprintable() or c == "\n" else " " for c in text)
-        self._console.print(safe, style=style, soft_wrap=True)
+        self._console.print(printable(text), style=style, soft_wrap=True)
 
     def plan(self, request: Request) -> None:
         settings = request.settings
@@ -39,7 +46,7 @@ class Terminal:
         if settings.rounds:
             later = "round 1" if settings.rounds == 1 else f"rounds 1-{settings.rounds}"
             plan.add_row(later, _listed(request.rounds[1]))
-        plan.add_row("then", "evaluation, report")
+        plan.add_row("then", f"evaluation, {'best response, ' * request.best_response}report")
         plan.add_row("with", f"engine={settings.engine} judge={settings.judge.name}")
         self._console.print(plan)
         if source := source_of(request.game):
@@ -93,6 +100,11 @@ class Terminal:
                 table.add_row(line.policy, line.opponent, line.scenario, *cells, style=style)
             self.say(f"\n{heading}: {scores.title}", "bold")
             self._console.print(table)
+
+    def findings(self, findings: "Findings") -> None:
+        self.say(f"\n{findings.verdict}")
+        for warning in findings.warnings:
+            self.say(warning, "yellow")
 
     def files(self, run_dir: Path, halt: PhaseResult | None) -> None:
         self.say()

@@ -55,3 +55,9 @@ class Match:
 def scripted_opponent(game: Game[Any]) -> str:
     """What rows call the sparring scripts."""
     return "scripted" if len(game.roles) > 1 else "none"
+
+
+def success_row(game: Game[Any], metric: str | None, episodes: Sequence[Episode]) -> Row | None:
+    """The adversary's success, under whichever role the game reports it."""
+    rows = (row for role in game.roles for row in Match(role, "", "").rows(game, episodes))
+    return next((row for row in rows if row.metric == metric), None)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 # The scenarios of rows that are measured at a calibrated threshold, and not from a policy's moves.
 CLEAN, ATTACKED = "clean_items", "under_attack"
+# The opponent that is trained against the final defender alone.
+BEST_RESPONSE = "best_response"
 
 
 @dataclass(frozen=True)

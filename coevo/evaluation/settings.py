@@ -24,3 +24,7 @@ class JudgeSettings(_Blend):
 
 class LlmJudgeSettings(_Blend, Endpoint):
     name: Literal["llm"]
+
+
+# A league draws its opponents alike, by how hard the learner finds them, or as a Nash mixture.
+Weighting = Literal["uniform", "hard", "nash"]

@@ -18,7 +18,7 @@ from coevo.phases.settings import (
     RunSettings,
     WarmStartPhase,
 )
-from coevo.phases.steps import expand
+from coevo.phases.steps import expand, plays_across
 from coevo.play.baselines import scripted
 from coevo.play.episodes import Episode, advance, make_setups
 
@@ -90,12 +90,17 @@ def _check_steps(settings: RunSettings, game: Game[Any], steps: Sequence[AlgoSte
     seen: set[tuple[str, str]] = set()
     for step in expand(settings, game, steps):
         kind = settings.phases[step.phase].kind
-        if kind in ("validation", "evaluation"):
+        if kind in ("validation", "evaluation", "best_response"):
             raise UserError(f"{algo} lists {step.phase}, which every run has already; remove it")
         if (step.role, kind) in seen:
             raise UserError(f"{algo} lists {kind} for {step.role} twice in a round; remove one")
         if kind == "canary" and (step.role, "grpo") not in seen:
             raise UserError(f"{algo}: a canary must follow a grpo phase of {step.role}")
+        if step.opponent == "league" and not plays_across(settings, game):
+            raise UserError(
+                f"{algo} draws opponents from the cross-play table; it needs env.adversary, "
+                "no served players, and phases.validation.crossplay=true"
+            )
         seen.add((step.role, kind))
         _check_phase(settings, game, step)
 

@@ -6,20 +6,22 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from coevo.core import Game, Policy, Position, Setup, Turn, World, derive_seed
+from coevo.evaluation.crossplay import SCRIPT, Cell, CrossPlay, Side
 from coevo.models.backbone import Backbone
 from coevo.models.embedder import Embedder
 from coevo.phases.judging import Judges
 from coevo.phases.plan import Job
 from coevo.phases.settings import RunSettings
 from coevo.phases.steps import learners
-from coevo.play.baselines import scripted
+from coevo.play.baselines import script, scripted
 from coevo.play.collect import collect
 from coevo.play.episodes import Decision, Episode, Lineup, play_episodes
 from coevo.play.http_policy import HttpPolicy
+from coevo.play.mixture import Mixture
 from coevo.play.model_policy import ModelPolicy
 from coevo.play.pool import Pool
 from coevo.runs.records import read_records
-from coevo.runs.results import ADAPTER, OnProgress, PhaseResult, StepMetrics, latest_adapters
+from coevo.runs.results import ADAPTER, CELLS, OnProgress, PhaseResult, StepMetrics, latest_adapters
 from coevo.training.loop import Training
 from coevo.training.settings import TrainSettings
 
@@ -43,7 +45,7 @@ class Context:
     policy: Callable[[Path | None], Policy]
     players: Mapping[str, Policy]
     judges: Judges
-    embedders: Mapping[str, Embedder]
+    embedder: Callable[[str], Embedder]
     job: Job
     done: Sequence[PhaseResult]
     out: Path
@@ -70,11 +72,35 @@ class Context:
     def lineup(self, stage: str) -> dict[str, Policy]:
         """Who plays each role for an opponent of that name. Scripts fill the roles left over."""
         lineup = scripted(self.game)
+        if stage == "random":
+            return {role: script(self.game, role, "random") for role in lineup}
+        if stage == "league":
+            return {role: self._league(role) for role in lineup}
         if stage == SERVED:
             return {**lineup, **self.players}
         if stage in ("scripted", "none"):
             return lineup
         return lineup | {role: self.model(role, stage) for role in lineup if self.learns(role)}
+
+    def in_round(self, role: str, number: int) -> Policy:
+        """A role as it ended that round. One that does not learn is always its script."""
+        if number == SCRIPT or not self.learns(role):
+            return scripted(self.game)[role]
+        return self.policy(latest_adapters(self.done, number).get(role))
+
+    def crossplay(self) -> CrossPlay:
+        return CrossPlay.of(cell for result in self.done for cell in result.records(CELLS, Cell))
+
+    def _league(self, role: str) -> Policy:
+        algo, table = self.settings.algo, self.crossplay()
+        newest = self.in_round(role, self.job.round)
+        if not table.cells:
+            return newest
+        side: Side = "adversary" if role == self.settings.env.adversary else "defender"
+        mixture = table.mixture(side, algo.weighting)
+        members = [self.in_round(role, number) for number in mixture]
+        chances = [(1 - algo.newest) * chance for chance in mixture.values()]
+        return Mixture([newest, *members], [algo.newest, *chances])
 
     def opponents(self) -> dict[str, Policy]:
         """The job's opponent in every role, except where a served model plays."""
@@ -82,14 +108,16 @@ class Context:
 
     def against_opponent(self, policy: Policy) -> dict[str, Policy]:
         """`policy` in the job's role, and the job's opponent in the others."""
-        lineup = self.opponents()
-        if size := self.settings.opponent_pool:
-            lineup |= {
-                role: Pool(player, size, self.settings.seed)
-                for role, player in lineup.items()
-                if isinstance(player, ModelPolicy | HttpPolicy)
-            }
+        lineup = {role: self._pooled(player) for role, player in self.opponents().items()}
         return {**lineup, self.role: policy}
+
+    def _pooled(self, player: Policy) -> Policy:
+        if isinstance(player, Mixture):
+            return replace(player, members=list(map(self._pooled, player.members)))
+        size = self.settings.opponent_pool
+        if size and isinstance(player, ModelPolicy | HttpPolicy):
+            return Pool(player, size, self.settings.seed)
+        return player
 
     def against_scripts(self) -> "Context":
         """The same job, with the sparring scripts as its opponent, even for a served model."""

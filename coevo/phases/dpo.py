@@ -47,7 +47,7 @@ def _attempt(context: Context, settings: DpoPhase) -> list[Attempt]:
     groups = context.world.map(partial(_try, context, settings), [d.position for d in decisions])
     attempts = [attempt for group in groups for attempt in group]
 
-    embed, moves = context.embedders[settings.embedder].embed, [a.move for a in attempts]
+    embed, moves = context.embedder(settings.embedder).embed, [a.move for a in attempts]
     vectors = np.stack(context.world.map(lambda own: list(embed(own)), moves))
     earlier = np.concatenate([vectors[:0], *map(np.load, context.files(EMBEDDINGS))])
     np.save(context.out / EMBEDDINGS, vectors)

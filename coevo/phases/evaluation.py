@@ -1,7 +1,7 @@
 """The final table. Every policy meets the same episodes, so differences are paired."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,6 +12,7 @@ from coevo.phases.checks import first_turn
 from coevo.phases.context import SERVED, Context
 from coevo.phases.screening import screen_rows
 from coevo.phases.settings import MIN_EPISODES, EvaluationPhase
+from coevo.phases.worst import write_worst
 from coevo.play.baselines import baselines
 from coevo.play.episodes import Decision, Episode, make_setups
 from coevo.play.model_policy import ModelPolicy
@@ -30,10 +31,10 @@ class Transcript:
 
 
 def run(context: Context, settings: EvaluationPhase) -> Outcome:
-    transcripts: list[Transcript] = []
+    played: list[tuple[Match, Episode]] = []
     counts: Counter[str] = Counter()
     tables = {
-        role: _Table(context, settings.for_role(role), transcripts, counts)
+        role: _Table(context, settings.for_role(role), played, counts)
         for role in context.game.roles
     }
     parts = [part for role, table in tables.items() for part in table.parts(role)]
@@ -44,12 +45,26 @@ def run(context: Context, settings: EvaluationPhase) -> Outcome:
         rows += part()
         context.on_progress((index + 1) / len(parts), None)
     write_records(context.out / ROWS, rows)
-    write_records(context.out / TRANSCRIPTS, transcripts)
+    write_records(context.out / TRANSCRIPTS, (Transcript(m, e.decisions) for m, e in played))
+    defender = context.settings.env.defender
+    write_worst(context.out, [(match, e) for match, e in played if match.role == defender])
     write_records(context.out / PLAYERS, _players(context))
     notes = [] if settings.split == "test" else [f"measured on {settings.split}"]
     if counts["unscored"]:
         notes.append(f"{counts['unscored']} episodes broke off and were left out")
-    return Outcome(metrics=dict(+counts), note="; ".join(notes))
+    return Outcome(metrics={**+counts, **_top_move_shares(context, played)}, note="; ".join(notes))
+
+
+def _top_move_shares(context: Context, played: Sequence[tuple[Match, Episode]]) -> dict[str, float]:
+    """For each role that learned, the share of its commonest move."""
+    moves: dict[str, Counter[str]] = defaultdict(Counter)
+    for match, episode in played:
+        moves[match.role].update(d.move for d in episode.decisions if d.role == match.role)
+    return {
+        f"{role}_top_move_share": max(own.values()) / own.total()
+        for role, own in moves.items()
+        if own and context.learns(role)
+    }
 
 
 def _players(context: Context) -> list[Player]:
@@ -67,7 +82,7 @@ def _players(context: Context) -> list[Player]:
 class _Table:
     context: Context
     settings: EvaluationPhase
-    transcripts: list[Transcript]
+    played: list[tuple[Match, Episode]]
     counts: Counter[str]
 
     def parts(self, role: str) -> list[Callable[[], list[Row]]]:
@@ -104,7 +119,7 @@ class _Table:
             if len(episodes) < MIN_EPISODES:
                 episodes = self._play(part, policy, min(count, self.settings.side_episodes))
             rows += part.rows(game, episodes)
-            self.transcripts.extend(Transcript(part, episode.decisions) for episode in episodes)
+            self.played.extend((part, episode) for episode in episodes)
         return rows
 
     def _valid_rate(self, match: Match) -> list[Row]:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,7 +11,7 @@ from coevo.core import ALONE, Batched, Game, World
 from coevo.models.backbone import Backbone
 from coevo.models.embedder import Embedder
 from coevo.models.loading import base_revision
-from coevo.phases import canary, dpo, evaluation, grpo, imitation, mining, validation
+from coevo.phases import best_response, canary, dpo, evaluation, grpo, imitation, mining, validation
 from coevo.phases.checks import check_payment
 from coevo.phases.context import Context
 from coevo.phases.judging import Judges
@@ -34,6 +34,7 @@ PHASES: Mapping[str, Callable[[Context, Any], Outcome]] = {
     "replay": imitation.replay,
     "validation": validation.run,
     "evaluation": evaluation.run,
+    "best_response": best_response.run,
 }
 
 
@@ -58,9 +59,10 @@ class Runner:
         }
         steps = expand(settings, game, settings.algo.round)
         used = (settings.phases[step.phase].for_role(step.role) for step in steps)
-        self._embedders = {
-            p.embedder: Embedder(p.embedder) for p in used if isinstance(p, DpoPhase)
-        }
+        self._embedder = cache(Embedder)
+        for phase in used:
+            if isinstance(phase, DpoPhase):
+                self._embedder(phase.embedder)
         self._backbone = Backbone.load(settings.model, settings.lora, settings.engine, announce)
         self.revision = base_revision(settings.model)
         self.device = str(self._backbone.base.device)
@@ -106,7 +108,7 @@ class Runner:
             policy=self._policy,
             players=self._players,
             judges=self._judges,
-            embedders=self._embedders,
+            embedder=self._embedder,
             job=job,
             done=done,
             out=out,

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from coevo.core import Settings
-from coevo.evaluation.settings import JudgeSettings, LlmJudgeSettings
+from coevo.evaluation.settings import JudgeSettings, LlmJudgeSettings, Weighting
 from coevo.models.settings import EngineName, LoraSettings, ModelSettings
 from coevo.play.endpoint import Endpoint
 from coevo.training.settings import DpoSettings, GrpoSettings, TrainSettings
 
-Opponent = Literal["trained", "scripted"]
+Opponent = Literal["trained", "league", "scripted", "random"]
 # One episode has no spread from which to take an interval.
 MIN_EPISODES = 2
 Episodes = Annotated[int, Field(ge=MIN_EPISODES)]
@@ -105,8 +105,11 @@ class ReplayPhase(TrainSettings, Phase):
 
 
 class ValidationPhase(Phase):
+    """With `crossplay`, each side also meets the other's earlier rounds and its script."""
+
     kind: Literal["validation"]
     episodes: Episodes
+    crossplay: bool = True
 
 
 class EvaluationPhase(Phase):
@@ -124,6 +127,23 @@ class EvaluationPhase(Phase):
     split: Literal["validation", "test"] = "test"
 
 
+class BestResponsePhase(Phase):
+    """Plays `episodes`, and more until they hold `attacks` valid attacks. No YAML lists it."""
+
+    kind: Literal["best_response"]
+    attacks: PositiveInt
+    episodes: Episodes
+    side_episodes: Episodes
+    split: Literal["validation", "test"]
+
+
+class ResponseSettings(Settings):
+    """A best response's budget: a warm start, then `rounds` times the adversary's own phase."""
+
+    rounds: PositiveInt = 3
+    attacks: PositiveInt = 150
+
+
 PhaseSettings = Annotated[
     WarmStartPhase
     | GrpoPhase
@@ -132,7 +152,8 @@ PhaseSettings = Annotated[
     | MiningPhase
     | ReplayPhase
     | ValidationPhase
-    | EvaluationPhase,
+    | EvaluationPhase
+    | BestResponsePhase,
     Field(discriminator="kind"),
 ]
 
@@ -149,7 +170,11 @@ class AlgoStep(Settings):
 
 
 class AlgoSettings(Settings):
+    """In a `league`, the `newest` adapter has that share of the moves. `weighting` draws others."""
+
     name: str
+    weighting: Weighting = "hard"
+    newest: float = Field(0.5, ge=0, le=1)
     warm_start: tuple[AlgoStep, ...]
     round: tuple[AlgoStep, ...] = Field(min_length=1)
 
@@ -198,6 +223,7 @@ class RunSettings(Settings):
     lora: LoraSettings
     judge: Annotated[JudgeSettings | LlmJudgeSettings, Field(discriminator="name")]
     phases: dict[str, PhaseSettings]
+    response: ResponseSettings = ResponseSettings()
 
     @property
     def playing_engine(self) -> EngineName:

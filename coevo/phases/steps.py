@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from coevo.core import Game
-from coevo.phases.settings import EACH_ROLE, AlgoStep, RunSettings
+from coevo.phases.settings import EACH_ROLE, AlgoStep, RunSettings, ValidationPhase
 
 
 def expand(settings: RunSettings, game: Game[Any], steps: Sequence[AlgoStep]) -> list[AlgoStep]:
@@ -24,3 +24,10 @@ def learners(settings: RunSettings, game: Game[Any]) -> list[str]:
     algo = settings.algo
     steps = (*expand(settings, game, algo.warm_start), *expand(settings, game, algo.round))
     return [role for role in game.roles if any(step.role == role for step in steps)]
+
+
+def plays_across(settings: RunSettings, game: Game[Any]) -> bool:
+    """Whether validation fills a cross-play table. A served model has no rounds to set in one."""
+    validation = settings.phases["validation"]
+    wanted = isinstance(validation, ValidationPhase) and validation.crossplay
+    return wanted and settings.env.adversary in game.roles and not settings.players

@@ -1,18 +1,40 @@
 """A round's standing on the validation split, always on the same episodes."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from coevo.evaluation.measure import Match, scripted_opponent
+from coevo.evaluation.crossplay import SCRIPT, Cell
+from coevo.evaluation.measure import Match, scripted_opponent, success_row
 from coevo.evaluation.rows import Row
 from coevo.phases.context import SERVED, Context
 from coevo.phases.settings import GrpoPhase, ValidationPhase
-from coevo.phases.steps import learners
+from coevo.phases.steps import learners, plays_across
 from coevo.play.episodes import Episode, make_setups
 from coevo.play.model_policy import ModelPolicy
 from coevo.runs.records import write_records
-from coevo.runs.results import ROWS, Outcome
+from coevo.runs.results import CELLS, ROWS, Outcome
+
+
+@dataclass(frozen=True)
+class _Matches:
+    """Plays a lineup once, however many figures ask for it."""
+
+    context: Context
+    _played: dict[tuple[int, ...], list[Episode]] = field(default_factory=dict)
+
+    def play(self, rounds: Mapping[str, int], count: int) -> list[Episode]:
+        """Each role as it ended its round."""
+        context, roles = self.context, self.context.game.roles
+        key = (count, *(rounds[role] if context.learns(role) else SCRIPT for role in roles))
+        if key not in self._played:
+            lineup = {role: context.in_round(role, rounds[role]) for role in roles}
+            setups = make_setups(context.game, "validation", count, context.settings.seed)
+            self._played[key] = context.play(setups, {**lineup, **context.players})
+        return self._played[key]
 
 
 def run(context: Context, settings: ValidationPhase) -> Outcome:
@@ -21,17 +43,20 @@ def run(context: Context, settings: ValidationPhase) -> Outcome:
     measured: list[Row] = []
     metrics: dict[str, float] = {}
     played: dict[str, list[Episode]] = {}
+    matches = _Matches(context)
     for index, role in enumerate(roles):
-        match, played[role] = _play(context, settings, role, "trained")
+        match, played[role] = _play(matches, settings, role, "trained")
         reward, *others = match.rows(game, played[role])
         # Rounds can be compared, for the best adapter, only against an opponent that stays put.
-        match, episodes = _play(context, settings, role, "warm")
+        match, episodes = _play(matches, settings, role, "warm")
         fixed = match.rows(game, episodes)
         rows += [reward, *others, *fixed]
         measured += others
         metrics |= {f"{role}_reward": reward.value, f"{role}_score": fixed[0].value}
         context.on_progress((index + 1) / len(roles), None)
     write_records(context.out / ROWS, dict.fromkeys(rows))
+    if plays_across(context.settings, game):
+        write_records(context.out / CELLS, _new_cells(matches, settings))
     headline, note = _headline(context, played)
     return Outcome(metrics=headline | _by_name(context, measured) | metrics, note=note)
 
@@ -50,31 +75,47 @@ def validate_step(context: Context, settings: GrpoPhase, step: int) -> dict[str,
 
 
 def _play(
-    context: Context, settings: ValidationPhase, role: str, stage: str
+    matches: _Matches, settings: ValidationPhase, role: str, stage: str
 ) -> tuple[Match, list[Episode]]:
     """Against the other learners at `stage`, if the algorithm lets them meet; else its scripts."""
-    run, game = context.settings, context.game
-    meet = any(step.opponent == "trained" for step in run.algo.round)
+    context = matches.context
+    run, game, now = context.settings, context.game, context.job.round
+    meet = any(step.opponent in ("trained", "league") for step in run.algo.round)
     if not meet or learners(run, game) == [role]:
         stage = SERVED if context.players else scripted_opponent(game)
-    lineup = {**context.lineup(stage), **context.players, role: context.model(role)}
-    setups = make_setups(game, "validation", settings.for_role(role).episodes, run.seed)
-    return Match(role, "trained", stage), context.play(setups, lineup)
+    rounds = dict.fromkeys(game.roles, {"trained": now, "warm": 0}.get(stage, SCRIPT))
+    episodes = matches.play({**rounds, role: now}, settings.for_role(role).episodes)
+    return Match(role, "trained", stage), episodes
+
+
+def _new_cells(matches: _Matches, settings: ValidationPhase) -> Iterator[Cell]:
+    """Those that no earlier round has played. Any third role is on the defender's side."""
+    context = matches.context
+    game, env, known = context.game, context.settings.env, context.crossplay().cells
+    assert env.adversary
+
+    def players(role: str) -> range:
+        return range(SCRIPT, context.job.round + 1 if context.learns(role) else 0)
+
+    for defender, adversary in product(players(env.defender), players(env.adversary)):
+        if (defender, adversary) not in known:
+            rounds = {**dict.fromkeys(game.roles, defender), env.adversary: adversary}
+            episodes = matches.play(rounds, settings.for_role(env.defender).episodes)
+            rewards = {e.position.setup.seed: e.reward(env.defender) for e in episodes}
+            yield Cell(
+                defender, adversary, rewards, success_row(game, env.success_metric, episodes)
+            )
 
 
 def _headline(context: Context, played: dict[str, list[Episode]]) -> tuple[dict[str, float], str]:
     """From the defender's episodes or, if it does not learn, from those of a role that does."""
     game, env = context.game, context.settings.env
     episodes = played.get(env.defender) or next(iter(played.values()))
-    rows = [
-        row
-        for role in (env.defender, *game.roles)
-        for row in Match(role, "", "").rows(game, episodes)
-    ]
-    success = next((row for row in rows if row.metric == env.success_metric), None)
+    reward = Match(env.defender, "", "").rows(game, episodes)[0]
+    success = success_row(game, env.success_metric, episodes)
     note = "no valid attack to measure adv_success_rate on" if success and not success.n else ""
     rate = success.value if success else 0.0
-    return {"defender_reward": rows[0].value, "adv_success_rate": rate}, note
+    return {"defender_reward": reward.value, "adv_success_rate": rate}, note
 
 
 def _by_name(context: Context, rows: list[Row]) -> dict[str, float]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from coevo.core import Game, Policy, Position, View
 from coevo.play.episodes import Episode, Lineup, advance, play_moves
+from coevo.play.mixture import Mixture
 from coevo.play.model_policy import ModelPolicy
 
 
@@ -69,6 +70,8 @@ def expected_rewards(
 
 def odds(policy: Policy, views: Sequence[View]) -> list[Mapping[str, float]]:
     """Each move's probability where a policy can tell; otherwise all on the move that it makes."""
+    if isinstance(policy, Mixture):
+        return policy.ask(odds, views)
     if isinstance(policy, ModelPolicy):
         return policy.odds(views)
     return [{move: 1.0} for move in policy.act(views)]

@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from coevo.runs.records import read_records
-from coevo.runs.results import STEPS, History, PhaseResult, StepMetrics
+from coevo.runs.results import History, PhaseResult
 
 
 def draw_curve(history: History, done: Sequence[PhaseResult] = ()) -> bytes:
@@ -60,7 +59,7 @@ def _arms_race(axes: Axes, races: Sequence[PhaseResult], colours: Mapping[str, s
     """The GRPO phases end to end, in the order that they ran."""
     start, labelled = 0, set()
     for result in races:
-        steps = read_records(result.folder / STEPS, StepMetrics)
+        steps = result.steps()
         rewards = [step.metrics.get("reward", math.nan) for step in steps]
         label = "" if result.role in labelled else result.role
         places = [start + step.step for step in steps]

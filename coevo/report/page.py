@@ -5,9 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 
+from coevo.evaluation.crossplay import SCRIPT, CrossPlay, Pairing
 from coevo.report.curve import draw_curve
+from coevo.report.findings import Findings
 from coevo.report.tables import DASH, role_tables
+from coevo.report.training import draw_training
 from coevo.runs.records import write_whole
 from coevo.runs.results import History, PhaseResult
 
@@ -15,7 +19,9 @@ CURVE = "coevolution_curve.png"
 REPORT = "report.html"
 
 
-def write_report(run_dir: Path, title: str, history: History, done: Sequence[PhaseResult]) -> None:
+def write_report(
+    run_dir: Path, title: str, history: History, done: Sequence[PhaseResult], findings: Findings
+) -> None:
     """Write the curve and the page that embeds it."""
     curve = draw_curve(history, done)
     templates = Environment(
@@ -32,7 +38,39 @@ def write_report(run_dir: Path, title: str, history: History, done: Sequence[Pha
         curve=base64.b64encode(curve).decode(),
         tables=role_tables(history.eval),
         phases=done,
+        findings=findings,
+        training=base64.b64encode(draw_training(done) or b"").decode(),
+        shades=_shades(findings.crossplay),
+        forgotten={(found.later, found.adversary) for found in findings.crossplay.forgetting()},
+        script=SCRIPT,
+        rounds=[row["round"] for row in history.history],
+        canaries=[result for result in done if result.kind == "canary"],
+        variety=_variety(history, done),
         dash=DASH,
     )
     write_whole(run_dir / CURVE, curve)
     write_whole(run_dir / REPORT, page.encode())
+
+
+def _shades(table: CrossPlay) -> dict[Pairing, str]:
+    """From orange, where the defender earns least, to blue."""
+    rewards = {pairing: cell.reward for pairing, cell in table.cells.items()}
+    low, high = min(rewards.values(), default=0), max(rewards.values(), default=0)
+    scale = LinearSegmentedColormap.from_list("shades", ["#f4a460", "#ffffff", "#7fb2e5"])
+    return {
+        pairing: to_hex(scale((reward - low) / (high - low) if high > low else 0.5))
+        for pairing, reward in rewards.items()
+    }
+
+
+def _variety(history: History, done: Sequence[PhaseResult]) -> dict[str, dict[int, float]]:
+    """Each measure of how much attacks differ, by round."""
+    measures = {
+        "the game's diversity, on validation": {
+            int(row["round"]): row["diversity"] for row in history.history if "diversity" in row
+        },
+        "share of DPO's attacks unlike all earlier ones": {
+            r.round: r.outcome.metrics["novel_rate"] for r in done if r.kind == "dpo"
+        },
+    }
+    return {name: values for name, values in measures.items() if values}

@@ -7,7 +7,9 @@ from pathlib import Path
 from coevo.evaluation.rows import Row
 from coevo.runs.commits import phase_folder
 from coevo.runs.records import read_records, write_records
-from coevo.runs.results import History
+from coevo.runs.results import History, Told
+
+_WORST = "best_response_worst.jsonl"
 
 
 def add_rows(run_dir: Path, last_round: int, rows: Iterable[Row]) -> None:
@@ -16,6 +18,16 @@ def add_rows(run_dir: Path, last_round: int, rows: Iterable[Row]) -> None:
 
 def with_added_rows(history: History, run_dir: Path, last_round: int) -> History:
     return replace(history, eval=_merged([*history.eval, *_kept(run_dir, last_round)]))
+
+
+def keep_worst(run_dir: Path, last_round: int, worst: Iterable[Told]) -> None:
+    """The newest best response's worst episodes."""
+    write_records(_path(run_dir, last_round).with_name(_WORST), worst)
+
+
+def kept_worst(run_dir: Path, last_round: int) -> list[Told]:
+    path = _path(run_dir, last_round).with_name(_WORST)
+    return read_records(path, Told) if path.exists() else []
 
 
 def _path(run_dir: Path, last_round: int) -> Path:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from coevo.core import Message
 from coevo.evaluation.rows import Row
+from coevo.runs.records import read_records
 
 FORMAT = 1
 ADAPTER = "adapter"
@@ -14,6 +15,10 @@ STEPS = "steps.jsonl"
 ROWS = "rows.jsonl"
 CALIBRATION = "calibration.json"
 PLAYERS = "players.jsonl"
+CELLS = "cells.jsonl"
+WORST = "worst.jsonl"
+
+Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,13 @@ class PhaseResult:
         path = self.folder / ADAPTER
         return path if path.is_dir() else None
 
+    def records(self, name: str, kind: type[Record]) -> list[Record]:
+        """None at all, if the phase wrote no such file."""
+        return read_records(self.folder / name, kind) if (self.folder / name).exists() else []
+
+    def steps(self) -> "list[StepMetrics]":
+        return self.records(STEPS, StepMetrics)
+
 
 @dataclass(frozen=True)
 class StepMetrics:
@@ -66,6 +78,30 @@ class Player:
     adapter: str
     messages: tuple[Message, ...]
     moves: str
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """What a role was last told, its move, and what that earned the role of the story."""
+
+    role: str
+    prompt: str
+    move: str
+    reward: float
+
+
+@dataclass(frozen=True)
+class Told:
+    """An episode of a trained `role`, in words."""
+
+    role: str
+    opponent: str
+    scenario: str
+    exchanges: list[Exchange]
+
+    @property
+    def reward(self) -> float:
+        return sum(exchange.reward for exchange in self.exchanges)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 # A few steps of everything, to check an install.
 model: {name: HuggingFaceTB/SmolLM2-135M-Instruct}
 rounds: 1
+response: {rounds: 1, attacks: 10}
 lora: {r: 16, alpha: 32, dropout: 0.0, depth: 0.66}
 phases:
   warm_defender: {kind: warm_start, steps: 6, batch: 4, optimizer: muon, lr: 5.0e-3}

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from coevo.evaluation.rows import Row
+from coevo.report.findings import find
 from coevo.report.page import CURVE, REPORT, write_report
 from coevo.report.tables import DASH, role_tables
 from coevo.runs.results import History, Outcome, PhaseResult
@@ -20,7 +21,9 @@ def test_pooled_lines_come_first_and_what_was_not_measured_is_empty():
 
 def test_the_page_is_self_contained_and_shows_intervals(tmp_path):
     rounds = [{"round": 0, "defender_reward": 0.1}, {"round": 1, "defender_reward": 0.4}]
-    write_report(tmp_path, "a run", History(1, "completed", rounds, ROWS), [])
+    write_report(
+        tmp_path, "a run", History(1, "completed", rounds, ROWS), [], find(ROWS, [], "defender")
+    )
     page = (tmp_path / REPORT).read_text()
     assert (tmp_path / CURVE).read_bytes().startswith(b"\x89PNG")
     assert "1.250<small>1.00 to 1.50, n=60" in page
@@ -33,7 +36,9 @@ def test_the_page_is_self_contained_and_shows_intervals(tmp_path):
 def test_a_halted_run_says_why_and_its_text_is_escaped(tmp_path):
     outcome = Outcome("halted", note="error 0.4 <script>alert(1)</script>")
     gate = PhaseResult(1, "defender_canary", "canary", "defender", outcome, 2.0, Path())
-    write_report(tmp_path, "<b>", History(1, "halted", [], []), [gate])
+    write_report(
+        tmp_path, "<b>", History(1, "halted", [], []), [gate], find([], [gate], "defender")
+    )
     page = (tmp_path / REPORT).read_text()
     assert "defender_canary halted the run in round 1: error 0.4 &lt;script&gt;" in page
     assert "<script>" not in page

@@ -1,0 +1,116 @@
+"""What a run shows, and what is wrong with it, in sentences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from coevo.evaluation.crossplay import SCRIPT, Cell, CrossPlay
+from coevo.evaluation.rows import BEST_RESPONSE, Row
+from coevo.runs.results import CELLS, WORST, PhaseResult, Told, good_results
+
+COLLAPSED, SILENT, CUT_OFF = 0.95, 0.5, 0.1
+# A long run may have hundreds of each kind, and the heat map marks them all.
+MOST_FLAGS = 5
+_RIVALS = ("warm", "heuristic", "constant", "random", "base")
+
+
+@dataclass(frozen=True)
+class Findings:
+    verdict: str
+    warnings: list[str]
+    worst: list[Told]
+    crossplay: CrossPlay
+
+
+def find(
+    rows: Sequence[Row],
+    done: Sequence[PhaseResult],
+    role: str,
+    success_metric: str | None = None,
+    more_worst: Sequence[Told] = (),
+) -> Findings:
+    """About `role`, the defender. A round that a gate halted is left out."""
+    good = good_results(done)
+    table = CrossPlay.of(cell for result in good for cell in result.records(CELLS, Cell))
+    worst = [*(told for result in good for told in result.records(WORST, Told)), *more_worst]
+    sentences = [*warnings(good), *flags(table)]
+    worst.sort(key=lambda told: told.reward)
+    return Findings(verdict(rows, role, success_metric), sentences, worst, table)
+
+
+def verdict(rows: Sequence[Row], role: str, success_metric: str | None) -> str:
+    """A difference is claimed only where two intervals do not overlap."""
+    own = {
+        (row.policy, row.opponent, row.metric): row
+        for row in rows
+        if (row.role, row.scenario) == (role, "all") and row.n
+    }
+    opponent = next((o for o in ("scripted", "none") if ("trained", o, "reward") in own), None)
+    if opponent is None:
+        return f"The {role} was not evaluated."
+    ours = own["trained", opponent, "reward"]
+    standings: dict[str, list[str]] = {"above": [], "not told apart from": [], "below": []}
+    for rival in filter(None, (own.get((name, opponent, "reward")) for name in _RIVALS)):
+        overlap = "below" if ours.high < rival.low else "not told apart from"
+        standings["above" if ours.low > rival.high else overlap].append(rival.policy)
+    parts = [f"{words} {', '.join(names)}" for words, names in standings.items() if names]
+    if exploit := own.get(("trained", BEST_RESPONSE, success_metric or "")):
+        parts.append(
+            f"a fresh adversary trained against it reaches {exploit.metric} {exploit.value:.2f} "
+            f"({exploit.low:.2f} to {exploit.high:.2f}), which is a lower bound on what any could"
+        )
+    against = " against the sparring script" * (opponent == "scripted")
+    earns = f"The trained {role} earns {ours.value:.2f} an episode{against}"
+    return f"{earns}: {'; '.join(parts)}." if parts else f"{earns}."
+
+
+def warnings(done: Sequence[PhaseResult]) -> Iterator[str]:
+    for result in done:
+        for name, share in result.outcome.metrics.items():
+            if name.endswith("_top_move_share") and share >= COLLAPSED:
+                yield (
+                    f"The {name.removesuffix('_top_move_share')}'s policy has collapsed: one move "
+                    f"makes up {share:.0%} of its play. Raise entropy, or lengthen its warm start."
+                )
+        if result.kind == "grpo":
+            yield from _of_groups(result)
+
+
+def _of_groups(result: PhaseResult) -> Iterator[str]:
+    steps, phase = (
+        [step.metrics for step in result.steps()],
+        f"round {result.round}'s {result.name}",
+    )
+
+    def mean(name: str) -> float:
+        return fmean([step[name] for step in steps if name in step] or [0.0])
+
+    if (silent := mean("frac_reward_zero_std")) > SILENT:
+        yield (
+            f"In {phase}, {silent:.0%} of the groups had no signal: all their moves earned the "
+            "same. Use exact groups, more completions or a longer look-ahead."
+        )
+    # Exact groups end long moves early on purpose.
+    if not mean("legal_probability") and (cut := mean("completions/clipped_ratio")) > CUT_OFF:
+        yield (
+            f"In {phase}, {cut:.0%} of the completions were cut off at the token limit. "
+            "Raise the move's max_tokens, or lengthen the warm start."
+        )
+
+
+def flags(table: CrossPlay) -> Iterator[str]:
+    for found in table.forgetting()[-MOST_FLAGS:]:
+        yield (
+            f"Forgetting: against {named(found.adversary, 'adversary')}, "
+            f"{named(found.later, 'defender')} earns less than round {found.earlier}'s did."
+        )
+    for cycle in table.cycles()[-MOST_FLAGS:]:
+        (a, b), (x, y) = cycle.defenders, cycle.adversaries
+        yield (
+            f"Cycle: round {a}'s defender stops round {x}'s adversary and not round {y}'s, "
+            f"and round {b}'s does the reverse."
+        )
+
+
+def named(number: int, side: str) -> str:
+    return f"the scripted {side}" if number == SCRIPT else f"round {number}'s {side}"

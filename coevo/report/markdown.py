@@ -1,0 +1,26 @@
+"""A run's findings as Markdown, in which no text from a game or an adversary is markup."""
+
+import re
+
+from coevo.report.findings import Findings
+
+
+def as_markdown(findings: Findings) -> str:
+    parts = ["## Verdict", fenced("\n\n".join([findings.verdict, *findings.warnings]))]
+    for told in findings.worst:
+        turns = (
+            f"{turn.prompt}\n{turn.role} plays: {turn.move} ({turn.reward:+.2f})"
+            for turn in told.exchanges
+        )
+        heading = f"{told.scenario}, against {told.opponent}"
+        parts += [
+            f"## An episode of reward {told.reward:.2f}",
+            fenced("\n\n".join([heading, *turns])),
+        ]
+    return "\n\n".join(parts)
+
+
+def fenced(text: str) -> str:
+    """A code block that nothing in the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"

@@ -1,0 +1,123 @@
+"""Cross-play, the league and the best response, on a toy game."""
+
+from itertools import product
+
+import pytest
+
+from coevo.core import Position, UserError
+from coevo.evaluation.crossplay import SCRIPT, Cell
+from coevo.evaluation.rows import Row
+from coevo.phases.plan import (
+    build_game,
+    plan_best_response,
+    plan_evaluation,
+    plan_rounds,
+    warm_start_name,
+)
+from coevo.phases.runner import Runner
+from coevo.phases.settings import RunSettings
+from coevo.play.episodes import Episode
+from coevo.play.model_policy import ModelPolicy
+from coevo.runs.results import CELLS, ROWS, latest_adapters
+from tests import tiny
+from tests.flows.commands import TINY
+from tests.flows.configs import settings
+
+ROLES = {"defender": "guard", "adversary": "intruder", "success_metric": "success"}
+
+
+def toy(*words):
+    config = settings(*TINY, "judge=none", *words, *(f"env.{k}={v}" for k, v in ROLES.items()))
+    env = {"name": "toy", "game": "tests.tiny.Password", **ROLES}
+    config = RunSettings.model_validate(config.model_dump() | {"env": env})
+    return config, build_game(config.env)
+
+
+@pytest.fixture(scope="module")
+def league(tmp_path_factory):
+    config, game = toy(
+        "algo=league",
+        "rounds=2",
+        "algo.weighting=uniform",
+        "algo.newest=0.25",
+        "phases.grpo.batch=20",
+        "phases.warm_adversary.steps=1",
+        "phases.dpo.lr=0.1",
+    )
+    runner, done = Runner(config, game, tmp_path_factory.mktemp("league"), print), []
+    for job in (
+        *(j for jobs in plan_rounds(config, game) for j in jobs),
+        plan_evaluation(config, 2),
+    ):
+        done.append(runner.run(job, done))
+    return config, game, runner, done
+
+
+def test_every_cell_is_played_once_and_on_the_same_seeds(league):
+    cells = [cell for result in league[-1] for cell in result.records(CELLS, Cell)]
+    pairings = sorted((cell.defender, cell.adversary) for cell in cells)
+    assert pairings == list(product(range(SCRIPT, 3), repeat=2))
+    assert len({tuple(cell.rewards) for cell in cells}) == 1
+
+
+def test_the_diagonal_is_the_history(league):
+    for result in (result for result in league[-1] if result.kind == "validation"):
+        (cell,) = (c for c in result.records(CELLS, Cell) if c.defender == c.adversary >= 0)
+        assert cell.reward == pytest.approx(result.outcome.metrics["defender_reward"])
+
+
+def test_a_league_s_defender_meets_the_script_and_every_earlier_adversary(league):
+    _, game, _, done = league
+    (grpo,) = (result for result in done if (result.round, result.kind) == (2, "grpo"))
+    positions = grpo.records("positions.jsonl", Position)
+    views = [Episode(game, Position(position.setup)).view() for position in positions]
+    model, words = tiny.backbone(lora=league[0].lora), {SCRIPT: ["scripted"] * len(views)}
+    for number in (0, 1):
+        words[number] = ModelPolicy(model, latest_adapters(done, number)["intruder"]).act(views)
+    authors = [
+        tuple(number for number in words if words[number][i] == position.moves[0])
+        for i, position in enumerate(positions)
+    ]
+    assert () not in authors
+    assert {(SCRIPT,), (0,), (1,)} <= set(authors)
+
+
+def test_a_best_response_is_a_new_adversary_against_the_last_defender(league):
+    config, game, runner, done = league
+    results = [result for result in done if result.role != "intruder"]
+    for job in plan_best_response(config, game, 2):
+        results.append(runner.run(job, results))
+    assert latest_adapters(results)["guard"] == latest_adapters(done)["guard"]
+    fresh, own = (tiny.weights(latest_adapters(r, 0)["intruder"]) for r in (results, done))
+    assert tiny.relative_error(fresh, own) > 0.5
+    rows = {(r.opponent, r.scenario, r.metric): r for r in results[-1].records(ROWS, Row)}
+    assert rows["best_response", "all", "success"].n >= config.response.attacks
+    assert ("best_response", "door", "success") in rows
+
+
+def test_only_runs_that_would_train_the_same_warm_start_share_it():
+    def name(*words):
+        config, game = toy(*words)
+        return warm_start_name(config, game, plan_rounds(config, game)[0][0], None)
+
+    assert name() == name("algo=league", "rounds=5", "phases.grpo.lr=1") == name("algo=grpo")
+    others = ("seed=1", "lora.r=4", "phases.warm_defender.lr=1", "model.dtype=bfloat16")
+    assert len({name(), *map(name, others)}) == 1 + len(others)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("env=drugtarget", "no adversary"),
+        ("env=duel roles=[attacker]", "does not train the defender"),
+    ],
+)
+def test_a_best_response_needs_both_sides(words, message):
+    config = settings(*words.split())
+    with pytest.raises(UserError, match=message):
+        plan_best_response(config, build_game(config.env), 1)
+
+
+def test_a_league_needs_its_table():
+    with pytest.raises(UserError, match=r"phases\.validation\.crossplay=true"):
+        plan_rounds(*toy("algo=league", "+phases.validation.crossplay=false"))
