@@ -12,8 +12,8 @@ from coevo.play.episodes import Episode, make_setups
 from coevo.runs.records import write_records
 from coevo.runs.results import ROWS, Outcome
 
-# An adversary that hardly ever attacks gets this many times the evaluation's episodes, and no more.
-MOST_EPISODES = 4
+# An adversary that hardly ever attacks gets this many episodes for each attack wanted, and no more.
+MOST_EPISODES = 2
 
 
 def run(context: Context, settings: BestResponsePhase) -> Outcome:
@@ -31,7 +31,7 @@ def run(context: Context, settings: BestResponsePhase) -> Outcome:
         return success.n if success else len(episodes)
 
     # A larger count begins with the same episodes, whose moves the models remember.
-    count, most = settings.episodes, MOST_EPISODES * settings.episodes
+    count, most = settings.episodes, MOST_EPISODES * settings.attacks
     while (seen := attacks(pooled := play(count))) < settings.attacks and count < most:
         count = min(most, math.ceil(count * settings.attacks / max(seen, 1)) + 1)
     rows: list[Row] = match.rows(game, pooled)
