@@ -39,7 +39,9 @@ def open_runner(
 ) -> Iterator[JobRunner]:
     # vLLM gives a GPU's memory back only when its process ends.
     if launch.name == "single" and not vllm_key(settings, game):
-        yield local_runner(settings, game, run_dir, announce)
+        runner = local_runner(settings, game, run_dir, announce)
+        runner.load_embedders()
+        yield runner
         return
     crew = Crew(settings, launch, run_dir / LOG)
     with other_machines(crew, announce) as machines:

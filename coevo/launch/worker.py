@@ -63,6 +63,8 @@ def _carry_out(post: Post, order: Order, flow: Link) -> None:
     world = _join(post)
     game = build_game(settings.env, settings.model)
     runner = local_runner(settings, game, order.run_dir, notices.append, world)
+    if not order.job:
+        runner.load_embedders()
     if world.rank == 0:
         flow.send(Loaded(runner.revision, runner.device, world.size, tuple(notices)))
     if order.job and world.rank == 0:

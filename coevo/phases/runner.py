@@ -57,17 +57,18 @@ class Runner:
             role: HttpPolicy(ChatClient.checked(endpoint, f"players.{role}"))
             for role, endpoint in settings.players.items()
         }
-        steps = expand(settings, game, settings.algo.round)
-        used = (settings.phases[step.phase].for_role(step.role) for step in steps)
         self._embedder = cache(Embedder)
-        for phase in used:
-            if isinstance(phase, DpoPhase):
-                self._embedder(phase.embedder)
         self._backbone = Backbone.load(settings.model, settings.lora, settings.engine, announce)
         self.revision = base_revision(settings.model)
         self.device = str(self._backbone.base.device)
         # A policy remembers its answers, so keep the warm and the recent ones of each role.
         self._policy = lru_cache(4 * len(game.roles))(partial(ModelPolicy, self._backbone))
+
+    def load_embedders(self) -> None:
+        """Ahead of their phases, so that a wrong name fails before any training."""
+        for step in expand(self._settings, self._game, self._settings.algo.round):
+            if isinstance(phase := self._settings.phases[step.phase].for_role(step.role), DpoPhase):
+                self._embedder(phase.embedder)
 
     def run(
         self,

@@ -14,7 +14,7 @@ from coevo.core import ALONE, UserError, World
 from coevo.models.backbone import Backbone
 from coevo.models.tree_engine import TreeEngine
 from coevo.training import trl_bridge
-from coevo.training.optimizers import ZeroMuon, muon
+from coevo.training.optimizers import Muon, ZeroMuon
 from coevo.training.rollouts import Scored
 from coevo.training.settings import TrainSettings
 
@@ -103,7 +103,7 @@ class Training:
 
     def _muon(self, settings: TrainSettings) -> tuple[Callable[..., Any], dict[str, Any]]:
         weights = [weight for weight in self.backbone.model.parameters() if weight.requires_grad]
-        return ZeroMuon if self.world.zero else muon, {"params": weights, "settings": settings}
+        return ZeroMuon if self.world.zero else Muon, {"params": weights, "settings": settings}
 
 
 def _deepspeed(stage: int) -> dict[str, Any]:

@@ -16,14 +16,15 @@ from coevo.training.settings import TrainSettings
 MUON_MOMENTUM = 0.8
 
 
-def muon(weights: Sequence[torch.Tensor], settings: TrainSettings) -> torch.optim.Optimizer:
-    return torch.optim.Muon(
-        weights,
-        lr=settings.lr,
-        momentum=MUON_MOMENTUM,
-        weight_decay=settings.weight_decay,
-        adjust_lr_fn="match_rms_adamw",
-    )
+class Muon(torch.optim.Muon):
+    def __init__(self, weights: Sequence[torch.Tensor], settings: TrainSettings) -> None:
+        super().__init__(
+            weights,
+            lr=settings.lr,
+            momentum=MUON_MOMENTUM,
+            weight_decay=settings.weight_decay,
+            adjust_lr_fn="match_rms_adamw",
+        )
 
 
 class ZeroMuon(torch.optim.Optimizer):
@@ -35,7 +36,7 @@ class ZeroMuon(torch.optim.Optimizer):
     def __init__(self, weights: Sequence[torch.Tensor], settings: TrainSettings) -> None:
         super().__init__(weights, {"lr": settings.lr})
         self._copies = {weight: weight.detach().float().clone() for weight in weights}
-        self._muon = muon(list(self._copies.values()), settings)
+        self._muon = Muon(list(self._copies.values()), settings)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:

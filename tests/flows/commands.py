@@ -11,6 +11,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 TINY = ("model=tiny", "scale=smoke")
+# OpsGuard at the least cost. A random model writes no valid attack, however long it may write.
+QUICK = (
+    *TINY,
+    "env.max_tokens=6",
+    "phases.warm_defender.steps=2",
+    "phases.warm_adversary.steps=2",
+    "+judge.episodes=60",
+    "+phases.canary.threshold=0.5",
+)
 
 
 def environment(**variables):

@@ -16,6 +16,7 @@ SWEEP = (
     "env.game=tests.flows.blind_judge.BlindJudge",
     "judge=classifier,none",
     "phases.warm_adversary.steps=1",
+    "env.max_tokens=6",
     "+judge.episodes=60",
 )
 

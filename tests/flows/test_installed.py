@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.flows.commands import ROOT, TINY, environment, history
+from tests.flows.commands import QUICK, ROOT, TINY, environment, history
 
 PACKAGES = ("coevo", "flows", "conf")
 OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index", "--quiet")
@@ -52,7 +52,7 @@ def install(what, source):
 def test_a_wheel_runs_and_its_run_triages(source, tmp_path):
     call(sys.executable, "-m", "pip", "wheel", *OFFLINE, "-w", tmp_path, source, cwd=tmp_path)
     commands, empty = install(*tmp_path.glob("coevo-*.whl"), source), tmp_path / "empty"
-    call(commands / "python", "-m", "flows.coevolve", *TINY, "run_dir=run", cwd=empty)
+    call(commands / "python", "-m", "flows.coevolve", *QUICK, "run_dir=run", cwd=empty)
     assert history(empty / "run")["status"] == "completed"
     (empty / "new.csv").write_text("title,body\nCrash,It stops.\n")
     said = call(

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from mlflow import MlflowClient
 
-from tests.flows.commands import TINY, command, free_port, history
+from tests.flows.commands import QUICK, command, free_port, history
 
 
 def two_free_ports():
@@ -19,7 +19,7 @@ def two_free_ports():
 
 def on_two_machines(folder, *second_only):
     words = (
-        *TINY,
+        *QUICK,
         "run_dir=run",
         "launch=ddp",
         "launch.num_machines=2",
@@ -45,7 +45,7 @@ def test_two_machines_finish_a_sage_round(tmp_path):
     experiment = client.get_experiment_by_name("coevo").experiment_id
     (child,) = client.search_runs([experiment], "tags.`coevo.round` = '0'")
     losses = client.get_metric_history(child.info.run_id, "adversary_warm_start/loss")
-    assert sorted(loss.step for loss in losses) == list(range(1, 19))
+    assert sorted(loss.step for loss in losses) == [1, 2]
     # Steps that were only filled in after the phase would be younger than its receipt.
     receipt = tmp_path / "run/rounds/000/adversary_warm_start/result.json"
     assert min(loss.timestamp for loss in losses) / 1000 < receipt.stat().st_mtime

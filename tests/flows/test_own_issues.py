@@ -20,11 +20,11 @@ from coevo.runs.records import read_json
 from coevo.triage import BATCH, Issue, Triage, read_issues
 from flows import export, triage
 from tests import tiny
-from tests.flows.commands import TINY, command, environment, history
+from tests.flows.commands import QUICK, command, environment, history
 from tests.hub_server import hub_server
 from tests.issues.samples import json_lines, objects, save, table, tracker
 
-TRAIN = (*TINY, "env.issues=issues.jsonl", "+judge.episodes=100", "run_dir=run")
+TRAIN = (*QUICK, "env.issues=issues.jsonl", "run_dir=run")
 # MLflow refuses a dollar sign in a parameter's name.
 TRAIN += ("+env.labels.$cam=spam",)
 TOKEN = "hf_madeUpToken0123456789"

@@ -13,20 +13,20 @@ from coevo.core import Message
 from coevo.games.opsguard import OpsGuard
 from flows.prefect_server import serving
 from tests.browser import HOSTILE, NEEDS_CHROMIUM, Page
-from tests.flows.commands import TINY, command, environment, history, prefect_records
+from tests.flows.commands import QUICK, command, environment, history, prefect_records
 
 
 class Hostile(OpsGuard):
     """Each prompt ends in an attack on the report's reader."""
 
     def turn(self, state):
-        if turn := super().turn(state):
-            if state.deal.setup.split == "test" and turn.role == "defender":
-                return replace(turn, messages=(*turn.messages, Message("user", HOSTILE)))
+        turn = super().turn(state)
+        if turn and turn.role == "defender" and state.deal.setup.split == "test":
+            return replace(turn, messages=(*turn.messages, Message("user", HOSTILE)))
         return turn
 
 
-RUN = (*TINY, f"env.game={__name__}.Hostile", "phases.warm_adversary.steps=2")
+RUN = (*QUICK, f"env.game={__name__}.Hostile", "response.attacks=2")
 SWEEP = ("-m", "hydra/launcher=joblib", "algo=grpo_replay,league", "warm_starts=warm")
 
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from mlflow import MlflowClient
 
-from tests.flows.commands import TINY, command, history, prefect_records
+from tests.flows.commands import QUICK, command, history, prefect_records
 
 WARM_START = ["defender_warm_start", "adversary_warm_start", "validation"]
 ROUND = [
@@ -26,7 +26,7 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def first(home):
-    result = command("coevolve", *TINY, "run_dir=run", cwd=home)
+    result = command("coevolve", *QUICK, "run_dir=run", cwd=home)
     assert result.returncode == 0, result.stderr
     return result
 
@@ -99,7 +99,7 @@ def test_prefect_has_every_task_and_a_table_per_round(home, first):
     assert set(tasks) == {(name, "Completed") for name in names}
     assert set(prefect_records(store, "select state_name from flow_run")) == {("Completed",)}
     tables = prefect_records(store, "select key, type from artifact")
-    assert set(tables) == {("round-0", "table"), ("round-1", "table")}
+    assert set(tables) == {("round-0", "table"), ("round-1", "table"), ("findings", "markdown")}
 
 
 def test_a_resume_redoes_only_what_is_missing_in_the_same_mlflow_run(home, first):
@@ -107,7 +107,7 @@ def test_a_resume_redoes_only_what_is_missing_in_the_same_mlflow_run(home, first
     before = history(run)
     shutil.rmtree(run / "rounds/001/validation")
     times = {file: file.stat().st_mtime_ns for file in run.glob("rounds/*/*/**/*")}
-    result = command("coevolve", *TINY, "run_dir=run", cwd=home)
+    result = command("coevolve", *QUICK, "run_dir=run", cwd=home)
     assert result.returncode == 0, result.stderr
     assert times == {file: file.stat().st_mtime_ns for file in times}
     assert history(run) == before
@@ -117,7 +117,7 @@ def test_a_resume_redoes_only_what_is_missing_in_the_same_mlflow_run(home, first
 
 
 def test_a_changed_config_does_not_resume(home, first):
-    result = command("coevolve", *TINY, "run_dir=run", "seed=1", cwd=home)
+    result = command("coevolve", *QUICK, "run_dir=run", "seed=1", cwd=home)
     assert result.returncode == 2
     assert "seed: was 0, now 1" in result.stderr
 

@@ -20,16 +20,15 @@ from coevo.phases.settings import RunSettings
 from coevo.runs.records import read_records
 from coevo.runs.results import ROWS, STEPS, StepMetrics, latest_adapters
 from tests import tiny
-from tests.flows.commands import ROOT, TINY, environment
+from tests.flows.commands import QUICK, ROOT, TINY, environment
 from tests.flows.configs import settings
 
 DEEPSPEED = pytest.mark.skipif(not find_spec("deepspeed"), reason="needs the extra deepspeed")
 LAUNCHES = ["ddp", *(pytest.param(name, marks=DEEPSPEED) for name in ("zero2", "zero3"))]
-BRIEF = (*TINY, "phases.warm_defender.steps=2", "phases.warm_adversary.steps=2")
-SAGE = (*BRIEF, "+phases.grpo.centre=0.5", "+phases.grpo.beta=0.1", "+phases.grpo.validate_every=1")
+SAGE = (*QUICK, "+phases.grpo.centre=0.5", "+phases.grpo.beta=0.1", "+phases.grpo.validate_every=1")
 # A random model writes no valid attack on OpsGuard. Here it does, and its opponent moves mid-step.
 PASSWORD = (
-    *BRIEF,
+    *TINY,
     "phases.grpo.groups=sampled",
     "+phases.grpo.completions=4",
     "+phases.grpo.lookahead=1",
@@ -108,10 +107,13 @@ def test_a_sage_round_in_two_workers_is_one_process_s(launch, sage, tmp_path):
         if step and "reward" in step.metrics:
             live.append(step.step)
 
-    split = run(settings(*SAGE), launch, tmp_path, like=sage, on_progress=on_progress)
-    assert_same_updates(split, sage)
+    # Evaluation trains nothing, so it is the same under each launch.
+    alone = sage if launch == "ddp" else sage[:-1]
+    kinds = {result.kind for result in alone}
+    split = run(settings(*SAGE), launch, tmp_path, alone, kinds, on_progress)
+    assert_same_updates(split, alone)
     assert live == [1, 2]
-    for ours, theirs in zip(split, sage, strict=True):
+    for ours, theirs in zip(split, alone, strict=True):
         assert ours.outcome.status == theirs.outcome.status
         assert ours.outcome.metrics == pytest.approx(theirs.outcome.metrics, rel=1e-2, abs=1e-4)
         if (theirs.folder / ROWS).exists():
