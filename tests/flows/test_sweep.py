@@ -25,6 +25,10 @@ class Hostile(OpsGuard):
             return replace(turn, messages=(*turn.messages, Message("user", HOSTILE)))
         return turn
 
+    def scripts(self, role):
+        # The keyword rules read the last message as an item.
+        return {name: own for name, own in super().scripts(role).items() if name != "heuristic"}
+
 
 RUN = (*QUICK, f"env.game={__name__}.Hostile", "response.attacks=2")
 SWEEP = ("-m", "hydra/launcher=joblib", "algo=grpo_replay,league", "warm_starts=warm")
