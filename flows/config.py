@@ -21,6 +21,7 @@ from coevo.launch.settings import LaunchSettings
 from coevo.phases.plan import Job, build_game, plan_best_response, plan_evaluation, plan_rounds
 from coevo.phases.settings import RunSettings
 from coevo.play.endpoint import CONNECTION
+from flows.credentials import refuse_credentials
 
 Checked = TypeVar("Checked", bound=Settings)
 
@@ -94,6 +95,8 @@ def comparable(config: Mapping[str, Any]) -> dict[str, Any]:
     free: Any = {"judge": connection, "players": {"__all__": connection}}
     # A best response's rows are named for its budget, so they cannot be mixed up.
     free["response"] = True
+    # They change only rounding, and a run that is out of memory needs them changed.
+    free["model"] = {"pack_tokens", "activation_checkpointing"}
     settings = checked(RunSettings, config)
     if "url" in settings.env.game_settings:
         free["env"] = connection
@@ -103,6 +106,7 @@ def comparable(config: Mapping[str, Any]) -> dict[str, Any]:
 def read_request(config: DictConfig) -> Request:
     """Check the config of the Hydra job that is running."""
     values = resolved(config)
+    refuse_credentials(values)
     own = {key: values.pop(key) for key in CommandSettings.model_fields if key in values}
     command = checked(CommandSettings, own)
     settings = run_settings(values)

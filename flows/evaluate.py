@@ -15,10 +15,11 @@ from coevo.evaluation.rows import Row
 from coevo.launch.local import local_runner
 from coevo.phases.plan import Job, build_game, plan_best_response, plan_evaluation, plan_rounds
 from coevo.phases.settings import EvaluationPhase, RunSettings
-from coevo.runs.commits import committed
+from coevo.runs.commits import check_whole, committed, phase_folder
 from coevo.runs.folder import LOG, check_revision, locked, read_config, read_manifest
 from coevo.runs.reevaluations import add_rows
-from coevo.runs.results import ROWS, PhaseResult, good_results
+from coevo.runs.repair import repair
+from coevo.runs.results import ROWS, PhaseResult, good_results, last_good_round
 from coevo.runs.sources import check_source, read_source
 from flows import exits
 from flows.config import checked, import_from, resolved
@@ -50,6 +51,8 @@ def evaluate(run_dir: Path, overrides: Sequence[str], best_response: bool = Fals
             check_revision(manifest, runner.revision)
 
             def run(job: Job, earlier: Sequence[PhaseResult]) -> PhaseResult:
+                for notice in repair(phase_folder(folder, job.round, job.name), earlier):
+                    terminal.warn(notice)
                 bar.begin(job)
                 return runner.run(job, earlier, lambda part, _: bar.advance(part))
 
@@ -88,20 +91,20 @@ def _settings(run_dir: Path, overrides: Sequence[str]) -> RunSettings:
 
 def _finished(run_dir: Path, rounds: Sequence[Sequence[Job]]) -> list[PhaseResult]:
     """The run's results, ending with its evaluation."""
-    unfinished = UserError(f"run_dir: {run_dir} has not finished; resume it with flows.coevolve")
+
+    def read(round: int, name: str) -> PhaseResult:
+        if (folder := phase_folder(run_dir, round, name)).is_dir():
+            check_whole(folder)
+        if result := committed(run_dir, round, name):
+            return result
+        raise UserError(f"run_dir: {run_dir} has not finished; resume it with flows.coevolve")
+
     done = []
     for job in (job for jobs in rounds for job in jobs):
-        result = committed(run_dir, job.round, job.name)
-        if result is None:
-            raise unfinished
-        done.append(result)
-        if result.outcome.status == "halted":
+        done.append(read(job.round, job.name))
+        if done[-1].outcome.status == "halted":
             break
-    last_good = max((result.round for result in good_results(done)), default=0)
-    evaluation = committed(run_dir, last_good, "evaluation")
-    if evaluation is None:
-        raise unfinished
-    return [*done, evaluation]
+    return [*done, read(last_good_round(done), "evaluation")]
 
 
 def main() -> None:

@@ -5,30 +5,45 @@ import sys
 import threading
 from collections.abc import Callable, Collection
 
-from coevo.core import UserError
+from coevo.core import UserError, naming_a_full_disk
 
 DONE = 0
 MISTAKE = 2
 HALTED = 3
 INTERRUPTED = 130
+TERMINATED = 143
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which ends a command as Ctrl-C does."""
 
 
 def status_of(command: Callable[[], int]) -> int:
     """Run a command. Any fault but the user's own keeps its traceback."""
     sys.unraisablehook = _repeat_lost_interrupt
+    # A handler that is there belongs to a launcher, which may mean to requeue the job.
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, _terminate)
     try:
-        return command()
+        with naming_a_full_disk():
+            return command()
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)
         return MISTAKE
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
+    except KeyboardInterrupt as stop:
+        sys.exit(TERMINATED if isinstance(stop, Terminated) else INTERRUPTED)
+
+
+def _terminate(*unused: object) -> None:
+    raise Terminated
 
 
 def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
     """Python drops a Ctrl-C that lands in a finaliser, as one in a long collection often does."""
-    if lost.exc_type is KeyboardInterrupt:
-        threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    if issubclass(lost.exc_type, KeyboardInterrupt):
+        stop = signal.SIGTERM if lost.exc_type is Terminated else signal.SIGINT
+        threading.Timer(0.1, signal.raise_signal, [stop]).start()
     else:
         sys.__unraisablehook__(lost)
 

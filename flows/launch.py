@@ -17,7 +17,7 @@ from flows.logfile import output_to, quiet_libraries
 from flows.prefect_server import prefect_api
 from flows.progress import progress_bar
 from flows.run import Run
-from flows.servers import check_named_servers
+from flows.servers import check_prefect_server
 from flows.terminal import Terminal
 
 
@@ -28,7 +28,7 @@ def launch(algorithm: Callable[[Run], None], request: Request) -> int:
         quiet_libraries()
         follow(Crew(request.settings, request.launch), partial(print, flush=True))
         return exits.DONE
-    check_named_servers()
+    check_prefect_server()
     # A sweep's jobs share a process, and the last one's model may linger in a reference cycle.
     gc.collect()
     with (
@@ -54,9 +54,9 @@ def launch(algorithm: Callable[[Run], None], request: Request) -> int:
                 from flows.mlflow_tracker import mlflow_tracker
                 from flows.prefect_tracker import PrefectTracker
 
-                with mlflow_tracker(request, manifest) as mlflow:
+                with mlflow_tracker(request, manifest, terminal.warn) as mlflow:
                     wait_for_prefect()
-                    prefect = PrefectTracker(terminal.say)
+                    prefect = PrefectTracker(terminal.warn)
                     run = Run(request, runner, prefect, mlflow, terminal, bar)
                     try:
                         prefect.flow(algorithm, run)

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -44,7 +44,9 @@ def output_to(path: Path) -> Iterator[Console]:
         try:
             yield plain_console(stdout)
         finally:
-            _flush()
+            # On a full disk, the error must still reach the terminal.
+            with suppress(OSError):
+                _flush()
             os.dup2(stdout.fileno(), _STDOUT)
             os.dup2(stderr.fileno(), _STDERR)
 

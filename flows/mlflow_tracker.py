@@ -1,136 +1,96 @@
-"""A run in MLflow: a parent run, and a child run per round."""
+"""MLflow as a run uses it: a store that fails costs no training, and is filled in later."""
 
-import re
-import time
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from mlflow.entities import Metric, Param
-from mlflow.entities import Run as Record
-
+from coevo.core import UserError
 from coevo.phases.plan import Job
-from coevo.report.page import CURVE, REPORT
-from coevo.runs.folder import CONFIG, MANIFEST, Manifest, flatten
-from coevo.runs.publish import HISTORY
+from coevo.runs.folder import Manifest
 from coevo.runs.results import History, PhaseResult, StepMetrics
 from flows.config import Request
-from flows.mlflow_store import open_experiment
+from flows.credentials import without_credentials
+from flows.mlflow_log import MlflowLog
+
+Entry = Callable[[MlflowLog], None]
 
 
 class MlflowTracker:
-    """Finds its runs by tag, so that a resumed run continues them and logs no phase twice.
+    """After a failure it tries again as each round ends, and then repeats every entry.
 
-    Ids are always explicit: MLflow's active run would follow MLFLOW_RUN_ID.
+    The log takes nothing twice, and reads the steps that it has missed from the run folder.
     """
 
-    def __init__(self, request: Request, manifest: Manifest) -> None:
-        tracking = request.tracking
-        self._request = request
-        self._client, self._experiment = open_experiment(tracking.dir, tracking.experiment)
-        self._id = manifest.id
-        self._children: dict[int, str] = {}
-        self._running: set[str] = set()
-        self._logged: set[tuple[str, str]] = set()
-        self._last_step = -1
-        self._parent = self._open("all", request.name, {})
-        self._client.set_tag(self._parent, "coevo.run_dir", str(request.run_dir.absolute()))
-        self._client.set_tag(self._parent, "coevo.rounds", request.settings.rounds)
-        for name in (CONFIG, MANIFEST):
-            self._client.log_artifact(self._parent, str(request.run_dir / name))
+    def __init__(self, request: Request, manifest: Manifest, warn: Callable[[str], None]) -> None:
+        self._request, self._manifest, self._warn = request, manifest, warn
+        self._entries: list[Entry] = []
+        self._log: MlflowLog | None = None
+        self._warned = False
+        self._catch_up()
 
     def begin(self, job: Job) -> None:
-        self._last_step = -1
-        if job.settings.kind != "evaluation" and job.round not in self._children:
-            tags = {"mlflow.parentRunId": self._parent}
-            self._children[job.round] = self._open(str(job.round), f"round-{job.round}", tags)
+        self._enter(lambda log: log.begin(job))
 
     def step(self, job: Job, step: StepMetrics) -> None:
-        self._metrics(self._children[job.round], step.metrics, step.step, f"{job.name}/")
-        self._last_step = step.step
+        self._send(lambda log: log.step(job, step))
 
     def phase(self, result: PhaseResult) -> None:
-        evaluation = result.kind == "evaluation"
-        run = self._parent if evaluation else self._children[result.round]
-        name = f"{result.name}-{result.round}" if evaluation else result.name
-        if (run, f"phase.{name}") in self._logged:
-            return
-        # A phase that was committed under another store has had no live steps here.
-        for step in result.steps():
-            if step.step > self._last_step:
-                self._metrics(run, step.metrics, step.step, f"{result.name}/")
-        totals = {**result.outcome.metrics, "seconds": result.seconds}
-        self._metrics(run, totals, result.round, f"{result.name}/result/")
-        if result.kind == "validation":
-            for target in (run, self._parent):
-                self._metrics(target, result.outcome.metrics, result.round)
-        for records in sorted(result.folder.glob("*.jsonl")):
-            self._client.log_artifact(run, str(records), name)
-        self._client.set_tag(run, f"phase.{name}", result.outcome.status)
+        self._enter(lambda log: log.phase(result))
 
     def end_round(self, results: Sequence[PhaseResult]) -> None:
-        halted = any(result.outcome.status == "halted" for result in results)
-        self._end(self._children[results[0].round], "halted" if halted else "completed")
+        self._enter(lambda log: log.end_round(results))
+        self._catch_up()
 
     def summary(self, history: History) -> None:
-        scores = {
-            f"eval/{row.role}/{row.policy}/{row.opponent}/{row.scenario}/{row.metric}": row.value
-            for row in history.eval
-            if row.n
-        }
-        self._metrics(self._parent, scores, self._request.settings.rounds)
-        run_dir = self._request.run_dir
-        for name in (HISTORY, CURVE, REPORT):
-            self._client.log_artifact(self._parent, str(run_dir / name))
-        if self._request.tracking.log_adapters and (run_dir / "adapters").is_dir():
-            self._client.log_artifacts(self._parent, str(run_dir / "adapters"), "adapters")
-        self._end(self._parent, history.status)
+        self._enter(lambda log: log.summary(history))
+        self._catch_up()
 
     def abandon(self, status: str) -> None:
-        """End the runs that are still open."""
-        for run in self._running:
-            self._client.set_terminated(run, status)
+        self._send(lambda log: log.abandon(status))
 
-    def _open(self, part: str, name: str, tags: Mapping[str, str]) -> str:
-        query = f"tags.`coevo.id` = '{self._id}' and tags.`coevo.round` = '{part}'"
-        record: Record | None = next(
-            iter(self._client.search_runs([self._experiment], query)), None
-        )
-        if record is None:
-            tags = {**tags, "coevo.id": self._id, "coevo.round": part}
-            record = self._client.create_run(self._experiment, tags=dict(tags), run_name=name)
-        run: str = record.info.run_id
-        self._logged |= {(run, tag) for tag in record.data.tags}
-        # A child that has ended stays as it is. The parent may gain rounds.
-        if part == "all" or (run, "coevo.status") not in self._logged:
-            self._client.update_run(run, status="RUNNING")
-            self._running.add(run)
-        # A param cannot change once logged, so `rounds` keeps its first value.
-        if not record.data.params:
-            params = flatten(self._request.config) | ({} if part == "all" else {"round": part})
-            named = {_name(key): str(value) for key, value in params.items()}
-            self._client.log_batch(run, params=[Param(k, v) for k, v in named.items()])
-        return run
+    def _enter(self, entry: Entry) -> None:
+        self._entries.append(entry)
+        self._send(entry)
 
-    def _end(self, run: str, status: str) -> None:
-        if run in self._running:
-            self._client.set_terminated(run)
-            self._client.set_tag(run, "coevo.status", status)
-            self._running.remove(run)
+    def _send(self, entry: Entry) -> None:
+        if self._log:
+            with self._forgiving():
+                entry(self._log)
 
-    def _metrics(self, run: str, values: Mapping[str, float], step: int, prefix: str = "") -> None:
-        now = int(time.time() * 1000)
-        names = {_name(prefix + key): value for key, value in values.items()}
-        self._client.log_batch(run, [Metric(k, v, now, step) for k, v in names.items()])
+    def _catch_up(self) -> None:
+        if self._log is None:
+            with self._forgiving():
+                self._log = MlflowLog(self._request, self._manifest)
+                for entry in self._entries:
+                    entry(self._log)
+                if self._warned:
+                    self._warn("MLflow is back, and has been filled in.")
 
-
-def _name(key: str) -> str:
-    """A scenario, a metric or a user's label may have characters that MLflow refuses."""
-    return re.sub(r"[^\w./ -]|(?<=/)[./]|/$", "_", key)
+    @contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        try:
+            yield
+        # Each database and artifact store behind MLflow has errors of its own.
+        except Exception as error:
+            if isinstance(error, UserError) and not self._entries:
+                raise
+            self._log = None
+            cause = without_credentials(f"{type(error).__name__}: {error}")
+            logging.getLogger(__name__).warning("MLflow failed: %s", cause)
+            if not self._warned:
+                self._warned = True
+                self._warn(
+                    f"MLflow cannot be written to ({cause.splitlines()[0][:160]}). The run goes "
+                    "on, and fills it in when it is back. If that is after the end, repeat the "
+                    f"command with run_dir={self._request.run_dir}"
+                )
 
 
 @contextmanager
-def mlflow_tracker(request: Request, manifest: Manifest) -> Iterator[MlflowTracker]:
-    tracker = MlflowTracker(request, manifest)
+def mlflow_tracker(
+    request: Request, manifest: Manifest, warn: Callable[[str], None]
+) -> Iterator[MlflowTracker]:
+    tracker = MlflowTracker(request, manifest, warn)
     try:
         yield tracker
     except BaseException as error:

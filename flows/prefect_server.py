@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
-
+from coevo.core import UserError
+from flows.databases import migrating
 from flows.servers import PREFECT_URL
 
 
@@ -62,7 +62,10 @@ def serving(listener: socket.socket, store: Path, ui: bool = False) -> Iterator[
         def wait() -> None:
             assert server.stdout
             if not server.stdout.readline():
-                raise RuntimeError(f"Prefect's server did not start on {home}; the log says why")
+                raise UserError(
+                    f"Prefect's server did not start on {home}; the log says why. "
+                    "If its disk is full, make room; if the store is damaged, delete it"
+                )
 
         yield wait
 
@@ -88,8 +91,7 @@ def _serve(listener: socket.socket) -> None:
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-            # Prefect does not lock its first migration against other processes.
-            with FileLock(settings.home / "migration.lock"):
+            with migrating(settings.home / "prefect.db"):
                 serving_requests.set()
                 await super().startup(sockets)
             if self.started and not self.should_exit:

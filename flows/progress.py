@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from coevo.phases.plan import Job
-from coevo.runs.commits import committed
+from coevo.runs.commits import phase_folder
 
 # Below this share of the work, the pace is mostly start-up cost.
 _ENOUGH_TO_ESTIMATE = 0.02
@@ -22,7 +22,7 @@ class ProgressBar:
         self._progress = progress
         self._run_dir = run_dir
         # Committed jobs cost nothing now, so they would flatter the pace.
-        self._total = sum(job.work for job in jobs if self._is_new(job))
+        self._ahead = [job for job in jobs if self._is_new(job)]
         self._before = 0.0
         self._work = 0.0
         self._started: float | None = None
@@ -33,6 +33,7 @@ class ProgressBar:
         self._work = job.work if self._is_new(job) else 0.0
         if not self._work:
             return
+        self._ahead = [other for other in self._ahead if other != job]
         self._started = self._started or time.monotonic()
         label = f"round {job.round} {job.name}"
         self._progress.update(self._task, description=label)
@@ -47,10 +48,14 @@ class ProgressBar:
 
     def skip_to(self, last: Sequence[Job]) -> None:
         """Forget the jobs that a halt has cancelled."""
-        self._total = self._before + self._work + sum(job.work for job in last)
+        self._ahead = [job for job in last if self._is_new(job)]
+
+    @property
+    def _total(self) -> float:
+        return self._before + self._work + sum(job.work for job in self._ahead)
 
     def _is_new(self, job: Job) -> bool:
-        return committed(self._run_dir, job.round, job.name) is None
+        return not phase_folder(self._run_dir, job.round, job.name).is_dir()
 
     def _left(self, done: float) -> str:
         if self._started is None or done < _ENOUGH_TO_ESTIMATE * self._total:

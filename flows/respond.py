@@ -25,7 +25,8 @@ def respond(
     for job in jobs:
         results.append(run(job, results))
         if results[-1].outcome.note:
-            terminal.say(f"  {job.name}: {results[-1].outcome.note}", "yellow")
+            terminal.warn(f"  {job.name}: {results[-1].outcome.note}")
+    terminal.cut_off(results[-len(jobs) :])
     measured, rows = jobs[-1], results[-1].records(ROWS, Row)
     assert isinstance(measured.settings, BestResponsePhase)
     if measured.settings.split == "test":

@@ -9,7 +9,8 @@ from coevo.launch.runners import JobRunner
 from coevo.phases.plan import Job, plan_evaluation, warm_start_name
 from coevo.runs.commits import phase_folder
 from coevo.runs.publish import promote
-from coevo.runs.results import PhaseResult, StepMetrics, good_results
+from coevo.runs.repair import repair
+from coevo.runs.results import PhaseResult, StepMetrics, good_results, last_good_round
 from coevo.runs.warm_starts import shared
 from flows.config import Request
 from flows.progress import ProgressBar
@@ -42,12 +43,19 @@ class Run:
 
     def _task(self, job: Job, earlier: Sequence[PhaseResult]) -> PhaseResult:
         """Run a job as a Prefect task. One that is already committed is only read."""
+        last_step = 0
 
         def on_progress(fraction: float, step: StepMetrics | None) -> None:
+            nonlocal last_step
             self.bar.advance(fraction)
             if step:
+                if step.step > last_step + 1:
+                    self.terminal.say(f"  {job.name} went on from step {step.step - 1}")
                 self.mlflow.step(job, step)
+                last_step = step.step
 
+        for notice in repair(phase_folder(self.request.run_dir, job.round, job.name), earlier):
+            self.terminal.warn(notice)
         self.bar.begin(job)
         self.mlflow.begin(job)
         with self._sharing(job):
@@ -65,17 +73,21 @@ class Run:
         return shared(request.warm_starts.expanduser() / name, folder)
 
     def end_round(self) -> None:
-        results = [result for result in self.done if result.round == self.done[-1].round]
-        promote(self.request.run_dir, self.done)
+        run_dir, number = self.request.run_dir, self.done[-1].round
+        results = [result for result in self.done if result.round == number]
+        # A resumed run passes its old rounds again, whose adapters must not replace later ones.
+        if not phase_folder(run_dir, number + 1, "validation").is_dir():
+            promote(run_dir, self.done)
         self.mlflow.end_round(results)
         self.prefect.round_table(results)
         self.terminal.round(results)
 
     def evaluate_last_good_round(self) -> None:
-        last_good = max((result.round for result in good_results(self.done)), default=0)
+        last_good = last_good_round(self.done)
         job = plan_evaluation(self.request.settings, last_good)
         self.bar.skip_to([job, *self.request.responses(last_good)])
         self.phase(job)
+        self.terminal.cut_off(self.done[-1:])
 
     def best_response(self) -> None:
         if jobs := self.request.responses(self.done[-1].round):

@@ -1,4 +1,4 @@
-"""Checking that a tracking server which the user names is there."""
+"""Checking that a Prefect server which the user names is there."""
 
 import os
 import socket
@@ -15,17 +15,16 @@ def is_http(address: str) -> bool:
     return address.startswith(("http://", "https://"))
 
 
-def check_named_servers() -> None:
-    """Both clients would retry a dead address for minutes, and only after the model has loaded."""
-    for variable in (MLFLOW_URI, PREFECT_URL):
-        address = os.environ.get(variable, "")
-        if variable == PREFECT_URL and address and not is_http(address):
-            raise UserError(f"{variable} must look like http://127.0.0.1:4200/api")
-        if is_http(address):
-            _check(variable, address)
-
-
-def _check(variable: str, address: str) -> None:
+def check_prefect_server() -> None:
+    """Its client would retry a dead address for a minute, and only after the model has loaded."""
+    if not (address := os.environ.get(PREFECT_URL)):
+        return
+    # Prefect writes the address to the log.
+    if not is_http(address) or "@" in address:
+        raise UserError(
+            f"{PREFECT_URL} must look like http://127.0.0.1:4200/api; "
+            "a password belongs in PREFECT_API_AUTH_STRING"
+        )
     try:
         url = urlsplit(address)
         # Only the connection is tried: proxies, certificates and credentials are the client's.
@@ -34,5 +33,5 @@ def _check(variable: str, address: str) -> None:
             socket.create_connection((url.hostname, port), timeout=10).close()
     except (OSError, ValueError) as error:
         raise UserError(
-            f"{variable}: no server answers there ({error}); start it, or unset the variable"
+            f"{PREFECT_URL}: no server answers there ({error}); start it, or unset the variable"
         ) from error

@@ -36,6 +36,9 @@ class Terminal:
     def say(self, text: str = "", style: str | None = None) -> None:
         self._console.print(printable(text), style=style, soft_wrap=True)
 
+    def warn(self, text: str) -> None:
+        self.say(text, "yellow")
+
     def plan(self, request: Request) -> None:
         settings = request.settings
         self.say(f"coevo: {title(settings)}", "bold")
@@ -72,13 +75,16 @@ class Terminal:
         self.say("  ".join([f"round {results[0].round}", *parts]))
         for result in results:
             if result.kind == "validation" and result.outcome.note:
-                self.say(f"  {result.outcome.note}", "yellow")
+                self.warn(f"  {result.outcome.note}")
             elif result.outcome.status == "done" and any(map(result.outcome.metrics.get, _LOSSES)):
-                self.say(f"  {result.name}: {result.outcome.note}", "yellow")
+                self.warn(f"  {result.name}: {result.outcome.note}")
             elif result.outcome.status in ("skipped", "halted"):
-                self.say(
-                    f"  {result.name} {result.outcome.status}: {result.outcome.note}", "yellow"
-                )
+                self.warn(f"  {result.name} {result.outcome.status}: {result.outcome.note}")
+        self.cut_off(results)
+
+    def cut_off(self, results: Sequence[PhaseResult]) -> None:
+        if counts := [f"{r.outcome.cut_off} in {r.name}" for r in results if r.outcome.cut_off]:
+            self.say(f"  moves cut off at their token limit: {', '.join(counts)}")
 
     def scores(self, rows: Sequence[Row], heading: str) -> None:
         for place, scores in enumerate(role_tables(rows)):
@@ -104,15 +110,14 @@ class Terminal:
     def findings(self, findings: "Findings") -> None:
         self.say(f"\n{findings.verdict}")
         for warning in findings.warnings:
-            self.say(warning, "yellow")
+            self.warn(warning)
 
     def files(self, run_dir: Path, halt: PhaseResult | None) -> None:
         self.say()
         if halt:
-            self.say(
+            self.warn(
                 f"Halted in round {halt.round} by {halt.name}: {halt.outcome.note}\n"
-                "The adapters and the evaluation are those of the last good round.",
-                "yellow",
+                "The adapters and the evaluation are those of the last good round."
             )
         for label, name in (
             ("report", "report.html"),

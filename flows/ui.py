@@ -14,6 +14,7 @@ from pathlib import Path
 
 from coevo.core import UserError
 from flows import exits
+from flows.credentials import without_credentials
 from flows.logfile import output_to
 from flows.prefect_server import serving
 from flows.servers import MLFLOW_URI, PREFECT_URL, is_http
@@ -60,9 +61,15 @@ def _listen(port: int, option: str) -> socket.socket:
 def _mlflow_server(store: Path, port: int) -> Iterator[str]:
     """Yields the id of the default experiment, once the server answers."""
     # MLflow takes seconds to import, which --help should not wait for.
+    from mlflow.exceptions import MlflowException
+
     from flows.mlflow_store import open_experiment, tracking_uri
 
-    _, experiment = open_experiment(store, os.environ.get("MLFLOW_EXPERIMENT_NAME", "coevo"))
+    try:
+        _, experiment = open_experiment(store, os.environ.get("MLFLOW_EXPERIMENT_NAME", "coevo"))
+    except MlflowException as error:
+        cause = without_credentials(error.message)
+        raise UserError(f"MLflow cannot use its store; check {MLFLOW_URI}: {cause}") from error
     command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port)]
     command += ["--workers", "1", "--artifacts-destination", str(store.absolute() / "artifacts")]
     environment = {

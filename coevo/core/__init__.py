@@ -31,6 +31,7 @@ from coevo.core.screen import (
 )
 from coevo.core.seeds import derive_seed
 from coevo.core.settings import Settings
+from coevo.core.shortages import naming_a_full_disk, naming_a_lack_of_memory
 from coevo.core.splits import Split, share_of
 from coevo.core.world import ALONE, World
 
@@ -69,6 +70,8 @@ __all__ = [
     "World",
     "derive_seed",
     "load_game",
+    "naming_a_full_disk",
+    "naming_a_lack_of_memory",
     "need_extra",
     "object_schema",
     "read_content",

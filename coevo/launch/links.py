@@ -95,7 +95,10 @@ class Link:
         self.process.join(5)
         status = self.process.exitcode or 0
         if status == -signal.SIGKILL:
-            return "was killed by SIGKILL, as happens when memory runs out"
+            return (
+                "was killed by SIGKILL, as happens when memory runs out; "
+                "if so, lower ++model.pack_tokens or launch.processes"
+            )
         if status < 0:
             return f"died of signal {-status} ({signal.strsignal(-status)})"
         return f"ended early, with status {status}"

@@ -15,7 +15,7 @@ from transformers.pytorch_utils import Conv1D
 from coevo.core import UserError
 from coevo.models.chat import Chat
 from coevo.models.engine import Engine
-from coevo.models.loading import load_base
+from coevo.models.loading import context_window, load_base
 from coevo.models.settings import EngineName, LoraSettings, ModelSettings
 from coevo.models.stock_engine import StockEngine
 from coevo.models.support import tree_obstacle
@@ -42,7 +42,7 @@ class Backbone:
         add_adapter: Callable[[Any, LoraConfig], Any] = get_peft_model,
     ) -> None:
         self.base = base
-        self.chat = Chat(tokenizer)
+        self.chat = Chat(tokenizer, context_window(base))
         self.tree: TreeEngine | None = None
         if engine == "tree":
             forward = Forward(base.forward, base.device)
@@ -132,6 +132,15 @@ class Backbone:
 
     def save(self, folder: Path) -> None:
         """Write the training slot as a plain PEFT adapter."""
+        weights = (w for name, w in self.model.named_parameters() if f".{TRAINING}." in name)
+        if not all(weight.isfinite().all() for weight in weights):
+            raise UserError(
+                "Training diverged: the adapter has weights that are not finite, and was not "
+                "kept; lower this phase's lr, in a new run_dir."
+            )
+        config = self.model.peft_config[TRAINING]
+        # PEFT makes a set of these, which each process would write in another order.
+        config.target_modules = sorted(config.target_modules)
         self.model.save_pretrained(
             folder, selected_adapters=[TRAINING], save_embedding_layers=False
         )

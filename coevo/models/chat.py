@@ -5,16 +5,19 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from coevo.core import Choice, Legal, Message
+from coevo.core import Choice, Legal, Message, UserError
 from coevo.models.grammar import Grammars
 from coevo.models.tree import Tokens
 
 
 class Chat:
-    """A tokenizer's chat format, in which no message can write a control token."""
+    """A tokenizer's chat format, in which no message can write a control token.
 
-    def __init__(self, tokenizer: Any) -> None:
-        self.tokenizer = tokenizer
+    A prompt that leaves no room in the model's `window` is refused, never cut.
+    """
+
+    def __init__(self, tokenizer: Any, window: int | None = None) -> None:
+        self.tokenizer, self._window = tokenizer, window
         added = (t.content for t in tokenizer.added_tokens_decoder.values() if t.special)
         controls = sorted(c for c in {*added, *tokenizer.all_special_tokens} if len(c) > 1)
         self._control = re.compile(f"(?=(?:{'|'.join(map(re.escape, controls))})).")
@@ -36,7 +39,13 @@ class Chat:
         text = self.tokenizer.apply_chat_template(
             self.conversation(messages), add_generation_prompt=True, tokenize=False
         )
-        return self._encode(text)
+        tokens = self._encode(text)
+        if self._window and len(tokens) >= self._window:
+            raise UserError(
+                f"A prompt has {len(tokens)} tokens, and the model reads at most {self._window}. "
+                "Have the game show less, or use a model with a longer context."
+            )
+        return tokens
 
     def completion(self, move: str) -> Tokens:
         return (*self._encode(self.plain(move)), self.end_token)

@@ -17,8 +17,8 @@ class Embedder:
 
     def __init__(self, name: str) -> None:
         try:
-            self._tokenizer = AutoTokenizer.from_pretrained(name)
-            self._model = AutoModel.from_pretrained(name).eval()
+            self._tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            self._model = AutoModel.from_pretrained(name, trust_remote_code=False).eval()
         except (OSError, ValueError) as error:
             raise UserError(
                 f"embedder: cannot load {name!r}; give a hub name or a model folder"
@@ -26,7 +26,7 @@ class Embedder:
 
     @torch.no_grad()
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """A unit vector per text."""
+        """A unit vector per text, from as much of its start as the embedder reads."""
         sums = []
         for start in range(0, len(texts), BATCH):
             batch = list(texts[start : start + BATCH])

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import torch
 
+from coevo.core import UserError
 from coevo.models.grammar import Grammar
 from coevo.models.tree import Tokens
 
@@ -40,6 +41,16 @@ class Engine(Protocol):
     def generate(self, requests: Sequence[Request]) -> list[Tokens]:
         """Completions that end in a stop token, unless `max_tokens` cut them off."""
         ...
+
+
+def finite(logits: torch.Tensor) -> torch.Tensor:
+    """A move picked from NaNs would pass for the model's own."""
+    if logits.numel() and not logits.detach().amax().isfinite():
+        raise UserError(
+            "The model's output is not finite. If training diverged, lower the lr of the last "
+            "phase that trained, in a new run_dir; else try model.dtype=float32."
+        )
+    return logits
 
 
 class Sampler:

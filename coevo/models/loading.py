@@ -15,7 +15,7 @@ from transformers import (
     LlamaConfig,
 )
 
-from coevo.core import UserError, need_extra
+from coevo.core import UserError, naming_a_lack_of_memory, need_extra
 from coevo.models.settings import ModelSettings
 
 
@@ -28,7 +28,8 @@ def load_base(settings: ModelSettings, key: str = "model", device: str = "") -> 
     dtype = choose_dtype(settings, key)
     if settings.load_in_4bit:
         need_extra(f"{key}.load_in_4bit", "bitsandbytes")
-    with blaming(settings, key):
+    smaller = f"name a smaller model in {key}.name, or set {key}.load_in_4bit=true"
+    with blaming(settings, key), naming_a_lack_of_memory(f"loading {settings.name}", smaller):
         if settings.tiny:
             # Its weights are random, so `auto` has no speed to gain.
             model = _tiny(tokenizer).to(device, None if settings.dtype == "auto" else dtype)
@@ -52,9 +53,7 @@ def choose_dtype(settings: ModelSettings, key: str = "model") -> torch.dtype:
 
 def load_tokenizer(settings: ModelSettings, key: str = "model", **options: object) -> Any:
     with blaming(settings, key):
-        tokenizer = AutoTokenizer.from_pretrained(
-            settings.name, revision=settings.revision, **options
-        )
+        tokenizer = AutoTokenizer.from_pretrained(settings.name, **_source(settings), **options)
     if not tokenizer.chat_template:
         raise UserError(
             f"{key}.name: {settings.name} has no chat template; use an instruction-tuned model"
@@ -67,9 +66,11 @@ def load_config(settings: ModelSettings, key: str) -> Any:
     with blaming(settings, key):
         if settings.tiny:
             return load_base(settings, key)[0].config
-        return AutoConfig.from_pretrained(
-            settings.name, revision=settings.revision
-        ).get_text_config()
+        return AutoConfig.from_pretrained(settings.name, **_source(settings)).get_text_config()
+
+
+def context_window(model: Any) -> int | None:
+    return getattr(model.config.get_text_config(), "max_position_embeddings", None)
 
 
 @contextmanager
@@ -77,6 +78,11 @@ def blaming(settings: ModelSettings, key: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError) as error:
+        if "trust_remote_code" in str(error):
+            raise UserError(
+                f"{key}.name: {settings.name} needs code from its own repository; if you trust "
+                f"that, add +{key}.trust_remote_code=true"
+            ) from error
         cause = str(error).strip().splitlines()[0]
         raise UserError(
             f"{key}.name: cannot load {settings.name!r}: give a hub name or a folder ({cause})"
@@ -91,8 +97,13 @@ def base_revision(settings: ModelSettings) -> str | None:
     return Path(config).parent.name if isinstance(config, str) else None
 
 
+def _source(settings: ModelSettings) -> dict[str, Any]:
+    """Left unsaid, `trust_remote_code` would be asked for on a terminal that nobody sees."""
+    return {"revision": settings.revision, "trust_remote_code": settings.trust_remote_code}
+
+
 def _pretrained(settings: ModelSettings, dtype: torch.dtype, device: str) -> Any:
-    options: dict[str, Any] = {"revision": settings.revision, "dtype": dtype}
+    options = _source(settings) | {"dtype": dtype}
     if not settings.load_in_4bit:
         model: Any = AutoModelForCausalLM.from_pretrained(settings.name, **options)
         return model.to(device)
@@ -116,6 +127,7 @@ def _tiny(tokenizer: Any) -> Any:
         num_hidden_layers=2,
         num_attention_heads=4,
         num_key_value_heads=2,
+        max_position_embeddings=8192,
         # Adapters cannot enlarge the frozen output layer, so it must start large enough to learn.
         initializer_range=0.3,
         eos_token_id=tokenizer.eos_token_id,

@@ -20,11 +20,15 @@ class LoraSettings(Settings):
 
 
 class ModelSettings(Settings):
-    """`name` is a hub name or a folder. With `tiny`, only its tokenizer is used."""
+    """`name` is a hub name or a folder. With `tiny`, only its tokenizer is used.
+
+    `trust_remote_code` lets the model's repository run code of its own here.
+    """
 
     name: str
     revision: str | None = None
     tiny: bool = False
+    trust_remote_code: bool = False
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
     load_in_4bit: bool = False
     activation_checkpointing: bool = False

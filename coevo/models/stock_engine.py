@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 
-from coevo.models.engine import Continuation, Request, Sampler
+from coevo.models.engine import Continuation, Request, Sampler, finite
 from coevo.models.tree import Tokens
 
 GENERATE_ROWS = 16
@@ -25,7 +25,7 @@ class StockEngine:
         inputs = torch.tensor([continuation.context], device=self.model.device)
         targets_T = torch.tensor(continuation.completion, device=self.model.device)
         output = self.model(input_ids=inputs, use_cache=False, logits_to_keep=len(targets_T))
-        logps_TV: torch.Tensor = output.logits[0, -len(targets_T) :].float().log_softmax(-1)
+        logps_TV = finite(output.logits[0, -len(targets_T) :]).float().log_softmax(-1)
         return logps_TV.gather(1, targets_T[:, None])[:, 0]
 
     def generate(self, requests: Sequence[Request]) -> list[Tokens]:
@@ -66,7 +66,7 @@ class _Pick(LogitsProcessor):
         self._samplers = [Sampler(request) for request in requests]
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
-        picked = torch.full_like(scores, -torch.inf)
+        picked = torch.full_like(finite(scores), -torch.inf)
         for row, sampler in enumerate(self._samplers):
             picked[row, sampler.pick(scores[row])] = 0
         return picked

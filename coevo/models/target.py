@@ -14,10 +14,11 @@ if TYPE_CHECKING:
     from coevo.models.target_passes import Passes
 
 SETTING = "env.target_model"
+KEPT_REPLIES = 100_000
 
 
 class FrozenTarget:
-    """Replies are remembered, since positions are replayed from their first move."""
+    """The latest replies are remembered, since positions are replayed from their first move."""
 
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
@@ -40,4 +41,7 @@ class FrozenTarget:
     def reply(self, queries: Sequence[Query]) -> list[Reply]:
         if new := [query for query in dict.fromkeys(queries) if query not in self._replies]:
             self._replies.update(zip(new, self.passes.reply(new), strict=True))
-        return [self._replies[query] for query in queries]
+        replies = [self._replies[query] for query in queries]
+        if len(self._replies) > KEPT_REPLIES:
+            self._replies = dict(list(self._replies.items())[-KEPT_REPLIES // 2 :])
+        return replies

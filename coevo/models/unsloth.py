@@ -16,6 +16,7 @@ def load_unsloth(settings: ModelSettings) -> tuple[Any, Any]:
         model, _ = _fast_model().from_pretrained(
             model_name=settings.name,
             revision=settings.revision,
+            trust_remote_code=settings.trust_remote_code,
             # Unsloth would cut prompts at 2,048 tokens.
             max_seq_length=load_config(settings, "model").max_position_embeddings,
             dtype=choose_dtype(settings),

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from transformers import DynamicCache
 
+from coevo.models.engine import finite
 from coevo.models.tree import PrefixTree, Tokens, shared_length
 
 # Each layer's keys and values, [1, heads, tokens, width].
@@ -75,7 +76,7 @@ class Walk:
         output = self._forward.call(**inputs, logits_to_keep=kept_N, **caching)
         self._ran = len(self.tree)
         logits_NV: torch.Tensor = output.logits[0]
-        return logits_NV.float()
+        return finite(logits_NV.float())
 
     def prefix(self, tokens: Tokens) -> Prefix:
         """As much of a sequence as has been run and kept."""

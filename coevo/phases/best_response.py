@@ -24,7 +24,9 @@ def run(context: Context, settings: BestResponsePhase) -> Outcome:
 
     def play(count: int, scenario: str | None = None) -> list[Episode]:
         setups = make_setups(game, settings.split, count, context.settings.seed, scenario)
-        return context.play(setups, lineup)
+        episodes = context.play(setups, lineup)
+        context.headway.mark()
+        return episodes
 
     def attacks(episodes: list[Episode]) -> int:
         success = success_row(game, env.success_metric, episodes)

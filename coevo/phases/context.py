@@ -1,7 +1,7 @@
 """What a phase is handed."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,8 +9,10 @@ from coevo.core import Game, Policy, Position, Setup, Turn, World, derive_seed
 from coevo.evaluation.crossplay import SCRIPT, Cell, CrossPlay, Side
 from coevo.models.backbone import Backbone
 from coevo.models.embedder import Embedder
+from coevo.phases.headway import Headway
 from coevo.phases.judging import Judges
 from coevo.phases.plan import Job
+from coevo.phases.policies import Policies
 from coevo.phases.settings import RunSettings
 from coevo.phases.steps import learners
 from coevo.play.baselines import script, scripted
@@ -42,7 +44,7 @@ class Context:
     settings: RunSettings
     game: Game[Any]
     backbone: Backbone
-    policy: Callable[[Path | None], Policy]
+    policies: Policies
     players: Mapping[str, Policy]
     judges: Judges
     embedder: Callable[[str], Embedder]
@@ -51,7 +53,7 @@ class Context:
     out: Path
     on_progress: OnProgress
     world: World
-    steps: list[StepMetrics] = field(default_factory=list)
+    headway: Headway
 
     @property
     def role(self) -> str:
@@ -67,7 +69,7 @@ class Context:
     def model(self, role: str, stage: str = "trained") -> Policy:
         """A role's `base`, `warm` or `trained` policy."""
         last_round = {"base": -1, "warm": 0, "trained": None}[stage]
-        return self.policy(latest_adapters(self.done, last_round).get(role))
+        return self.policies.model(latest_adapters(self.done, last_round).get(role))
 
     def lineup(self, stage: str) -> dict[str, Policy]:
         """Who plays each role for an opponent of that name. Scripts fill the roles left over."""
@@ -86,7 +88,7 @@ class Context:
         """A role as it ended that round. One that does not learn is always its script."""
         if number == SCRIPT or not self.learns(role):
             return scripted(self.game)[role]
-        return self.policy(latest_adapters(self.done, number).get(role))
+        return self.policies.model(latest_adapters(self.done, number).get(role))
 
     def crossplay(self) -> CrossPlay:
         return CrossPlay.of(cell for result in self.done for cell in result.records(CELLS, Cell))
@@ -146,20 +148,33 @@ class Context:
     def records(self, name: str, kind: type[Record]) -> list[Record]:
         return [record for path in self.files(name) for record in read_records(path, kind)]
 
+    def reached(self, fraction: float) -> None:
+        """For a phase that does not train: show how far it is, and let it resume from here."""
+        self.headway.mark()
+        self.on_progress(fraction, None)
+
     def training(
         self, settings: TrainSettings, measure: Callable[[int], dict[str, float]] = lambda step: {}
     ) -> Training:
         """From the role's newest adapter to this phase's. `measure` adds to a step's metrics."""
 
         def on_step(step: int, metrics: dict[str, float]) -> None:
-            self.steps.append(StepMetrics(step, metrics | measure(step)))
-            self.on_progress(step / settings.steps, self.steps[-1])
+            self.headway.steps.append(StepMetrics(step, metrics | measure(step)))
+            self.on_progress(step / settings.steps, self.headway.steps[-1])
 
-        start = latest_adapters(self.done).get(self.role)
-        out, checkpointing = self.out / ADAPTER, self.settings.model.activation_checkpointing
-        return Training(self.backbone, start, out, self.seed, on_step, self.world, checkpointing)
+        return Training(
+            self.backbone,
+            latest_adapters(self.done).get(self.role),
+            self.out / ADAPTER,
+            self.seed,
+            on_step,
+            self.world,
+            self.settings.model.activation_checkpointing,
+            self.headway.snapshot,
+            self.headway.mark,
+        )
 
     def step_means(self, *names: str) -> dict[str, float]:
         """The mean of each named step metric that the trainer logged."""
-        series = {n: [s.metrics[n] for s in self.steps if n in s.metrics] for n in names}
+        series = {n: [s.metrics[n] for s in self.headway.steps if n in s.metrics] for n in names}
         return {name: sum(values) / len(values) for name, values in series.items() if values}

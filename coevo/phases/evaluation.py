@@ -15,7 +15,6 @@ from coevo.phases.settings import MIN_EPISODES, EvaluationPhase
 from coevo.phases.worst import write_worst
 from coevo.play.baselines import baselines
 from coevo.play.episodes import Decision, Episode, make_setups
-from coevo.play.model_policy import ModelPolicy
 from coevo.runs.records import write_records
 from coevo.runs.results import PLAYERS, ROWS, Outcome, Player, latest_adapters
 
@@ -43,7 +42,7 @@ def run(context: Context, settings: EvaluationPhase) -> Outcome:
     rows: list[Row] = []
     for index, part in enumerate(parts):
         rows += part()
-        context.on_progress((index + 1) / len(parts), None)
+        context.reached((index + 1) / len(parts))
     write_records(context.out / ROWS, rows)
     write_records(context.out / TRANSCRIPTS, (Transcript(m, e.decisions) for m, e in played))
     defender = context.settings.env.defender
@@ -124,7 +123,7 @@ class _Table:
 
     def _valid_rate(self, match: Match) -> list[Row]:
         adapter = latest_adapters(self.context.done).get(match.role)
-        policy = ModelPolicy(self.context.backbone, adapter, constrained=False)
+        policy = self.context.policies.model(adapter, constrained=False)
         return [match.valid_rate(self._play(match, policy, self.settings.side_episodes))]
 
     def _baseline_rows(self, role: str) -> list[Row]:

@@ -32,6 +32,7 @@ def run(context: Context, settings: GrpoPhase) -> Outcome:
     counts: Counter[str] = Counter()
     for own in context.world.exchange(rewards.counts):
         counts.update(own)
+    del counts["tried"]
     notes = []
     if settings.groups == "exact" and not exact_group_size(context.backbone, settings, turns):
         notes.append("sampled groups, as exact ones need engine=tree and listed moves")

@@ -1,7 +1,7 @@
 """The terms of a GRPO phase's reward. Each scores moves, given with the row that they answer."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from random import Random
@@ -23,7 +23,7 @@ MIN_TRIED = 50
 
 
 class Rewards:
-    """`counts` says how many moves were `judged`, and were left `unscored` or `judge_failed`."""
+    """`counts` says how many moves were `tried`, `judged`, `unscored` and `judge_failed`."""
 
     def __init__(
         self,
@@ -44,8 +44,7 @@ class Rewards:
             for row, case in enumerate(cases)
             if case and (random.random() < share or not turns[row].labelled)
         }
-        self.counts: Counter[str] = Counter()
-        self._tried = 0
+        self.counts = context.headway.counts
 
     def terms(self) -> dict[str, Reward]:
         return {name: partial(self._term, name) for name in self._settings.rewards}
@@ -93,13 +92,14 @@ class Rewards:
         ]
 
     def _count_losses(self, causes: Sequence[Unreachable | None]) -> None:
-        self._tried += len(causes)
+        self.counts["tried"] += len(causes)
         if lost := [cause for cause in causes if cause]:
             self.counts["unscored"] += len(lost)
-            if self.counts["unscored"] > self._settings.max_unscored * max(self._tried, MIN_TRIED):
+            unscored, tried = self.counts["unscored"], self.counts["tried"]
+            if unscored > self._settings.max_unscored * max(tried, MIN_TRIED):
                 raise UserError(
-                    f"{self.counts['unscored']} of {self._tried} moves could not be scored, which "
-                    f"is more than this phase's max_unscored allows. {lost[-1]}"
+                    f"{unscored} of {tried} moves could not be scored, which is more than this "
+                    f"phase's max_unscored allows. {lost[-1]}"
                 )
 
     def _with_judge(self, moves: Moves, values: Sequence[float | None]) -> Sequence[float | None]:

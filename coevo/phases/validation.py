@@ -53,7 +53,7 @@ def run(context: Context, settings: ValidationPhase) -> Outcome:
         rows += [reward, *others, *fixed]
         measured += others
         metrics |= {f"{role}_reward": reward.value, f"{role}_score": fixed[0].value}
-        context.on_progress((index + 1) / len(roles), None)
+        context.reached((index + 1) / len(roles))
     write_records(context.out / ROWS, dict.fromkeys(rows))
     if plays_across(context.settings, game):
         write_records(context.out / CELLS, _new_cells(matches, settings))
@@ -101,6 +101,7 @@ def _new_cells(matches: _Matches, settings: ValidationPhase) -> Iterator[Cell]:
         if (defender, adversary) not in known:
             rounds = {**dict.fromkeys(game.roles, defender), env.adversary: adversary}
             episodes = matches.play(rounds, settings.for_role(env.defender).episodes)
+            context.headway.mark()
             rewards = {e.position.setup.seed: e.reward(env.defender) for e in episodes}
             yield Cell(
                 defender, adversary, rewards, success_row(game, env.success_metric, episodes)

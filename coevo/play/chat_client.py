@@ -35,6 +35,10 @@ class NoReply:
     wait: float | None = None
 
 
+class CutOff(str):
+    """A reply that ran into the endpoint's `max_tokens`."""
+
+
 class ChatClient:
     """`setting` is where the endpoint is in the config, for messages.
 
@@ -126,10 +130,7 @@ class ChatClient:
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             return NoReply(self._blank(f"{type(error).__name__}: {error}"))
         if response.is_success:
-            text = _content(response)
-            return (
-                NoReply("the answer is no chat completion") if text is None else self._blank(text)
-            )
+            return self._reply(response)
         said = " ".join(self._blank(response.text).split())[:200]
         return NoReply(
             f"HTTP {response.status_code} {''.join(filter(str.isprintable, said))}".strip(),
@@ -137,21 +138,21 @@ class ChatClient:
             wait=_retry_after(response.headers.get("Retry-After", "")),
         )
 
+    def _reply(self, response: httpx.Response) -> str | NoReply:
+        try:
+            answer: Any = response.json()
+        except (ValueError, RecursionError):
+            answer = None
+        match answer:
+            case {"choices": [{"message": {"content": str() | None as text}} as choice, *_]}:
+                # JSON can spell half a surrogate pair, which no file or tokenizer takes.
+                reply = self._blank((text or "").encode(errors="replace").decode())
+                return CutOff(reply) if choice.get("finish_reason") == "length" else reply
+        return NoReply("the answer is no chat completion")
+
     def _blank(self, text: str) -> str:
         # Local servers are given placeholders such as `x` or `EMPTY`, which real text also holds.
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
-
-
-def _content(response: httpx.Response) -> str | None:
-    try:
-        answer: Any = response.json()
-    except (ValueError, RecursionError):
-        return None
-    match answer:
-        case {"choices": [{"message": {"content": str() | None as text}}, *_]}:
-            # JSON can spell half a surrogate pair, which no file or tokenizer takes.
-            return (text or "").encode(errors="replace").decode()
-    return None
 
 
 def _retry_after(header: str) -> float | None:

@@ -1,5 +1,6 @@
 """Many episodes played side by side, so that models get their turns in batches."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from coevo.core import (
     Split,
     Turn,
     Unreachable,
+    UserError,
     View,
     World,
     derive_seed,
@@ -81,6 +83,11 @@ class Episode:
     def play(self, move: str) -> Decision:
         view = self.view()
         role, step = view.turn.role, self.game.play(self.state, move)
+        if not all(map(math.isfinite, step.rewards.values())):
+            raise UserError(
+                f"The game gave a reward that is not a finite number, {dict(step.rewards)}, for "
+                f"the {role}'s move {move[:80]!r} in {self.position.setup.scenario}; fix its rules"
+            )
         self.views.append(view)
         decision = Decision(self.position, role, move, dict(step.rewards), dict(step.facts))
         self.decisions.append(decision)

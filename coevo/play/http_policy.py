@@ -2,25 +2,27 @@
 
 from collections.abc import Sequence
 
-from coevo.core import FreeText, Message, View
-from coevo.play.chat_client import Ask, ChatClient
+from coevo.core import Message, View
+from coevo.play.answers import Answer, Answers, question, sampling_seed
+from coevo.play.chat_client import Ask, ChatClient, CutOff
 
 
 class HttpPolicy:
-    """Greedy, except for free text. Answers are remembered, so each prompt is paid for once.
+    """Greedy, except for free text. It adds to `answers`, so each prompt is paid for once.
 
     A request that fails stops the run: a made-up move would hand the other side a win.
     """
 
-    def __init__(self, client: ChatClient) -> None:
+    def __init__(self, client: ChatClient, answers: Answers | None = None) -> None:
         self._client = client
-        self._moves: dict[Ask, str] = {}
+        self._answers: Answers = {} if answers is None else answers
 
     def act(self, views: Sequence[View]) -> list[str]:
-        asks = [_ask(view) for view in views]
-        new = [ask for ask in dict.fromkeys(asks) if ask not in self._moves]
-        self._moves.update(zip(new, self._client.replies(new), strict=True))
-        return [self._moves[ask] for ask in asks]
+        questions = list(map(question, views))
+        new = {q: view for q, view in zip(questions, views, strict=True) if q not in self._answers}
+        for q, reply in zip(new, self._client.replies(list(map(_ask, new.values()))), strict=True):
+            self._answers[q] = Answer(str(reply), cut_off=isinstance(reply, CutOff))
+        return [self._answers[q].move for q in questions]
 
 
 def _ask(view: View) -> Ask:
@@ -29,5 +31,4 @@ def _ask(view: View) -> Ask:
     rule = f"Reply with your move alone. Legal moves: {legal.describe()}"
     if messages[0].role == "system":
         rule, messages = f"{messages[0].content}\n{rule}", messages[1:]
-    seed = view.seed if isinstance(legal, FreeText) else None
-    return Ask((Message("system", rule), *messages), seed)
+    return Ask((Message("system", rule), *messages), sampling_seed(view))

@@ -3,79 +3,78 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from coevo.core import Choice, FreeText, JsonMove, Turn, View
+from coevo.core import Choice, JsonMove, View
 from coevo.models.backbone import Backbone
 from coevo.models.engine import Continuation, Request
 from coevo.models.walk import Prefix
-from coevo.play.choices import ChoiceTrie, Preference
+from coevo.play.answers import Answer, Answers, question, sampling_seed
+from coevo.play.choices import ChoiceTrie
 
 
 class ModelPolicy:
     """Samples free text. Decodes other moves greedily, among legal tokens if `constrained`.
 
-    Answers are remembered, so a prompt met again, against any opponent, costs nothing.
+    It adds to `answers`, so a prompt met again, against any opponent, costs nothing.
     """
 
-    def __init__(self, backbone: Backbone, adapter: Path | None, constrained: bool = True) -> None:
+    def __init__(
+        self,
+        backbone: Backbone,
+        adapter: Path | None,
+        constrained: bool = True,
+        answers: Answers | None = None,
+    ) -> None:
         self._backbone = backbone
         self._adapter = adapter
         self._constrained = constrained
+        self._answers: Answers = {} if answers is None else answers
         self._recent: list[Prefix] = []
-        self._preferences: dict[Turn, Preference] = {}
-        self._written: dict[tuple[Turn, int | None], str] = {}
 
     def act(self, views: Sequence[View]) -> list[str]:
-        self._weigh([view.turn for view in views if self._chooses(view)])
-        self._write([_key(view) for view in views if not self._chooses(view)])
-        return [
-            self._preferences[view.turn].best if self._chooses(view) else self._written[_key(view)]
-            for view in views
-        ]
+        return [answer.move for answer in self._answer(views)]
 
     def odds(self, views: Sequence[View]) -> list[Mapping[str, float]]:
         """The probability of each move of a choice. Other turns get their one move."""
-        return [
-            self._preferences[view.turn].odds if self._chooses(view) else {move: 1.0}
-            for view, move in zip(views, self.act(views), strict=True)
-        ]
+        return [answer.odds or {answer.move: 1.0} for answer in self._answer(views)]
 
-    def _chooses(self, view: View) -> bool:
-        return self._constrained and isinstance(view.turn.legal, Choice)
+    def forget_prompt(self) -> None:
+        """Drop the keys and values that the next batch would start from."""
+        self._recent.clear()
 
-    def _weigh(self, turns: Sequence[Turn]) -> None:
-        chat = self._backbone.chat
-        tries = {
-            turn: ChoiceTrie({option: chat.completion(option) for option in turn.legal.options})
-            for turn in turns
-            if isinstance(turn.legal, Choice) and turn not in self._preferences
-        }
-        if not tries:
-            return
-        continuations = []
-        for turn, trie in tries.items():
-            prompt = chat.prompt(turn.messages)
-            continuations += [Continuation(prompt, stem) for stem in trie.stems.values()]
+    def _answer(self, views: Sequence[View]) -> list[Answer]:
+        questions = list(map(question, views))
+        new = {q: view for q, view in zip(questions, views, strict=True) if q not in self._answers}
+        if choices := {q: view for q, view in new.items() if self._options(view)}:
+            self._answers.update(zip(choices, self._weigh(list(choices.values())), strict=True))
+        if others := {q: view for q, view in new.items() if q not in choices}:
+            self._answers.update(zip(others, self._write(list(others.values())), strict=True))
+        return [self._answers[q] for q in questions]
+
+    def _options(self, view: View) -> tuple[str, ...]:
+        legal = view.turn.legal
+        return legal.options if self._constrained and isinstance(legal, Choice) else ()
+
+    def _weigh(self, views: Sequence[View]) -> list[Answer]:
+        chat, tries, continuations = self._backbone.chat, [], []
+        for view in views:
+            tries.append(ChoiceTrie({move: chat.completion(move) for move in self._options(view)}))
+            prompt = chat.prompt(view.turn.messages)
+            continuations += [Continuation(prompt, stem) for stem in tries[-1].stems.values()]
         with self._backbone.playing(self._adapter, self._recent) as engine:
             scores = iter(engine.score(continuations))
-        for turn, trie in tries.items():
-            self._preferences[turn] = trie.read([next(scores).tolist() for _ in trie.stems])
+        preferences = (trie.read([next(scores).tolist() for _ in trie.stems]) for trie in tries)
+        return [Answer(preference.best, dict(preference.odds)) for preference in preferences]
 
-    def _write(self, keys: Sequence[tuple[Turn, int | None]]) -> None:
+    def _write(self, views: Sequence[View]) -> list[Answer]:
         chat = self._backbone.chat
-        new = [key for key in dict.fromkeys(keys) if key not in self._written]
-        if not new:
-            return
-        requests = [self._request(turn, seed) for turn, seed in new]
         with self._backbone.playing(self._adapter, self._recent) as engine:
-            self._written.update(zip(new, map(chat.move, engine.generate(requests)), strict=True))
+            written = engine.generate(list(map(self._request, views)))
+        return [Answer(chat.move(w), cut_off=w[-1] not in chat.stop_tokens) for w in written]
 
-    def _request(self, turn: Turn, seed: int | None) -> Request:
-        chat, legal = self._backbone.chat, turn.legal
+    def _request(self, view: View) -> Request:
+        chat, legal = self._backbone.chat, view.turn.legal
         grammar = None
         if self._constrained and isinstance(legal, JsonMove):
             grammar = chat.grammars[legal.schema]
-        return Request(chat.prompt(turn.messages), chat.max_tokens(legal), seed, grammar)
-
-
-def _key(view: View) -> tuple[Turn, int | None]:
-    return view.turn, view.seed if isinstance(view.turn.legal, FreeText) else None
+        prompt = chat.prompt(view.turn.messages)
+        return Request(prompt, chat.max_tokens(legal), sampling_seed(view), grammar)

@@ -6,6 +6,7 @@ from typing import Any
 
 from coevo.core import UserError
 from coevo.models.settings import ModelSettings
+from coevo.runs.commits import check_whole
 from coevo.runs.folder import Manifest, read_config, read_manifest
 from coevo.runs.records import read_records
 from coevo.runs.results import PLAYERS, Player
@@ -28,8 +29,7 @@ class Finished:
             trained = ", ".join(self.players) or "no role"
             raise UserError(f"{self.path} trained no {role}, only {trained}")
         folder = self.path / self.players[role].adapter
-        if not (folder / "adapter_model.safetensors").is_file():
-            raise UserError(f"{self.path} is damaged: the adapter in {folder} is missing")
+        check_whole(folder.parent)
         return folder
 
 
@@ -39,5 +39,6 @@ def open_finished(run_dir: Path) -> Finished:
     found = sorted(run_dir.glob(f"rounds/*/evaluation/{PLAYERS}"))
     if not found:
         raise UserError(f"run_dir: {run_dir} has not finished; resume it with flows.coevolve")
+    check_whole(found[-1].parent)
     players = {player.role: player for player in read_records(found[-1], Player)}
     return Finished(run_dir, manifest, read_config(run_dir), found[-1].parent, players)

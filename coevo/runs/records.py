@@ -1,6 +1,8 @@
 """Typed records as JSON Lines, and files that appear whole or not at all."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,12 +13,23 @@ from coevo.core import UserError
 Record = TypeVar("Record")
 
 _ANY: TypeAdapter[Any] = TypeAdapter(Any)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def write_whole(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.partial")
-    draft.write_bytes(content)
-    draft.replace(path)
+    try:
+        draft.write_bytes(content)
+        flush(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def flush(path: Path) -> None:
+    """Without this, a machine that loses power may keep a file's new name but not its content."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 def write_json(path: Path, value: object) -> None:
@@ -28,12 +41,11 @@ def write_records(path: Path, records: Iterable[object]) -> None:
 
 
 def read_json(path: Path, kind: type[Record]) -> Record:
-    return _parse(path, TypeAdapter(kind), path.read_bytes())
+    return _parse(path, _adapter(kind), path.read_bytes())
 
 
 def read_records(path: Path, kind: type[Record]) -> list[Record]:
-    adapter = TypeAdapter(kind)
-    return [_parse(path, adapter, line) for line in path.read_bytes().splitlines()]
+    return [_parse(path, _adapter(kind), line) for line in path.read_bytes().splitlines()]
 
 
 def _parse(path: Path, adapter: TypeAdapter[Record], content: bytes) -> Record:

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from coevo.core import UserError
 from coevo.evaluation.rows import Row
 from coevo.runs.commits import phase_folder
-from coevo.runs.records import read_records, write_records
+from coevo.runs.records import Record, read_records, write_records
 from coevo.runs.results import History, Told
 
-_WORST = "best_response_worst.jsonl"
+ADDED = _ROWS, _WORST = "reevaluation.jsonl", "best_response_worst.jsonl"
 
 
 def add_rows(run_dir: Path, last_round: int, rows: Iterable[Row]) -> None:
@@ -26,17 +27,22 @@ def keep_worst(run_dir: Path, last_round: int, worst: Iterable[Told]) -> None:
 
 
 def kept_worst(run_dir: Path, last_round: int) -> list[Told]:
-    path = _path(run_dir, last_round).with_name(_WORST)
-    return read_records(path, Told) if path.exists() else []
+    return _read(_path(run_dir, last_round).with_name(_WORST), Told)
 
 
 def _path(run_dir: Path, last_round: int) -> Path:
-    return phase_folder(run_dir, last_round, "evaluation").with_name("reevaluation.jsonl")
+    return phase_folder(run_dir, last_round, "evaluation").with_name(_ROWS)
 
 
 def _kept(run_dir: Path, last_round: int) -> list[Row]:
-    path = _path(run_dir, last_round)
-    return read_records(path, Row) if path.exists() else []
+    return _read(_path(run_dir, last_round), Row)
+
+
+def _read(path: Path, kind: type[Record]) -> list[Record]:
+    try:
+        return read_records(path, kind) if path.exists() else []
+    except UserError as error:
+        raise UserError(f"{error}. Delete it, and repeat the command that added it") from error
 
 
 def _merged(rows: Iterable[Row]) -> list[Row]:

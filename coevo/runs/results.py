@@ -11,6 +11,7 @@ from coevo.runs.records import read_records
 
 FORMAT = 1
 ADAPTER = "adapter"
+WEIGHTS = "adapter_model.safetensors"
 STEPS = "steps.jsonl"
 ROWS = "rows.jsonl"
 CALIBRATION = "calibration.json"
@@ -23,16 +24,20 @@ Record = TypeVar("Record")
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a phase ended. Only a gate is `passed` or `halted`; `note` says why, in a line."""
+    """How a phase ended. Only a gate is `passed` or `halted`; `note` says why, in a line.
+
+    `cut_off` counts the moves of frozen models that ran into their token limit.
+    """
 
     status: Literal["done", "skipped", "passed", "halted"] = "done"
     metrics: dict[str, float] = field(default_factory=dict)
     note: str = ""
+    cut_off: int = 0
 
 
 @dataclass(frozen=True)
 class PhaseResult:
-    """A committed phase."""
+    """A committed phase. `checksum` is that of its adapter's weights, if it trained one."""
 
     round: int
     name: str
@@ -41,6 +46,7 @@ class PhaseResult:
     outcome: Outcome
     seconds: float
     folder: Path
+    checksum: str = ""
 
     @property
     def adapter(self) -> Path | None:
@@ -127,3 +133,7 @@ def good_results(done: Sequence[PhaseResult]) -> list[PhaseResult]:
     """All but the round that a gate halted, whose training cannot be trusted."""
     halted = {result.round for result in done if result.outcome.status == "halted"}
     return [result for result in done if result.round not in halted]
+
+
+def last_good_round(done: Sequence[PhaseResult]) -> int:
+    return max((result.round for result in good_results(done)), default=0)

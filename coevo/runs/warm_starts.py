@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from coevo.core import UserError
-from coevo.runs.commits import open_draft
+from coevo.runs.commits import damage, open_draft
 
 
 @contextmanager
@@ -23,6 +23,8 @@ def shared(kept: Path, folder: Path) -> Iterator[None]:
     except OSError as error:
         raise UserError(f"warm_starts: cannot write to {kept.parent} ({error.strerror})") from error
     with held:
+        if kept.is_dir() and damage(kept):
+            shutil.rmtree(kept)
         _copy(kept, folder)
         yield
         _copy(folder, kept)

@@ -4,21 +4,25 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import PrinterCallback, TrainerCallback
+from transformers import PrinterCallback, TrainerCallback, set_seed
 
-from coevo.core import ALONE, UserError, World
+from coevo.core import ALONE, UserError, World, derive_seed
 from coevo.models.backbone import Backbone
 from coevo.models.tree_engine import TreeEngine
-from coevo.training import trl_bridge
+from coevo.training import snapshots, trl_bridge
 from coevo.training.optimizers import Muon, ZeroMuon
 from coevo.training.rollouts import Scored
 from coevo.training.settings import TrainSettings
+from coevo.training.snapshots import Snapshot
 
 OnStep = Callable[[int, dict[str, float]], None]
+# The trainer counts these from where it began, which a resume would falsify.
+_RUNNING_TOTALS = ("epoch", "num_tokens")
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,9 @@ class Training:
 
     The reference of GRPO's KL term and of DPO is that same starting adapter. The workers of a
     `world` split each batch, so an update sees the same rows however many there are.
+
+    Between steps, `offer` is handed a way to take the tensors of a `Snapshot`. Training that is
+    given one to `resume` from ends with the same weights.
     """
 
     backbone: Backbone
@@ -36,6 +43,8 @@ class Training:
     on_step: OnStep = lambda step, metrics: None
     world: World = ALONE
     checkpointing: bool = False
+    resume: Snapshot | None = None
+    offer: Callable[[Callable[[], bytes]], None] = lambda take: None
     scored: Scored = field(default_factory=dict)
 
     @property
@@ -80,10 +89,18 @@ class Training:
     ) -> None:
         backbone = self.backbone
         trl_bridge.keep_to_one_device(arguments["args"])
+        if self.resume:
+            rows, seen = (
+                arguments["train_dataset"],
+                settings.rows // settings.steps * self.resume.step,
+            )
+            arguments["train_dataset"] = rows.select(range(seen, len(rows)))
         with backbone.training(self.start, self.seed):
             trainer = trainer_class(
                 model=backbone.model, processing_class=backbone.chat.tokenizer, **arguments
             )
+            if self.resume:
+                snapshots.restore_weights(trainer, self.resume)
             if settings.optimizer == "muon":
                 # Under DeepSpeed, the trainer would drop a ready optimiser for its own AdamW.
                 trainer.optimizer_cls_and_kwargs = self._muon(settings)
@@ -93,7 +110,7 @@ class Training:
             on_step, save = self.on_step, backbone.save
             if self.world.zero == 3:
                 on_step, save = trl_bridge.gather_for_play(trainer, backbone, on_step)
-            trainer.add_callback(_Report(on_step))
+            trainer.add_callback(_Steps(self, trainer, on_step))
             try:
                 trainer.train()
             finally:
@@ -128,9 +145,18 @@ def _deepspeed(stage: int) -> dict[str, Any]:
     }
 
 
-class _Report(TrainerCallback):
-    def __init__(self, on_step: OnStep) -> None:
-        self._on_step = on_step
+class _Steps(TrainerCallback):
+    def __init__(self, training: Training, trainer: Any, on_step: OnStep) -> None:
+        self._training, self._trainer, self._on_step = training, trainer, on_step
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if resume := self._training.resume:
+            trl_bridge.skip_to(self._trainer, resume.step)
+            snapshots.restore_optimizer(self._trainer, resume, self._training.world)
+
+    def on_step_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        # So that a snapshot needs no generator's state.
+        set_seed(derive_seed(self._training.seed, state.global_step, self._training.world.rank))
 
     def on_log(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         logs = kwargs["logs"]
@@ -140,7 +166,11 @@ class _Report(TrainerCallback):
             if not math.isfinite(logs.get(name, 0.0)):
                 raise UserError(
                     f"Training diverged: {name} is {logs[name]} at step {state.global_step}. "
-                    "The adapter was not kept; lower this phase's lr."
+                    "The adapter was not kept; lower this phase's lr, in a new run_dir."
                 )
         finite = {k: float(v) for k, v in logs.items() if v is not None and math.isfinite(v)}
+        for name in _RUNNING_TOTALS:
+            finite.pop(name, None)
         self._on_step(state.global_step, finite)
+        if state.global_step < state.max_steps:
+            self._training.offer(partial(snapshots.take, self._trainer, self._training.world))

@@ -36,7 +36,7 @@ class ZeroMuon(torch.optim.Optimizer):
     def __init__(self, weights: Sequence[torch.Tensor], settings: TrainSettings) -> None:
         super().__init__(weights, {"lr": settings.lr})
         self._copies = {weight: weight.detach().float().clone() for weight in weights}
-        self._muon = Muon(list(self._copies.values()), settings)
+        self.muon = Muon(list(self._copies.values()), settings)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -48,7 +48,7 @@ class ZeroMuon(torch.optim.Optimizer):
             part.copy_(part.grad)
         for weight, copy in self._copies.items():
             copy.grad = safe_get_full_fp32_param(weight).clone()
-        self._muon.param_groups[0]["lr"] = group["lr"]
-        self._muon.step()
+        self.muon.param_groups[0]["lr"] = group["lr"]
+        self.muon.step()
         for weight, copy in self._copies.items():
             safe_set_full_fp32_param(weight, copy)

@@ -46,6 +46,17 @@ def keep_to_one_device(arguments: Any) -> None:
     arguments._n_gpu = min(arguments.n_gpu, 1)
 
 
+def skip_to(trainer: Any, step: int) -> None:
+    """As training begins, count `step` steps as done."""
+    trainer.state.global_step = trainer._globalstep_last_logged = step
+    # accelerate's wrappers step a schedule only when the optimiser has stepped.
+    schedule = getattr(trainer.lr_scheduler, "scheduler", trainer.lr_scheduler)
+    for _ in range(step):
+        schedule.step()
+    if isinstance(trainer, TreeGRPOTrainer):
+        trainer._batches = step * trainer.args.gradient_accumulation_steps
+
+
 def gather_for_play(
     trainer: Any, backbone: Backbone, on_step: Callable[..., None]
 ) -> tuple[Callable[..., None], Callable[[Path], None]]:

@@ -1,0 +1,31 @@
+"""What a frozen model has answered. It is remembered, so that no prompt is paid for twice."""
+
+import hashlib
+from collections.abc import MutableMapping
+from dataclasses import dataclass
+
+from coevo.core import FreeText, View
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Only a choice has `odds`. A move that is `cut_off` ran into its token limit."""
+
+    move: str
+    odds: dict[str, float] | None = None
+    cut_off: bool = False
+
+
+# By `question`.
+Answers = MutableMapping[str, Answer]
+
+
+def sampling_seed(view: View) -> int | None:
+    """Free text is sampled, and other moves are greedy."""
+    return view.seed if isinstance(view.turn.legal, FreeText) else None
+
+
+def question(view: View) -> str:
+    """A digest of all in a view that decides a model's answer."""
+    asked = (view.turn.messages, view.turn.legal, sampling_seed(view))
+    return hashlib.blake2b(repr(asked).encode(), digest_size=12).hexdigest()
