@@ -144,6 +144,8 @@ class Backbone:
         self.model.save_pretrained(
             folder, selected_adapters=[TRAINING], save_embedding_layers=False
         )
+        # PEFT's blank model card, whose tags depend on what this process has trained before.
+        (folder / "README.md").unlink(missing_ok=True)
 
     def _load(self, adapter: Path, slot: str) -> None:
         weights = load_file(adapter / "adapter_model.safetensors")

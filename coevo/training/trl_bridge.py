@@ -4,6 +4,7 @@ TRL's trainers read log-probabilities through one call, `model(..., fused_lm_hea
 answers that call inside the model, so losses, loops and distributed wrappers stay TRL's own.
 """
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,8 +52,10 @@ def skip_to(trainer: Any, step: int) -> None:
     trainer.state.global_step = trainer._globalstep_last_logged = step
     # accelerate's wrappers step a schedule only when the optimiser has stepped.
     schedule = getattr(trainer.lr_scheduler, "scheduler", trainer.lr_scheduler)
-    for _ in range(step):
-        schedule.step()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Detected call of `lr_scheduler.step")
+        for _ in range(step):
+            schedule.step()
     if isinstance(trainer, TreeGRPOTrainer):
         trainer._batches = step * trainer.args.gradient_accumulation_steps
 
