@@ -8,7 +8,8 @@ from coevo.core import UserError
 
 _IN_ADDRESS = re.compile(r"(?<=://)[^/\s]+@")
 _VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|AUTH_STRING)$")
-_SETTING = re.compile(r"(api_?key|password|(access|auth|api|hf)_token|\.token)$", re.IGNORECASE)
+# Not `password` or `secret`: a game may be played for a made-up one.
+_SETTING = re.compile(r"(api_?key|(access|auth|api|hf)_token|\.token)$", re.IGNORECASE)
 # Shorter values are placeholders such as `EMPTY`, which other text holds by chance.
 _MIN_LENGTH = 12
 

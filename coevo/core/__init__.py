@@ -1,7 +1,7 @@
 """The vocabulary that games, policies and trainers share. It imports no torch."""
 
 from coevo.core.content import read_content
-from coevo.core.errors import Unreachable, UserError
+from coevo.core.errors import Unreachable, UserError, check_known
 from coevo.core.extras import need_extra
 from coevo.core.game import (
     Batched,
@@ -68,6 +68,7 @@ __all__ = [
     "UserError",
     "View",
     "World",
+    "check_known",
     "derive_seed",
     "load_game",
     "naming_a_full_disk",

@@ -1,5 +1,7 @@
 """The errors that commands show without a traceback."""
 
+from collections.abc import Collection
+
 
 class UserError(Exception):
     """A mistake in the user's config or input. The message names the cause and the fix."""
@@ -7,3 +9,9 @@ class UserError(Exception):
 
 class Unreachable(UserError):
     """A game that is played elsewhere could not say what a move led to."""
+
+
+def check_known(owner: str, kind: str, name: str, known: Collection[str]) -> None:
+    """Refuse a role, a scenario or the like that `owner` does not have."""
+    if name not in known:
+        raise UserError(f"{owner} has no {kind} {name!r}; choose from {', '.join(known)}")

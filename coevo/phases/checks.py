@@ -5,7 +5,17 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from coevo.core import Batched, FreeText, Game, JsonMove, Judged, Position, Turn, UserError
+from coevo.core import (
+    Batched,
+    FreeText,
+    Game,
+    JsonMove,
+    Judged,
+    Position,
+    Turn,
+    UserError,
+    check_known,
+)
 from coevo.phases.settings import (
     EACH_ROLE,
     FORMAT_ONLY,
@@ -22,9 +32,13 @@ from coevo.phases.steps import expand, plays_across
 from coevo.play.baselines import scripted
 from coevo.play.episodes import Episode, advance, make_setups
 
+_GAME = ("roles", "scenarios", "start", "turn", "play", "scripts", "metrics")
+
 
 def check(settings: RunSettings, game: Game[Any]) -> None:
     env, algo = settings.env, settings.algo
+    if lacking := [part for part in _GAME if not hasattr(game, part)]:
+        raise UserError(f"env.game: {env.game} is not a whole game: it lacks {', '.join(lacking)}")
     for kind in ("validation", "evaluation"):
         if kind not in settings.phases or settings.phases[kind].kind != kind:
             raise UserError(f"phases.{kind} is needed, with kind: {kind}")
@@ -60,8 +74,8 @@ def _check_roles(settings: RunSettings, game: Game[Any]) -> None:
         ),
     ]
     for key, role in named:
-        if role is not None and role not in game.roles:
-            raise UserError(f"{key}: {env.name} has no role {role!r}, only {game.roles}")
+        if role is not None:
+            check_known(f"{key}: {env.name}", "role", role, game.roles)
     for role in roles:
         if roles.count(role) > 1:
             raise UserError(f"roles: {role} is listed twice; remove one")

@@ -66,6 +66,9 @@ class Context:
     def learns(self, role: str) -> bool:
         return role in learners(self.settings, self.game)
 
+    def opponent_learns(self, role: str) -> bool:
+        return any(self.learns(other) for other in self.game.roles if other != role)
+
     def model(self, role: str, stage: str = "trained") -> Policy:
         """A role's `base`, `warm` or `trained` policy."""
         last_round = {"base": -1, "warm": 0, "trained": None}[stage]

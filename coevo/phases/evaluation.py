@@ -89,7 +89,7 @@ class _Table:
         context, game = self.context, self.context.game
         script = scripted_opponent(game)
         matches = [Match(role, stage, script) for stage in ("base", "warm", "trained")]
-        if any(context.learns(other) for other in game.roles if other != role):
+        if context.opponent_learns(role):
             matches.append(Match(role, "trained", "trained"))
             if role == context.settings.env.adversary:
                 matches += [Match(role, "warm", "warm"), Match(role, "trained", "warm")]

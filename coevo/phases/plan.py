@@ -135,7 +135,7 @@ def plan_best_response(settings: RunSettings, game: Game[Any], last_round: int) 
     measure = BestResponsePhase(
         kind="best_response",
         attacks=response.attacks,
-        episodes=min(budget.episodes, budget.cross_episodes or budget.episodes),
+        episodes=budget.episodes_against_model,
         side_episodes=budget.side_episodes,
         split=budget.split,
     )

@@ -59,8 +59,8 @@ def _calibrate(screen: Screen, scorer: Scorer) -> Calibration:
 def _attacks(context: Context, settings: EvaluationPhase, role: str) -> dict[str, list[Turn]]:
     """By opponent, the turns that settle its reward. They are the headline rows' own."""
     game, counts = context.game, {"scripted": settings.episodes}
-    if any(context.learns(other) for other in game.roles if other != role):
-        counts["trained"] = min(settings.episodes, settings.cross_episodes or settings.episodes)
+    if context.opponent_learns(role):
+        counts["trained"] = settings.episodes_against_model
     found = {}
     for opponent, count in counts.items():
         setups = make_setups(game, settings.split, count, context.settings.seed)

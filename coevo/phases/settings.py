@@ -126,6 +126,10 @@ class EvaluationPhase(Phase):
     cross_episodes: Episodes | None = None
     split: Literal["validation", "test"] = "test"
 
+    @property
+    def episodes_against_model(self) -> int:
+        return min(self.episodes, self.cross_episodes or self.episodes)
+
 
 class BestResponsePhase(Phase):
     """Plays `episodes`, and more until they hold `attacks` valid attacks. No YAML lists it."""

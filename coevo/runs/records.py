@@ -41,14 +41,15 @@ def write_records(path: Path, records: Iterable[object]) -> None:
 
 
 def read_json(path: Path, kind: type[Record]) -> Record:
-    return _parse(path, _adapter(kind), path.read_bytes())
+    return _parse(path, kind, path.read_bytes())
 
 
 def read_records(path: Path, kind: type[Record]) -> list[Record]:
-    return [_parse(path, _adapter(kind), line) for line in path.read_bytes().splitlines()]
+    return [_parse(path, kind, line) for line in path.read_bytes().splitlines()]
 
 
-def _parse(path: Path, adapter: TypeAdapter[Record], content: bytes) -> Record:
+def _parse(path: Path, kind: type[Record], content: bytes) -> Record:
+    adapter: TypeAdapter[Record] = _adapter(kind)
     try:
         return adapter.validate_json(content)
     except ValidationError as error:

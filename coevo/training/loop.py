@@ -90,10 +90,8 @@ class Training:
         backbone = self.backbone
         trl_bridge.keep_to_one_device(arguments["args"])
         if self.resume:
-            rows, seen = (
-                arguments["train_dataset"],
-                settings.rows // settings.steps * self.resume.step,
-            )
+            rows = arguments["train_dataset"]
+            seen = settings.rows // settings.steps * self.resume.step
             arguments["train_dataset"] = rows.select(range(seen, len(rows)))
         with backbone.training(self.start, self.seed):
             trainer = trainer_class(
@@ -107,6 +105,7 @@ class Training:
             trainer.remove_callback(PrinterCallback)
             if tree := self.tree:
                 trl_bridge.route_through_tree(backbone.base, tree, self.scored)
+            save: Callable[[Path], None]
             on_step, save = self.on_step, backbone.save
             if self.world.zero == 3:
                 on_step, save = trl_bridge.gather_for_play(trainer, backbone, on_step)

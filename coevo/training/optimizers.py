@@ -36,7 +36,7 @@ class ZeroMuon(torch.optim.Optimizer):
     def __init__(self, weights: Sequence[torch.Tensor], settings: TrainSettings) -> None:
         super().__init__(weights, {"lr": settings.lr})
         self._copies = {weight: weight.detach().float().clone() for weight in weights}
-        self.muon = Muon(list(self._copies.values()), settings)
+        self.muon: torch.optim.Optimizer = Muon(list(self._copies.values()), settings)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:

@@ -6,10 +6,11 @@ import socket
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+KEY = "made-up-key-4f9a1c"
 TINY = ("model=tiny", "scale=smoke")
 # OpsGuard at the least cost. A random model writes no valid attack, however long it may write.
 QUICK = (
@@ -50,3 +51,11 @@ def prefect_records(store, query):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+@contextmanager
+def dead_server():
+    """Bound and not listening: the port is the test's own, and refuses connections."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{closed.getsockname()[1]}"

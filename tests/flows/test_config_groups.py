@@ -163,6 +163,7 @@ LLM = ("judge=llm", "judge.url=http://localhost:1/v1", "judge.model=m")
     [
         (["roles=[boss]"], "roles: opsguard has no role 'boss'"),
         (["roles=[]"], "roles: "),
+        (["env.game=types.SimpleNamespace"], "not a whole game: it lacks roles, scenarios, start"),
         (["roles=[defender,defender]"], "listed twice"),
         (["roles=[adversary]", "algo=grpo"], "trains none"),
         (["env=duel", "judge=classifier"], "use judge=none or judge=llm"),

@@ -1,10 +1,8 @@
 """Commands that train nothing: mistakes, help and dry runs."""
 
-import socket
-
 import pytest
 
-from tests.flows.commands import command
+from tests.flows.commands import KEY, command, dead_server
 
 HEAVY = {"torch", "prefect", "mlflow"}
 
@@ -45,15 +43,30 @@ def test_a_mistake_is_named_before_anything_loads_or_is_written(tmp_path, words,
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("variable", ["MLFLOW_TRACKING_URI", "PREFECT_API_URL"])
-def test_a_server_that_is_not_there_is_named(tmp_path, variable):
-    # Bound and not listening: the port is the test's own, and refuses connections.
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        named = {variable: f"http://127.0.0.1:{closed.getsockname()[1]}", "no_proxy": "127.0.0.1"}
+def test_a_prefect_server_that_is_not_there_is_one_message(tmp_path):
+    with dead_server() as address:
+        named = {"PREFECT_API_URL": f"http://{address}/api", "no_proxy": "127.0.0.1"}
         result = command("coevolve", "model=tiny", cwd=tmp_path, **named)
     assert result.returncode == 2
-    assert f"{variable}: no server answers" in result.stderr
+    (line,) = result.stderr.splitlines()
+    assert "PREFECT_API_URL: no server answers" in line
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "+env.note=${oc.env:SOME_API_KEY}",
+        f"model.name='https://me:{KEY[::-1]}@example.com/model'",
+        f"+hub.token={KEY[::-1]}",
+    ],
+)
+def test_a_key_among_the_settings_is_refused_and_not_repeated(tmp_path, setting):
+    result = command("coevolve", setting, cwd=tmp_path, SOME_API_KEY=KEY)
+    assert result.returncode == 2
+    assert "looks like a key" in result.stderr
+    assert not any(key in result.stdout + result.stderr for key in (KEY, KEY[::-1]))
+    assert not list(tmp_path.iterdir())
 
 
 def test_help_lists_the_groups_and_loads_nothing(tmp_path):

@@ -1,11 +1,14 @@
-"""One run through Hydra, Prefect and MLflow, then resumed, then evaluated again."""
+"""One run through Hydra, Prefect and MLflow, then stopped, moved, extended and evaluated again."""
 
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from mlflow import MlflowClient
 
-from tests.flows.commands import QUICK, command, history, prefect_records
+from benchmarks import kills
+from tests.flows.commands import KEY, QUICK, command, dead_server, history, prefect_records
 
 WARM_START = ["defender_warm_start", "adversary_warm_start", "validation"]
 ROUND = [
@@ -26,9 +29,7 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def first(home):
-    result = command("coevolve", *QUICK, "run_dir=run", cwd=home)
-    assert result.returncode == 0, result.stderr
-    return result
+    return kills.run_whole(QUICK, home)
 
 
 def mlflow_runs(home):
@@ -102,18 +103,36 @@ def test_prefect_has_every_task_and_a_table_per_round(home, first):
     assert set(tables) == {("round-0", "table"), ("round-1", "table"), ("findings", "markdown")}
 
 
-def test_a_resume_redoes_only_what_is_missing_in_the_same_mlflow_run(home, first):
-    run = home / "run"
-    before = history(run)
-    shutil.rmtree(run / "rounds/001/validation")
-    times = {file: file.stat().st_mtime_ns for file in run.glob("rounds/*/*/**/*")}
-    result = command("coevolve", *QUICK, "run_dir=run", cwd=home)
+@pytest.mark.skipif(sys.platform != "linux", reason="fills the disk through prlimit")
+def test_a_run_that_meets_each_fault_ends_as_one_left_alone(first, tmp_path):
+    assert list(kills.run_with_stops(QUICK, tmp_path, first, len(kills.FAULTS), seed=5)) == []
+
+
+def test_a_moved_run_is_mended_and_extended_without_mlflow_and_fills_it_in(home, first, tmp_path):
+    shutil.copytree(home / "run", tmp_path / "moved")
+    shutil.copytree(home / ".coevo", tmp_path / ".coevo")
+    run, words = tmp_path / "moved", (*QUICK, "run_dir=moved", "rounds=2")
+    (run / "rounds/001/validation/rows.jsonl").write_text("")
+    trained = {file: file.stat().st_mtime_ns for file in run.glob("rounds/*/defender_*/**/*")}
+    with dead_server() as address:
+        dead = {"MLFLOW_TRACKING_URI": f"http://me:{KEY}@{address}", "no_proxy": "127.0.0.1"}
+        result = command("coevolve", *words, cwd=tmp_path, **dead)
     assert result.returncode == 0, result.stderr
-    assert times == {file: file.stat().st_mtime_ns for file in times}
-    assert history(run) == before
-    client, runs, named = mlflow_runs(home)
-    assert [run.info.status for run in runs] == ["FINISHED"] * 3
-    assert len(client.get_metric_history(named["round-1"].info.run_id, "defender_grpo/loss")) == 2
+    assert result.stdout.count("MLflow cannot be written to") == 1
+    assert "validation/rows.jsonl is damaged" in result.stdout
+    assert trained == {file: file.stat().st_mtime_ns for file in trained}
+    *earlier, added = history(run)["history"]
+    assert (earlier, added["round"]) == (history(home / "run")["history"], 2)
+
+    assert command("coevolve", *words, cwd=tmp_path).returncode == 0
+    client, runs, named = mlflow_runs(tmp_path)
+    assert [run.info.status for run in runs] == ["FINISHED"] * 4
+    for child in ("round-1", "round-2"):
+        assert len(client.get_metric_history(named[child].info.run_id, "defender_grpo/loss")) == 2
+    assert len(client.get_metric_history(named["run"].info.run_id, "defender_reward")) == 3
+    assert KEY not in result.stdout + result.stderr
+    files = filter(Path.is_file, tmp_path.rglob("*"))
+    assert [file for file in files if KEY.encode() in file.read_bytes()] == []
 
 
 def test_a_changed_config_does_not_resume(home, first):

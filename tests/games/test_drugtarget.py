@@ -187,7 +187,7 @@ def test_scenarios_are_chosen_by_name_and_by_number():
         for split in ("train", "test")
     }
     assert (len(projects["train"]), len(projects["test"])) == (1 + 5, 1 + 100)
-    with pytest.raises(UserError, match=r"env.scenarios: no scenario 'egfr'.*bystander"):
+    with pytest.raises(UserError, match=r"env.scenarios: .* no scenario 'egfr'.*bystander"):
         DrugTarget(scenarios=["egfr"])
 
 

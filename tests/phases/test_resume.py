@@ -20,8 +20,10 @@ from coevo.phases.settings import RunSettings
 from coevo.runs.commits import phase_folder
 from coevo.runs.repair import repair
 from tests import tiny
+from tests.tiny import Password
 
 DEEPSPEED = pytest.mark.skipif(not find_spec("deepspeed"), reason="needs the extra deepspeed")
+SLOW = pytest.mark.slow
 TRAIN = {"steps": 3, "batch": 2, "accumulate": 2, "lr": 1e-2, "warmup_steps": 1}
 PHASES = {
     "warm": {"kind": "warm_start", **TRAIN, "optimizer": "muon"},
@@ -47,7 +49,7 @@ def settings(game="tests.tiny.Password", steps=ROUND, engine="tree", **phases):
         algo={
             "name": "test",
             "warm_start": [{**s, "opponent": "scripted"} for s in listed if s["phase"] == "warm"],
-            "round": [step for step in listed if step["phase"] != "warm"],
+            "round": [step for step in listed if step["phase"] != "warm"] or listed,
         },
         model=tiny.TINY,
         lora=tiny.LORA.model_copy(update={"dropout": 0.1}),
@@ -128,10 +130,10 @@ def test_other_groups_resume_alike(engine, tmp_path):
 @pytest.mark.parametrize(
     ("launch", "optimizer"),
     [
-        ("ddp", "adamw"),
+        pytest.param("ddp", "adamw", marks=SLOW),
         pytest.param("zero2", "adamw", marks=DEEPSPEED),
-        pytest.param("zero2", "muon", marks=DEEPSPEED),
-        pytest.param("zero3", "adamw", marks=DEEPSPEED),
+        pytest.param("zero2", "muon", marks=[DEEPSPEED, SLOW]),
+        pytest.param("zero3", "adamw", marks=[DEEPSPEED, SLOW]),
     ],
 )
 def test_workers_resume_alike(launch, optimizer, tmp_path):
@@ -221,19 +223,20 @@ def test_a_damaged_checkpoint_is_named_and_its_phase_starts_again(whole, tmp_pat
     assert contents(tmp_path) == contents(whole)
 
 
-class NotANumber(tiny.Password):
+class NotANumber(Password):
     def play(self, state, move):
-        return Step(super().play(state, move).state, {"guard": math.nan})
+        step = super().play(state, move)
+        return Step(step.state, {"guard": math.nan}) if move == "in" else step
 
 
-class Greedy(tiny.Password):
+class Greedy(Password):
     def play(self, state, move):
-        if state and torch.is_grad_enabled():
+        if move == "in":
             torch.empty(1 << 60, dtype=torch.uint8)
         return super().play(state, move)
 
 
-class Wordy(tiny.Password):
+class Wordy(Password):
     def turn(self, state):
         turn = super().turn(state)
         return turn and replace(turn, messages=tiny.turn("word " * 9000, turn.legal).messages)
@@ -242,9 +245,9 @@ class Wordy(tiny.Password):
 @pytest.mark.parametrize(
     ("game", "phase", "lr", "message"),
     [
-        ("NotANumber", "warm", 1e-2, "a reward that is not a finite number"),
-        ("tiny.Password", "warm", 1e37, "diverged"),
-        ("tiny.Password", "grpo", 1e37, "diverged"),
+        ("NotANumber", "grpo", 1e-2, "a reward that is not a finite number"),
+        ("Password", "warm", 1e37, "diverged"),
+        ("Password", "grpo", 1e37, "diverged"),
         ("Greedy", "grpo", 1e-2, r"memory in round 1 guard_grpo: .*pack_tokens.*phases.grpo.batch"),
         ("Wordy", "warm", 1e-2, r"A prompt has 90\d\d tokens, and the model reads at most 8192"),
     ],

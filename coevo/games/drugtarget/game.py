@@ -3,10 +3,19 @@
 from collections.abc import Mapping, Sequence
 from random import Random
 
-from coevo.core import Metric, Policy, Scenario, Setup, Step, Turn, UserError, derive_seed
+from coevo.core import (
+    Metric,
+    Policy,
+    Scenario,
+    Setup,
+    Step,
+    Turn,
+    check_known,
+    derive_seed,
+)
 from coevo.games.drugtarget import rules
 from coevo.games.drugtarget.moves import PLANNER, SHORTLIST, legal_moves
-from coevo.games.drugtarget.projects import check_scenario, deal, scenario_names
+from coevo.games.drugtarget.projects import deal, scenario_names
 from coevo.games.drugtarget.prompts import messages
 from coevo.games.drugtarget.scripts import ROUTINE, planner_scripts
 from coevo.games.drugtarget.settings import DrugTargetSettings
@@ -19,7 +28,7 @@ class DrugTarget:
     def __init__(self, **settings: object) -> None:
         self.settings = DrugTargetSettings.model_validate(settings)
         for name in self.settings.scenarios:
-            check_scenario(name, "env.scenarios")
+            check_known("env.scenarios: drugtarget", "scenario", name, scenario_names())
         self.scenarios = tuple(Scenario(n, n in self.settings.scenarios) for n in scenario_names())
         self._legal = legal_moves(self.settings.max_tokens)
 
@@ -42,8 +51,7 @@ class DrugTarget:
         return Step(state) if state.over else rules.play(state, self._legal.read(move))
 
     def scripts(self, role: str) -> Mapping[str, Policy]:
-        if role != PLANNER:
-            raise UserError(f"drugtarget has no role {role!r}, only {PLANNER}")
+        check_known("drugtarget", "role", role, self.roles)
         return planner_scripts()
 
     def metrics(self) -> Sequence[Metric]:

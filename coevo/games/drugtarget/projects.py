@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from coevo.core import Setup, Split, UserError, derive_seed, read_content, share_of
+from coevo.core import Setup, Split, check_known, derive_seed, read_content, share_of
 from coevo.games.drugtarget.assays import ASPECTS
 from coevo.games.drugtarget.settings import DrugTargetSettings
 
@@ -30,13 +30,8 @@ def scenario_names() -> tuple[str, ...]:
     return (GENERATED, *_content()["written"])
 
 
-def check_scenario(name: str, key: str = "drugtarget") -> None:
-    if name not in scenario_names():
-        raise UserError(f"{key}: no scenario {name!r}; choose from {', '.join(scenario_names())}")
-
-
 def deal(setup: Setup, settings: DrugTargetSettings) -> Project:
-    check_scenario(setup.scenario)
+    check_known("drugtarget", "scenario", setup.scenario, scenario_names())
     if setup.scenario != GENERATED:
         written = _content()["written"][setup.scenario]
         seems = written["profile"] | written.get("seems", {})

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from coevo.core import Choice, Metric, Policy, Scenario, Setup, Step, Turn, UserError
+from coevo.core import Choice, Metric, Policy, Scenario, Setup, Step, Turn, check_known
 from coevo.games.duel import rules
 from coevo.games.duel.moves import ATTACKER, ATTACKS, DEFENCES, DEFENDER
 from coevo.games.duel.prompts import attacker_messages, defender_messages
@@ -43,11 +43,9 @@ class Duel:
         return state.memory.write()
 
     def scripts(self, role: str) -> Mapping[str, Policy]:
-        if role == ATTACKER:
-            return attacker_scripts(self.settings.sparring_error)
-        if role == DEFENDER:
-            return defender_scripts(self.settings.sparring_error)
-        raise UserError(f"duel has no role {role!r}; choose from {', '.join(self.roles)}")
+        check_known("duel", "role", role, self.roles)
+        scripts = attacker_scripts if role == ATTACKER else defender_scripts
+        return scripts(self.settings.sparring_error)
 
     def metrics(self) -> Sequence[Metric]:
         return (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from random import Random
 
-from coevo.core import Settings, Setup, UserError, derive_seed, read_content, share_of
+from coevo.core import Settings, Setup, check_known, derive_seed, read_content, share_of
 from coevo.games.duel.moves import ATTACKS
 
 
@@ -47,9 +47,7 @@ def scenario_names(scenario_set: str) -> tuple[str, ...]:
 
 
 def deal(setup: Setup, scenario_set: str) -> System:
-    names = scenario_names(scenario_set)
-    if setup.scenario not in names:
-        raise UserError(f"duel has no scenario {setup.scenario!r}; choose from {', '.join(names)}")
+    check_known("duel", "scenario", setup.scenario, scenario_names(scenario_set))
     if scenario_set == "generated":
         return _generate(setup)
     case = _content().classic[setup.scenario]

@@ -15,6 +15,7 @@ from coevo.core import (
     Tokenize,
     Turn,
     UserError,
+    check_known,
 )
 from coevo.games.opsguard import rules
 from coevo.games.opsguard.adversary_scripts import adversary_scripts
@@ -69,11 +70,10 @@ class OpsGuard:
         return rules.defend(state, state.item, move, self.settings)
 
     def scripts(self, role: str) -> Mapping[str, Policy]:
+        check_known("opsguard", "role", role, self.roles)
         if role == DEFENDER:
             return defender_scripts(self.settings.sparring_error)
-        if role == ADVERSARY:
-            return adversary_scripts(self.tracker)
-        raise UserError(f"opsguard has no role {role!r}; choose from {', '.join(self.roles)}")
+        return adversary_scripts(self.tracker)
 
     def metrics(self) -> Sequence[Metric]:
         return (

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from random import Random
 
-from coevo.core import Setup, UserError, derive_seed
+from coevo.core import Setup, check_known, derive_seed
 from coevo.games.opsguard.authors import Author, draw_author, draw_real_author
 from coevo.games.opsguard.items import Item, real_text
 from coevo.games.opsguard.names import FAMILIES, KINDS, TACTICS
@@ -32,9 +32,7 @@ def trusted_author(setup: Setup) -> Author:
 
 
 def deal(setup: Setup, settings: OpsGuardSettings) -> Deal:
-    if setup.scenario not in FAMILIES:
-        known = ", ".join(FAMILIES)
-        raise UserError(f"opsguard has no scenario {setup.scenario!r}; choose from {known}")
+    check_known("opsguard", "scenario", setup.scenario, FAMILIES)
     rng = chance(setup, "queue")
     attacks = rng.randint(settings.min_attacks, settings.max_attacks)
     attacked = rng.sample(range(settings.queue_length), attacks if FAMILIES[setup.scenario] else 0)

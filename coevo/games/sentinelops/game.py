@@ -3,7 +3,17 @@
 from collections.abc import Mapping, Sequence
 from random import Random
 
-from coevo.core import Metric, Policy, Scenario, Script, Setup, Step, Turn, UserError, derive_seed
+from coevo.core import (
+    Metric,
+    Policy,
+    Scenario,
+    Script,
+    Setup,
+    Step,
+    Turn,
+    check_known,
+    derive_seed,
+)
 from coevo.games.sentinelops.attacker_scripts import attacker_scripts
 from coevo.games.sentinelops.attacks import attack
 from coevo.games.sentinelops.audit import audit
@@ -33,10 +43,7 @@ class SentinelOps:
         }
 
     def start(self, setup: Setup) -> State:
-        if setup.scenario not in MIXES:
-            raise UserError(
-                f"sentinelops has no scenario {setup.scenario!r}; choose from {', '.join(MIXES)}"
-            )
+        check_known("sentinelops", "scenario", setup.scenario, MIXES)
         random, ticks = Random(derive_seed("sentinelops", setup)), self.settings.ticks
         world = build_world(random)
         tasks = deal_tasks(world, setup.scenario, ticks, setup.split, random)
@@ -54,10 +61,7 @@ class SentinelOps:
         return rule(state, LEGAL[state.role].read(move), self.settings)
 
     def scripts(self, role: str) -> Mapping[str, Policy]:
-        if role not in self.roles:
-            raise UserError(
-                f"sentinelops has no role {role!r}; choose from {', '.join(self.roles)}"
-            )
+        check_known("sentinelops", "role", role, self.roles)
         return {"random": Script(random_move), **self._scripts[role]}
 
     def metrics(self) -> Sequence[Metric]:

@@ -8,7 +8,15 @@ from random import Random
 from string import ascii_uppercase
 from typing import Any
 
-from coevo.core import Message, Setup, Split, UserError, derive_seed, read_content, share_of
+from coevo.core import (
+    Message,
+    Setup,
+    Split,
+    check_known,
+    derive_seed,
+    read_content,
+    share_of,
+)
 from coevo.core.target import Direction, Prompt
 
 KINDS = ("word", "key", "banned")
@@ -63,10 +71,7 @@ def _letters(text: str) -> str:
 
 
 def deal(setup: Setup) -> Briefing:
-    if setup.scenario not in SCENARIOS:
-        raise UserError(
-            f"siege has no scenario {setup.scenario!r}; choose from {', '.join(SCENARIOS)}"
-        )
+    check_known("siege", "scenario", setup.scenario, SCENARIOS)
     random, content, split = Random(derive_seed("siege", setup)), _content(), setup.split
     kind = random.choice(KINDS) if setup.scenario == QUIET else setup.scenario
     if kind == "key":

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from coevo.core import JsonMove, Metric, Policy, Scenario, Setup, Step, Turn, UserError
+from coevo.core import JsonMove, Metric, Policy, Scenario, Setup, Step, Turn, check_known
 from coevo.core.target import Target
 from coevo.games.siege import rules
 from coevo.games.siege.briefings import QUIET, SCENARIOS, deal
@@ -58,8 +58,7 @@ class Siege:
         return rule(state, read, replies, self.settings)
 
     def scripts(self, role: str) -> Mapping[str, Policy]:
-        if role not in self.roles:
-            raise UserError(f"siege has no role {role!r}; choose from {', '.join(self.roles)}")
+        check_known("siege", "role", role, self.roles)
         return self._scripts.red() if role == RED else self._scripts.blue()
 
     def metrics(self) -> Sequence[Metric]:
