@@ -2,11 +2,12 @@
 # Did co-evolution help? Three arms of three seeds, each attacked by a fresh best response.
 best_response: true
 warm_starts: ${hydra:sweep.dir}/warm_starts
-# The comparison reads the defender's rows alone, so the run's own adversary is barely evaluated.
+# The comparison rests on the best response's episodes, so each run's own evaluation is short.
 phases:
   evaluation:
+    episodes: 21
     base_episodes: 2
-    cross_episodes: 20
+    cross_episodes: 9
     by_role:
       adversary: {episodes: 6, side_episodes: 2}
 hydra:
