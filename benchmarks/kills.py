@@ -37,7 +37,7 @@ class Fault:
 
 
 FAULTS = (
-    Fault("kill -9", lambda pid: os.kill(pid, signal.SIGKILL), -signal.SIGKILL),
+    Fault("kill -9", lambda pid: os.kill(pid, signal.SIGKILL), 128 + signal.SIGKILL),
     Fault("SIGTERM", lambda pid: os.kill(pid, signal.SIGTERM), exits.TERMINATED),
     Fault("Ctrl-C", lambda pid: os.killpg(pid, signal.SIGINT), exits.INTERRUPTED),
     # From here on, the process can write to no file.
@@ -109,7 +109,8 @@ def _stop(
                 fault.cause(process.pid)
                 break
         said = process.communicate()[1]
-    return process.returncode, said
+    # As a shell gives it. A signal that comes while Python shuts down finds no handler.
+    return (128 - code if (code := process.returncode) < 0 else code), said
 
 
 def _commit_times(home: Path) -> dict[Path, int]:

@@ -29,7 +29,9 @@ from flows.respond import respond
 from flows.summary import write_summary
 from flows.terminal import Terminal
 
-_OVERRIDABLE = ("phases.evaluation.", "response.", "model.revision=")
+# Messages about a changed base model and a lack of memory advise these.
+_MODEL = ("model.revision=", "model.pack_tokens=", "model.activation_checkpointing=")
+_OVERRIDABLE = ("phases.evaluation.", "response.", *_MODEL)
 
 
 def evaluate(run_dir: Path, overrides: Sequence[str], best_response: bool = False) -> int:

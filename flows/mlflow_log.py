@@ -78,11 +78,14 @@ class MlflowLog:
 
     def summary(self, history: History) -> None:
         scores = {
-            f"eval/{row.role}/{row.policy}/{row.opponent}/{row.scenario}/{row.metric}": row.value
-            for row in history.eval
-            if row.n
+            _name(f"eval/{r.role}/{r.policy}/{r.opponent}/{r.scenario}/{r.metric}"): r.value
+            for r in history.eval
+            if r.n
         }
-        self._metrics(self._parent, scores, self._request.settings.rounds)
+        # Every command on a finished run comes here again.
+        known = self._client.get_run(self._parent).data.metrics
+        changed = {name: value for name, value in scores.items() if known.get(name) != value}
+        self._metrics(self._parent, changed, self._request.settings.rounds)
         run_dir = self._request.run_dir
         for name in (HISTORY, CURVE, REPORT):
             self._client.log_artifact(self._parent, str(run_dir / name))

@@ -130,6 +130,8 @@ def test_a_moved_run_is_mended_and_extended_without_mlflow_and_fills_it_in(home,
     for child in ("round-1", "round-2"):
         assert len(client.get_metric_history(named[child].info.run_id, "defender_grpo/loss")) == 2
     assert len(client.get_metric_history(named["run"].info.run_id, "defender_reward")) == 3
+    unchanged = "eval/defender/heuristic/scripted/all/reward"
+    assert len(client.get_metric_history(named["run"].info.run_id, unchanged)) == 1
     assert KEY not in result.stdout + result.stderr
     files = filter(Path.is_file, tmp_path.rglob("*"))
     assert [file for file in files if KEY.encode() in file.read_bytes()] == []
@@ -143,7 +145,8 @@ def test_a_changed_config_does_not_resume(home, first):
 
 def test_evaluating_again_replaces_the_rows_that_it_measures(home, first, tmp_path):
     shutil.copytree(home / "run", tmp_path / "moved")
-    result = command("evaluate", "run_dir=moved", "phases.evaluation.episodes=6", cwd=tmp_path)
+    words = ("run_dir=moved", "phases.evaluation.episodes=6", "++model.pack_tokens=512")
+    result = command("evaluate", *words, cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     before, after = history(home / "run"), history(tmp_path / "moved")
     assert after["history"] == before["history"]
