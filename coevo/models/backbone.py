@@ -80,10 +80,8 @@ class Backbone:
         engine: Engine = StockEngine(self.base, self.chat.stop_tokens)
         if self.tree:
             engine = replace(self.tree, recent=recent)
-        was_training = self.model.training
-        self.model.eval()
         try:
-            with torch.no_grad():
+            with self.evaluating(), torch.no_grad():
                 if adapter is None:
                     with self.model.disable_adapter():
                         yield engine
@@ -95,6 +93,15 @@ class Backbone:
                     yield engine
         finally:
             self.model.set_adapter(TRAINING)
+
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """No dropout, and no activation checkpointing, under which a layer may drop its cache."""
+        was_training = self.model.training
+        self.model.eval()
+        try:
+            yield
+        finally:
             self.model.train(was_training)
 
     def forget_playing(self) -> None:

@@ -71,7 +71,9 @@ def train_grpo(
     )
     trainer: Callable[..., Any] = GRPOTrainer
     if tree := training.tree:
-        rollouts = Rollouts(tree, chat, turns, size, training.seed, training.scored)
+        rollouts = Rollouts(
+            tree, chat, turns, size, training.seed, training.scored, backbone.evaluating
+        )
         objective = ExactObjective(
             settings.entropy,
             settings.legal_weight,

@@ -1,6 +1,7 @@
 """The completions of GRPO's groups under the tree engine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from random import Random
 
@@ -30,6 +31,7 @@ class Rollouts:
     size: int
     seed: int
     scored: Scored = field(default_factory=dict)
+    evaluating: Callable[[], AbstractContextManager[None]] = nullcontext
     _known: dict[tuple[tuple[str, ...], bool], dict[Tokens, str]] = field(default_factory=dict)
 
     def exact(self, rows: Sequence[int], batch: int) -> list[Continuation]:
@@ -66,7 +68,8 @@ class Rollouts:
         ]
         prompts = [request.prompt for request in requests]
         tree = self.tree.prefilled(prompts)
-        written = list(map(Continuation, prompts, tree.generate(requests)))
+        with self.evaluating():
+            written = list(map(Continuation, prompts, tree.generate(requests)))
         if torch.is_grad_enabled():
             self._score(tree, written)
         return written

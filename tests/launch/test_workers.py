@@ -24,7 +24,8 @@ from tests.flows.commands import QUICK, ROOT, TINY, environment
 from tests.flows.configs import settings
 
 DEEPSPEED = pytest.mark.skipif(not find_spec("deepspeed"), reason="needs the extra deepspeed")
-LAUNCHES = ["ddp", *(pytest.param(name, marks=DEEPSPEED) for name in ("zero2", "zero3"))]
+ZERO2, ZERO3 = (pytest.param(name, marks=DEEPSPEED) for name in ("zero2", "zero3"))
+SLOW_ZERO3 = pytest.param("zero3", marks=[DEEPSPEED, pytest.mark.slow])
 SAGE = (*QUICK, "+phases.grpo.centre=0.5", "+phases.grpo.beta=0.1", "+phases.grpo.validate_every=1")
 # A random model writes no valid attack on OpsGuard. Here it does, and its opponent moves mid-step.
 PASSWORD = (
@@ -99,7 +100,7 @@ def password(tmp_path_factory):
     return run(toy(), "single", tmp_path_factory.mktemp("toy"), kinds=("grpo", "dpo"))
 
 
-@pytest.mark.parametrize("launch", LAUNCHES)
+@pytest.mark.parametrize("launch", ["ddp", ZERO2, SLOW_ZERO3])
 def test_a_sage_round_in_two_workers_is_one_process_s(launch, sage, tmp_path):
     live = []
 
@@ -120,14 +121,14 @@ def test_a_sage_round_in_two_workers_is_one_process_s(launch, sage, tmp_path):
             assert_same_rows(ours, theirs)
 
 
-@pytest.mark.parametrize("launch", LAUNCHES)
+@pytest.mark.parametrize("launch", ["ddp", ZERO2, ZERO3])
 def test_sampled_groups_and_pairs_in_two_workers_are_one_process_s(launch, password, tmp_path):
     assert all(result.adapter for result in password)
     split = run(toy(), launch, tmp_path, like=password, kinds=("grpo", "dpo"))
     assert_same_updates(split, password)
 
 
-@pytest.mark.parametrize("launch", LAUNCHES[::2])
+@pytest.mark.parametrize("launch", ["ddp", SLOW_ZERO3])
 def test_the_stock_engine_trains_in_two_workers(launch, tmp_path):
     done = run(toy(engine="stock"), launch, tmp_path, kinds=("grpo",))
     assert tiny.weights(done[-1].adapter, "lora_B").any()

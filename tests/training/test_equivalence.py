@@ -115,7 +115,7 @@ def test_grpo_with_a_kl_term(tmp_path, monkeypatch, checkpointing):
     assert second["kl"] > 1e-5
 
 
-@pytest.mark.parametrize("legal", [FreeText(4), Choice(tuple(MOVES))])
+@pytest.mark.parametrize("legal", [FreeText(4), Choice(("yes", "no", "up", "down"))])
 def test_one_pass_over_a_prompt_serves_sampling_and_the_gradient(legal, tmp_path):
     model, fed = tiny.backbone(), []
     model.base.get_input_embeddings().register_forward_hook(
@@ -123,7 +123,13 @@ def test_one_pass_over_a_prompt_serves_sampling_and_the_gradient(legal, tmp_path
     )
     settings = GrpoSettings(**ONE_STEP, batch=1, groups="sampled", completions=4)
     turns = [tiny.turn("A zebra.", legal)]
-    train_grpo(Training(model, None, tmp_path, 0), settings, turns, lambda m: range(len(m)))
+
+    def reward(moves):
+        distinct = sorted(set(moves))
+        assert len(distinct) > 1, "a group of one move has no gradient"
+        return list(map(distinct.index, moves))
+
+    train_grpo(Training(model, None, tmp_path, 0), settings, turns, reward)
     assert fed.count(model.chat.completion(" zebra")[0]) == 1
     assert tiny.weights(tmp_path, "lora_B").any()
 
