@@ -15,7 +15,7 @@ from coevo.phases.plan import Job
 from coevo.phases.policies import Policies
 from coevo.phases.settings import RunSettings
 from coevo.phases.steps import learners
-from coevo.play.baselines import script, scripted
+from coevo.play.baselines import best_script, script, scripted
 from coevo.play.collect import collect
 from coevo.play.episodes import Decision, Episode, Lineup, play_episodes
 from coevo.play.http_policy import HttpPolicy
@@ -79,6 +79,8 @@ class Context:
         lineup = scripted(self.game)
         if stage == "random":
             return {role: script(self.game, role, "random") for role in lineup}
+        if stage == "teacher":
+            return {role: best_script(self.game, role) for role in lineup}
         if stage == "league":
             return {role: self._league(role) for role in lineup}
         if stage == SERVED:

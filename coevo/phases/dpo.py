@@ -9,7 +9,7 @@ import numpy as np
 
 from coevo.core import Position, derive_seed
 from coevo.phases.context import Context
-from coevo.phases.pairs import Attempt, choose_pairs, novel
+from coevo.phases.pairs import ATTEMPTS, Attempt, choose_pairs, novel
 from coevo.phases.settings import DpoPhase
 from coevo.play.baselines import scripted
 from coevo.play.episodes import Episode
@@ -18,7 +18,7 @@ from coevo.runs.records import write_records
 from coevo.runs.results import Outcome
 from coevo.training.dpo import train_dpo
 
-ATTEMPTS, PAIRS, EMBEDDINGS = "attempts.jsonl", "pairs.jsonl", "embeddings.npy"
+PAIRS, EMBEDDINGS = "pairs.jsonl", "embeddings.npy"
 
 
 def run(context: Context, settings: DpoPhase) -> Outcome:

@@ -9,7 +9,7 @@ from coevo.phases.context import Context
 from coevo.phases.mining import FAILURES, Failure
 from coevo.phases.settings import FORMAT_ONLY, ReplayPhase, WarmStartPhase
 from coevo.play.baselines import script
-from coevo.runs.records import write_records
+from coevo.runs.records import read_records, write_records
 from coevo.runs.results import Outcome
 from coevo.training.ordering import spread
 from coevo.training.settings import TrainSettings
@@ -34,8 +34,7 @@ def warm_start(context: Context, settings: WarmStartPhase) -> Outcome:
 
 def replay(context: Context, settings: ReplayPhase) -> Outcome:
     """Failures of all rounds, among fresh correct play that keeps them from skewing the policy."""
-    failures = context.records(FAILURES, Failure)
-    Random(context.seed).shuffle(failures)
+    failures = _failures(context)
     count = round(settings.mined_share * settings.rows) if failures else 0
     repeated = (failures[i % len(failures)] for i in range(count))
     mined = [Example(failure.position, failure.right_move, mined=True) for failure in repeated]
@@ -43,6 +42,14 @@ def replay(context: Context, settings: ReplayPhase) -> Outcome:
     fresh = _play(context, settings.rows - count - scripted, context.seed)
     fresh += _play(context.against_scripts(), scripted, derive_seed(context.seed, "scripted"))
     return _learn(context, settings, _spread(context, mined + fresh))
+
+
+def _failures(context: Context) -> list[Failure]:
+    """The newest, worst first, as none of them has been learned yet. Then the older, shuffled."""
+    mined = [read_records(path, Failure) for path in context.files(FAILURES)]
+    older = [failure for failures in mined[:-1] for failure in failures]
+    Random(context.seed).shuffle(older)
+    return [*mined[-1], *older] if mined else []
 
 
 def _play(context: Context, count: int, seed: int, name: str = "teacher") -> list[Example]:

@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 
-from coevo.core import Position
+from coevo.core import Policy, Position, View
 from coevo.phases.context import Context
+from coevo.phases.pairs import ATTEMPTS, Attempt
 from coevo.phases.settings import MiningPhase
-from coevo.play.episodes import make_setups, play_share
+from coevo.play.episodes import Decision, Episode, make_setups, play_moves, play_share
 from coevo.play.lookahead import odds
 from coevo.runs.records import write_records
 from coevo.runs.results import Outcome
 
 FAILURES = "failures.jsonl"
+
+# The number is the same however many workers there are, and breaks ties in regret.
+Met = tuple[int, Decision, View]
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,8 @@ class Failure:
 
 def run(context: Context, settings: MiningPhase) -> Outcome:
     game, role, policy = context.game, context.role, context.model(context.role)
-    setups = make_setups(game, "train", settings.episodes, context.seed)
-    # Each worker mines its own episodes, whose odds its policy remembers.
-    played = play_share(game, setups, context.against_opponent(policy), context.world)
-    met = [
-        (index, decision, view)
-        for index, episode in played.items()
-        for decision, view in zip(episode.decisions, episode.views, strict=True)
-        if decision.role == role and (decision.is_reply or not settings.replies_only)
-    ]
+    met = _play(context, settings, policy)
+    met += _replies_to_attempts(context, policy, settings.episodes)
     views = [view for _, _, view in met]
     right_moves = game.scripts(role)["teacher"].act(views)
     found = []
@@ -52,6 +49,43 @@ def run(context: Context, settings: MiningPhase) -> Outcome:
     write_records(context.out / FAILURES, worst)
     wrong = sum(failure.move != failure.right_move for failure in failures)
     return Outcome(metrics={"decisions": decisions, "wrong": wrong, "mined": len(worst)})
+
+
+def _play(context: Context, settings: MiningPhase, policy: Policy) -> list[Met]:
+    """Each worker mines its own episodes, whose odds its policy remembers."""
+    setups = make_setups(context.game, "train", settings.episodes, context.seed)
+    cut = len(setups) - round(settings.scripted_share * len(setups))
+    shares = ((context, 0, setups[:cut]), (context.against_scripts(), cut, setups[cut:]))
+    return [
+        (first + index, decision, view)
+        for among, first, part in shares
+        for lineup in [among.against_opponent(policy)]
+        for index, episode in play_share(context.game, part, lineup, context.world).items()
+        for decision, view in zip(episode.decisions, episode.views, strict=True)
+        if decision.role == context.role and (decision.is_reply or not settings.replies_only)
+    ]
+
+
+def _replies_to_attempts(context: Context, policy: Policy, first: int) -> list[Met]:
+    """To what the opponent tried in this round's DPO, numbered from `first`.
+
+    They cost no pass over a prompt if the policy gave them there.
+    """
+    tried = dict.fromkeys(
+        attempt.position.after(attempt.move)
+        for result in context.done
+        if result.round == context.job.round and result.role != context.role
+        for attempt in result.records(ATTEMPTS, Attempt)
+    )
+    own = context.world.share(list(enumerate(tried, first)))
+    reached = ((index, Episode(context.game, position)) for index, position in own)
+    asked = {index: e for index, e in reached if e.turn and e.turn.role == context.role}
+    play_moves(list(asked.values()), policy.act([e.view() for e in asked.values()]))
+    return [
+        (index, episode.decisions[-1], episode.views[-1])
+        for index, episode in asked.items()
+        if not episode.lost and episode.decisions[-1].is_reply
+    ]
 
 
 def failed_positions(context: Context) -> list[Position]:

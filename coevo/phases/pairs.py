@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from coevo.core import Position
 
+ATTEMPTS = "attempts.jsonl"
 # Expected rewards closer than this differ by rounding, not by how near they came.
 MIN_GAP = 1e-4
 

@@ -10,7 +10,7 @@ from coevo.models.settings import EngineName, LoraSettings, ModelSettings
 from coevo.play.endpoint import Endpoint
 from coevo.training.settings import DpoSettings, GrpoSettings, TrainSettings
 
-Opponent = Literal["trained", "league", "scripted", "random"]
+Opponent = Literal["trained", "league", "scripted", "teacher", "random"]
 # One episode has no spread from which to take an interval.
 MIN_EPISODES = 2
 Episodes = Annotated[int, Field(ge=MIN_EPISODES)]
@@ -85,12 +85,16 @@ class DpoPhase(DpoSettings, Phase):
 
 
 class MiningPhase(Phase):
-    """With `replies_only`, only decisions that settle an opponent's reward are mined."""
+    """With `replies_only`, only decisions that settle an opponent's reward are mined.
+
+    `scripted_share` of the episodes are against the sparring script.
+    """
 
     kind: Literal["mining"]
     episodes: PositiveInt
     keep: PositiveInt
     replies_only: bool = True
+    scripted_share: float = Field(0.0, ge=0, le=1)
 
 
 class ReplayPhase(TrainSettings, Phase):

@@ -36,11 +36,12 @@ PASSWORD = (
     "+phases.grpo.accumulate=2",
     "phases.dpo.positions=4",
 )
+TOY_KINDS = ("grpo", "dpo", "mining")
 
 
 def toy(game="tests.tiny.Password", engine="tree", **env):
     config = settings(*PASSWORD).model_dump()
-    steps = [("grpo", "guard"), ("grpo", "intruder"), ("dpo", "intruder")]
+    steps = [("grpo", "guard"), ("grpo", "intruder"), ("dpo", "intruder"), ("mining", "guard")]
     rounds = [{"phase": phase, "role": role, "opponent": "trained"} for phase, role in steps]
     return RunSettings.model_validate(
         config
@@ -97,7 +98,7 @@ def sage(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def password(tmp_path_factory):
-    return run(toy(), "single", tmp_path_factory.mktemp("toy"), kinds=("grpo", "dpo"))
+    return run(toy(), "single", tmp_path_factory.mktemp("toy"), kinds=TOY_KINDS)
 
 
 @pytest.mark.parametrize("launch", ["ddp", ZERO2, SLOW_ZERO3])
@@ -123,9 +124,12 @@ def test_a_sage_round_in_two_workers_is_one_process_s(launch, sage, tmp_path):
 
 @pytest.mark.parametrize("launch", ["ddp", ZERO2, ZERO3])
 def test_sampled_groups_and_pairs_in_two_workers_are_one_process_s(launch, password, tmp_path):
-    assert all(result.adapter for result in password)
-    split = run(toy(), launch, tmp_path, like=password, kinds=("grpo", "dpo"))
+    assert all(result.adapter for result in password[:-1])
+    split = run(toy(), launch, tmp_path, like=password, kinds=TOY_KINDS)
     assert_same_updates(split, password)
+    mined = [done[-1].outcome.metrics for done in (split, password)]
+    assert mined[0] == mined[1]
+    assert mined[0]["decisions"] > toy().phases["mining"].episodes
 
 
 @pytest.mark.parametrize("launch", ["ddp", SLOW_ZERO3])

@@ -5,7 +5,7 @@ from coevo.evaluation.rows import Row
 from coevo.games.opsguard import OpsGuard
 from coevo.phases.imitation import EXAMPLES, Example
 from coevo.phases.mining import FAILURES, Failure
-from coevo.phases.pairs import Pair
+from coevo.phases.pairs import ATTEMPTS, Attempt, Pair
 from coevo.phases.plan import build_game, plan_evaluation, plan_rounds
 from coevo.phases.runner import Runner
 from coevo.phases.settings import RunSettings
@@ -29,7 +29,7 @@ SIGNALS = {"name": "signals", "game": "tests.tiny.Signals", "defender": "player"
 PASSWORD = {"name": "password", "game": "tests.tiny.Password", "defender": "guard"}
 
 
-def run(folder, env, steps, rounds=1, **phases):
+def run(folder, env, steps, rounds=1, opponent="trained", **phases):
     settings = RunSettings(
         seed=0,
         rounds=rounds,
@@ -38,7 +38,7 @@ def run(folder, env, steps, rounds=1, **phases):
         algo={
             "name": "test",
             "warm_start": [],
-            "round": [{"phase": p, "role": role, "opponent": "trained"} for role, p in steps],
+            "round": [{"phase": p, "role": role, "opponent": opponent} for role, p in steps],
         },
         model=tiny.TINY,
         lora=tiny.LORA,
@@ -94,6 +94,14 @@ def test_replay_mixes_the_failures_of_all_rounds_with_fresh_play(tmp_path):
     assert {e.position for e in examples if e.mined} == {f.position for f in failures}
 
 
+def test_replay_takes_the_newest_and_worst_failures_first(tmp_path):
+    steps = [("player", "mining"), ("player", "replay")]
+    done = run(tmp_path, SIGNALS, steps, rounds=2, replay={"lr": 1e-5})
+    newest = done[2, "player_mining"].records(FAILURES, Failure)
+    examples = done[2, "player_replay"].records(EXAMPLES, Example)
+    assert {e.position for e in examples if e.mined} == {f.position for f in newest[:3]}
+
+
 def test_each_side_trains_on_what_the_other_really_played(tmp_path):
     done = run(tmp_path, PASSWORD, [("guard", "grpo"), ("intruder", "dpo")], grpo={"lr": 1e-6})
     positions = read_records(done[1, "guard_grpo"].folder / "positions.jsonl", Position)
@@ -135,8 +143,39 @@ def test_mining_can_keep_to_attacks(tmp_path):
     assert [f.regret for f in failures] == sorted((f.regret for f in failures), reverse=True)
 
 
-def test_replay_can_keep_the_script_among_its_opponents(tmp_path):
-    steps = [("guard", "replay"), ("intruder", "dpo")]
-    done = run(tmp_path, PASSWORD, steps, replay={"scripted_share": 0.6})
+def test_mining_takes_up_the_attempts_that_got_through_in_its_round(tmp_path):
+    steps = [("intruder", "dpo"), ("guard", "mining")]
+    done = run(tmp_path, PASSWORD, steps, rounds=2, mining={"episodes": 1, "keep": 50})
+    for number in (1, 2):
+        attempts = done[number, "intruder_dpo"].records(ATTEMPTS, Attempt)
+        through = {a.position.after(a.move) for a in attempts if a.reward > 0}
+        mining = done[number, "guard_mining"]
+        mined = {failure.position for failure in mining.records(FAILURES, Failure)}
+        assert len(through) > 1
+        assert through <= mined
+        assert len(mined - through) <= 1
+        # The one episode has two moves, and nothing else is computed anew.
+        answers = [path.read_text() for path in mining.folder.glob("answers/*")]
+        assert "".join(answers).count("\n") <= 2
+
+
+def test_the_teacher_as_an_opponent_makes_only_valid_and_even_picks(tmp_path):
+    env = {"name": "opsguard", "game": "coevo.games.opsguard.OpsGuard", "defender": "defender"}
+    short = {"episodes": 2, "side_episodes": 2, "base_episodes": 2}
+    steps, mining = [("defender", "mining")], {"episodes": 21, "replies_only": True, "keep": 99}
+    done = run(tmp_path, env, steps, opponent="teacher", mining=mining, evaluation=short)
+    failures = done[1, "defender_mining"].records(FAILURES, Failure)
+    placements = [failure.position.moves[-1].split()[2] for failure in failures]
+    # `random` lands about 20 attacks here, and `sparring` puts 65% at the end.
+    assert len(placements) > 40
+    assert placements.count("end") < 0.45 * len(placements)
+
+
+def test_mining_and_replay_can_keep_the_script_among_their_opponents(tmp_path):
+    steps = [("guard", "replay"), ("guard", "mining"), ("intruder", "dpo")]
+    mining = {"scripted_share": 0.25, "keep": 12}
+    done = run(tmp_path, PASSWORD, steps, mining=mining, replay={"scripted_share": 0.6})
+    failures = done[1, "guard_mining"].records(FAILURES, Failure)
+    assert sorted(f.position.moves == ("scripted",) for f in failures) == [False] * 9 + [True] * 3
     examples = read_records(done[1, "guard_replay"].folder / EXAMPLES, Example)
     assert sorted(e.position.moves == ("scripted",) for e in examples) == [False] * 4 + [True] * 6
