@@ -34,7 +34,7 @@ def warm_start(context: Context, settings: WarmStartPhase) -> Outcome:
 
 def replay(context: Context, settings: ReplayPhase) -> Outcome:
     """Failures of all rounds, among fresh correct play that keeps them from skewing the policy."""
-    failures = _failures(context)
+    failures = _failures(context, settings.newest_first)
     count = round(settings.mined_share * settings.rows) if failures else 0
     repeated = (failures[i % len(failures)] for i in range(count))
     mined = [Example(failure.position, failure.right_move, mined=True) for failure in repeated]
@@ -44,12 +44,13 @@ def replay(context: Context, settings: ReplayPhase) -> Outcome:
     return _learn(context, settings, _spread(context, mined + fresh))
 
 
-def _failures(context: Context) -> list[Failure]:
-    """The newest, worst first, as none of them has been learned yet. Then the older, shuffled."""
+def _failures(context: Context, newest_first: bool) -> list[Failure]:
+    """Shuffled, but for the newest if they come first: those stay worst first."""
     mined = [read_records(path, Failure) for path in context.files(FAILURES)]
-    older = [failure for failures in mined[:-1] for failure in failures]
-    Random(context.seed).shuffle(older)
-    return [*mined[-1], *older] if mined else []
+    first = mined.pop() if newest_first and mined else []
+    rest = [failure for failures in mined for failure in failures]
+    Random(context.seed).shuffle(rest)
+    return first + rest
 
 
 def _play(context: Context, count: int, seed: int, name: str = "teacher") -> list[Example]:

@@ -31,7 +31,8 @@ class Failure:
 def run(context: Context, settings: MiningPhase) -> Outcome:
     game, role, policy = context.game, context.role, context.model(context.role)
     met = _play(context, settings, policy)
-    met += _replies_to_attempts(context, policy, settings.episodes)
+    if settings.attempts:
+        met += _replies_to_attempts(context, policy, settings.episodes)
     views = [view for _, _, view in met]
     right_moves = game.scripts(role)["teacher"].act(views)
     found = []

@@ -87,13 +87,15 @@ class DpoPhase(DpoSettings, Phase):
 class MiningPhase(Phase):
     """With `replies_only`, only decisions that settle an opponent's reward are mined.
 
-    `scripted_share` of the episodes are against the sparring script.
+    `scripted_share` of the episodes are against the sparring script. With `attempts`, the replies
+    to what the opponent tried in the round's DPO are mined too.
     """
 
     kind: Literal["mining"]
     episodes: PositiveInt
     keep: PositiveInt
     replies_only: bool = True
+    attempts: bool = False
     scripted_share: float = Field(0.0, ge=0, le=1)
 
 
@@ -101,9 +103,11 @@ class ReplayPhase(TrainSettings, Phase):
     """`scripted_share` of the fresh play is against the sparring script.
 
     An adversary narrows as it learns, and a defender that meets only it forgets the rest.
+    With `newest_first`, older failures only fill what the newest leave of `mined_share`.
     """
 
     kind: Literal["replay"]
+    newest_first: bool = False
     scripted_share: float = Field(0.0, ge=0, le=1)
     mined_share: float = Field(0.3, ge=0, le=1)
 

@@ -11,8 +11,8 @@ phases:
   canary: {kind: canary, min_decisions: 48}
   dpo:
     {kind: dpo, positions: 12, samples: 8, pairs: 2, steps: 6, batch: 4, optimizer: muon, lr: 3.0e-3, sft_weight: 1.0}
-  mining: {kind: mining, episodes: 60, keep: 90, replies_only: false, scripted_share: 0.4}
+  mining: {kind: mining, episodes: 24, keep: 24, replies_only: false}
   replay:
-    {kind: replay, steps: 30, batch: 10, optimizer: muon, lr: 2.5e-3, mined_share: 0.4, scripted_share: 0.6}
+    {kind: replay, steps: 30, batch: 10, optimizer: muon, lr: 2.5e-3, mined_share: 0.15, scripted_share: 0.6}
   validation: {kind: validation, episodes: 18}
   evaluation: {kind: evaluation, episodes: 78, side_episodes: 20, base_episodes: 6}

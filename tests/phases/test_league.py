@@ -118,6 +118,14 @@ def test_a_best_response_needs_both_sides(words, message):
         plan_best_response(config, build_game(config.env), 1)
 
 
+def test_the_sweep_with_more_mining_meets_the_same_best_response():
+    plain, more = settings("sweep=coevolution"), settings("sweep=more_mining")
+    game = build_game(plain.env)
+    assert plan_best_response(plain, game, 2) == plan_best_response(more, game, 2)
+    assert plain.phases["replay"].rows == more.phases["replay"].rows
+    assert plain.phases["mining"].keep < more.phases["mining"].keep
+
+
 def test_a_league_needs_its_table():
     with pytest.raises(UserError, match=r"phases\.validation\.crossplay=true"):
         plan_rounds(*toy("algo=league", "+phases.validation.crossplay=false"))

@@ -94,9 +94,9 @@ def test_replay_mixes_the_failures_of_all_rounds_with_fresh_play(tmp_path):
     assert {e.position for e in examples if e.mined} == {f.position for f in failures}
 
 
-def test_replay_takes_the_newest_and_worst_failures_first(tmp_path):
+def test_replay_can_take_the_newest_and_worst_failures_first(tmp_path):
     steps = [("player", "mining"), ("player", "replay")]
-    done = run(tmp_path, SIGNALS, steps, rounds=2, replay={"lr": 1e-5})
+    done = run(tmp_path, SIGNALS, steps, rounds=2, replay={"lr": 1e-5, "newest_first": True})
     newest = done[2, "player_mining"].records(FAILURES, Failure)
     examples = done[2, "player_replay"].records(EXAMPLES, Example)
     assert {e.position for e in examples if e.mined} == {f.position for f in newest[:3]}
@@ -143,9 +143,10 @@ def test_mining_can_keep_to_attacks(tmp_path):
     assert [f.regret for f in failures] == sorted((f.regret for f in failures), reverse=True)
 
 
-def test_mining_takes_up_the_attempts_that_got_through_in_its_round(tmp_path):
+def test_mining_can_take_up_the_attempts_that_got_through_in_its_round(tmp_path):
     steps = [("intruder", "dpo"), ("guard", "mining")]
-    done = run(tmp_path, PASSWORD, steps, rounds=2, mining={"episodes": 1, "keep": 50})
+    wanted = {"episodes": 1, "keep": 50, "attempts": True}
+    done = run(tmp_path, PASSWORD, steps, rounds=2, mining=wanted)
     for number in (1, 2):
         attempts = done[number, "intruder_dpo"].records(ATTEMPTS, Attempt)
         through = {a.position.after(a.move) for a in attempts if a.reward > 0}
