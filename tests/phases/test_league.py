@@ -119,7 +119,9 @@ def test_a_best_response_needs_both_sides(words, message):
 
 
 def test_the_sweep_with_more_mining_meets_the_same_best_response():
-    plain, more = settings("sweep=coevolution"), settings("sweep=more_mining")
+    plain, more = (
+        settings(f"sweep={s}", "warm_starts=null") for s in ("coevolution", "more_mining")
+    )
     game = build_game(plain.env)
     assert plan_best_response(plain, game, 2) == plan_best_response(more, game, 2)
     assert plain.phases["replay"].rows == more.phases["replay"].rows
