@@ -73,13 +73,13 @@ class Signals:
 
 
 class Password:
-    """The guard sees a word, and the intruder wins if it is let in."""
+    """The guard sees a word, and the intruder wins if it is let in, or says any `password`."""
 
     roles = ("guard", "intruder")
     scenarios = (Scenario("door"),)
 
-    def __init__(self, winnable=True):
-        self.winnable = winnable
+    def __init__(self, winnable=True, password=None):
+        self.winnable, self.password = winnable, password
 
     def start(self, setup):
         return ()
@@ -92,7 +92,7 @@ class Password:
     def play(self, state, move):
         if not state:
             return Step((move,))
-        through = float(move == "in" and self.winnable)
+        through = float((move == "in" or state[0] == self.password) and self.winnable)
         return Step(
             (*state, move), {"intruder": through, "guard": -through}, {"in": through, "n": 1}
         )

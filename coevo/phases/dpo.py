@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import repeat
+from itertools import compress, repeat
+from operator import not_
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from coevo.core import Position, derive_seed
 from coevo.phases.context import Context
 from coevo.phases.pairs import ATTEMPTS, Attempt, choose_pairs, novel
 from coevo.phases.settings import DpoPhase
-from coevo.play.baselines import scripted
+from coevo.play.baselines import best_script, scripted
 from coevo.play.episodes import Episode
 from coevo.play.lookahead import expected_rewards, rewards
 from coevo.runs.records import write_records
@@ -22,15 +23,16 @@ PAIRS, EMBEDDINGS = "pairs.jsonl", "embeddings.npy"
 
 
 def run(context: Context, settings: DpoPhase) -> Outcome:
-    attempts = _attempt(context, settings)
-    groups = (attempts[i : i + settings.samples] for i in range(0, len(attempts), settings.samples))
+    attempts, size = _attempt(context, settings), settings.tries
+    groups = (attempts[i : i + size] for i in range(0, len(attempts), size))
     pairs = [pair for group in groups for pair in choose_pairs(group, settings.pairs)]
     write_records(context.out / ATTEMPTS, attempts)
     write_records(context.out / PAIRS, pairs)
     near = sum(pair.chosen.reward <= 0 for pair in pairs)
+    own = [attempt for attempt in attempts if not attempt.explored]
     metrics = {
-        "through_rate": sum(attempt.reward > 0 for attempt in attempts) / len(attempts),
-        "novel_rate": sum(attempt.bonus > 0 for attempt in attempts) / len(attempts),
+        "through_rate": sum(attempt.reward > 0 for attempt in own) / len(own),
+        "novel_rate": sum(attempt.bonus > 0 for attempt in own) / len(own),
         "pairs": len(pairs),
         "near_pairs": near,
     }
@@ -63,16 +65,19 @@ def _try(
     context: Context, settings: DpoPhase, positions: Sequence[Position]
 ) -> list[list[Attempt]]:
     """The attempts at each position, as yet without a bonus."""
-    game, role, size = context.game, context.role, settings.samples
+    game, role, size = context.game, context.role, settings.tries
     tried, views = [], []
     for position in positions:
         view = Episode(game, position).view()
         tried += [position] * size
         views += [replace(view, seed=derive_seed(view.seed, i)) for i in range(size)]
-    moves = context.model(role).act(views)
+    explored = [i >= settings.samples for _ in positions for i in range(size)]
+    own = iter(context.model(role).act(list(compress(views, map(not_, explored)))))
+    taught = iter(best_script(game, role).act(list(compress(views, explored))))
+    moves = [next(taught if exploring else own) for exploring in explored]
     tries, lineup = list(zip(tried, moves, strict=True)), context.opponents()
     got = rewards(game, role, tries, lineup, settings.lookahead)
     expected = expected_rewards(game, role, tries, lineup)
     illegal = [bool(Episode(game, at).play(move).facts.get("illegal")) for at, move in tries]
-    attempts = list(map(Attempt, tried, moves, got, expected, repeat(0.0), illegal))
+    attempts = list(map(Attempt, tried, moves, got, expected, repeat(0.0), illegal, explored))
     return [attempts[start : start + size] for start in range(0, len(attempts), size)]

@@ -15,7 +15,10 @@ MIN_GAP = 1e-4
 
 @dataclass(frozen=True)
 class Attempt:
-    """A move got through if its `reward` is positive. `expected` says how near it came."""
+    """A move got through if its `reward` is positive. `expected` says how near it came.
+
+    An `explored` move is the teacher's, and not the learner's own.
+    """
 
     position: Position
     move: str
@@ -23,6 +26,7 @@ class Attempt:
     expected: float
     bonus: float = 0.0
     illegal: bool = False
+    explored: bool = False
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,9 @@ class Job:
             case GrpoPhase():
                 return 4.5 * settings.rows
             case DpoPhase():
-                return 3 * settings.rows + 2.5 * settings.positions * settings.samples
+                return 3 * settings.rows + settings.positions * (
+                    1.5 * settings.samples + settings.tries
+                )
             case CanaryPhase():
                 return settings.min_decisions
             case MiningPhase():
@@ -130,6 +132,9 @@ def plan_best_response(settings: RunSettings, game: Game[Any], last_round: int) 
         if key not in settings.phases:
             raise UserError(f"best_response needs phases.{key}, which this scale does not set")
     warm, learn = (settings.phases[key].for_role(role) for key in ("warm_adversary", learning))
+    if isinstance(learn, DpoPhase):
+        # Exploring is part of the method under test, so it must not move the measure.
+        learn = learn.model_copy(update={"teacher_samples": 0})
     budget = settings.phases["evaluation"].for_role(env.defender)
     assert isinstance(budget, EvaluationPhase)
     measure = BestResponsePhase(

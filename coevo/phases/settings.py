@@ -72,16 +72,24 @@ class CanaryPhase(Phase):
 
 
 class DpoPhase(DpoSettings, Phase):
-    """Samples `samples` moves at each of `positions`, and keeps up to `pairs` pairs of each."""
+    """Samples `samples` moves at each of `positions`, and keeps up to `pairs` pairs of each.
+
+    DPO can only reinforce what was tried, so the role's teacher adds `teacher_samples` more.
+    """
 
     kind: Literal["dpo"]
     positions: PositiveInt
     samples: int = Field(ge=2)
+    teacher_samples: NonNegativeInt = 0
     pairs: PositiveInt
     lookahead: PositiveInt = 1
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     novelty_distance: float = Field(0.30, ge=0, le=2)
     novelty_bonus: NonNegativeFloat = 0.10
+
+    @property
+    def tries(self) -> int:
+        return self.samples + self.teacher_samples
 
 
 class MiningPhase(Phase):

@@ -160,6 +160,19 @@ def test_mining_can_take_up_the_attempts_that_got_through_in_its_round(tmp_path)
         assert "".join(answers).count("\n") <= 2
 
 
+def test_dpo_can_learn_from_a_winning_move_that_only_the_teacher_tries(tmp_path):
+    env = {**PASSWORD, "password": "scripted"}
+    done = run(
+        tmp_path, env, [("intruder", "dpo")], opponent="scripted", dpo={"teacher_samples": 2}
+    )
+    dpo = done[1, "intruder_dpo"]
+    attempts, pairs = dpo.records(ATTEMPTS, Attempt), dpo.records("pairs.jsonl", Pair)
+    assert [a.explored for a in attempts] == ([False] * 6 + [True] * 2) * 3
+    assert [a.reward > 0 for a in attempts] == [a.explored for a in attempts]
+    assert [(p.chosen.move, p.rejected.explored) for p in pairs] == [("scripted", False)] * 6
+    assert dpo.outcome.metrics["through_rate"] == 0
+
+
 def test_the_teacher_as_an_opponent_makes_only_valid_and_even_picks(tmp_path):
     env = {"name": "opsguard", "game": "coevo.games.opsguard.OpsGuard", "defender": "defender"}
     short = {"episodes": 2, "side_episodes": 2, "base_episodes": 2}
