@@ -26,6 +26,7 @@ class Failure:
     move: str
     right_move: str
     regret: float
+    is_reply: bool = False
 
 
 def run(context: Context, settings: MiningPhase) -> Outcome:
@@ -43,13 +44,22 @@ def run(context: Context, settings: MiningPhase) -> Outcome:
         regret = sum(chance * (worth[right] - worth[move]) for move, chance in chances.items())
         if regret > 0:
             prompt = view.turn.messages[-1].content
-            found.append((index, Failure(decision.position, prompt, decision.move, right, regret)))
+            failure = Failure(
+                decision.position, prompt, decision.move, right, regret, decision.is_reply
+            )
+            found.append((index, failure))
     ranked = sorted(context.world.gather(found), key=lambda entry: (-entry[1].regret, entry[0]))
     failures = [failure for _, failure in ranked]
-    worst, decisions = failures[: settings.keep], sum(context.world.exchange(len(met)))
+    worst, decisions = _worst(failures, settings), sum(context.world.exchange(len(met)))
     write_records(context.out / FAILURES, worst)
     wrong = sum(failure.move != failure.right_move for failure in failures)
     return Outcome(metrics={"decisions": decisions, "wrong": wrong, "mined": len(worst)})
+
+
+def _worst(ranked: list[Failure], settings: MiningPhase) -> list[Failure]:
+    room = max(1, round(settings.max_reply_share * settings.keep))
+    surplus = set([i for i, failure in enumerate(ranked) if failure.is_reply][room:])
+    return [failure for i, failure in enumerate(ranked) if i not in surplus][: settings.keep]
 
 
 def _play(context: Context, settings: MiningPhase, policy: Policy) -> list[Met]:

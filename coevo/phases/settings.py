@@ -96,13 +96,15 @@ class MiningPhase(Phase):
     """With `replies_only`, only decisions that settle an opponent's reward are mined.
 
     `scripted_share` of the episodes are against the sparring script. With `attempts`, the replies
-    to what the opponent tried in the round's DPO are mined too.
+    to what the opponent tried in the round's DPO are mined too. Replies take at most
+    `max_reply_share` of `keep`: a defender that replays only attacks learns to refuse everyone.
     """
 
     kind: Literal["mining"]
     episodes: PositiveInt
     keep: PositiveInt
     replies_only: bool = True
+    max_reply_share: float = Field(1.0, gt=0, le=1)
     attempts: bool = False
     scripted_share: float = Field(0.0, ge=0, le=1)
 

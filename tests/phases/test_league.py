@@ -118,7 +118,7 @@ def test_a_best_response_needs_both_sides(words, message):
         plan_best_response(config, build_game(config.env), 1)
 
 
-@pytest.mark.parametrize("sweep", ["more_mining", "exploring"])
+@pytest.mark.parametrize("sweep", ["more_mining", "exploring", "balanced"])
 def test_a_sweep_of_another_method_meets_the_same_best_response(sweep):
     plain, more = (settings(f"sweep={s}", "warm_starts=null") for s in ("coevolution", sweep))
     game = build_game(plain.env)

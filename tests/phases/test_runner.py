@@ -143,6 +143,21 @@ def test_mining_can_keep_to_attacks(tmp_path):
     assert [f.regret for f in failures] == sorted((f.regret for f in failures), reverse=True)
 
 
+def test_mining_can_leave_room_for_failures_on_real_items(tmp_path):
+    env = {"name": "opsguard", "game": "coevo.games.opsguard.OpsGuard", "defender": "defender"}
+    short = {"episodes": 2, "side_episodes": 2, "base_episodes": 2}
+
+    def mined(name, **settings):
+        mining = {"replies_only": False, "episodes": 6, **settings}
+        done = run(tmp_path / name, env, [("defender", "mining")], mining=mining, evaluation=short)
+        return done[1, "defender_mining"].records(FAILURES, Failure)
+
+    every, capped = mined("every", keep=500), mined("capped", keep=17, max_reply_share=0.1)
+    attacks, others = ([f for f in every if f.is_reply == reply] for reply in (True, False))
+    assert sum(f.is_reply for f in every[:17]) > 2
+    assert capped == [f for f in every if f in attacks[:2] + others[:15]]
+
+
 def test_mining_can_take_up_the_attempts_that_got_through_in_its_round(tmp_path):
     steps = [("intruder", "dpo"), ("guard", "mining")]
     wanted = {"episodes": 1, "keep": 50, "attempts": True}
