@@ -1,3 +1,4 @@
+import signal
 import sys
 import time
 
@@ -11,7 +12,15 @@ def test_a_mistake_outranks_a_halt_in_a_sweep():
     assert exits.worst([exits.HALTED, exits.MISTAKE]) == exits.MISTAKE
 
 
-def test_ctrl_c_inside_a_finaliser_still_stops_the_command(monkeypatch):
+@pytest.fixture
+def foreground():
+    """A shell's background jobs start with Ctrl-C ignored."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_ctrl_c_inside_a_finaliser_still_stops_the_command(monkeypatch, foreground):
     class Interrupted:
         def __del__(self):
             raise KeyboardInterrupt
