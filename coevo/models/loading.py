@@ -114,9 +114,15 @@ def _pretrained(settings: ModelSettings, dtype: torch.dtype, device: str) -> Any
         # ZeRO-3 can shard only floats.
         bnb_4bit_quant_storage=dtype,
     )
-    return AutoModelForCausalLM.from_pretrained(
+    model = AutoModelForCausalLM.from_pretrained(
         settings.name, quantization_config=four_bits, device_map={"": device}, **options
     )
+    # On a CPU with AVX-512 bf16, bitsandbytes would repack the weights in place for inference,
+    # though the same base is trained next.
+    for module in model.modules():
+        if hasattr(module, "support_avx512bf16_for_cpu"):
+            module.support_avx512bf16_for_cpu = False
+    return model
 
 
 def _tiny(tokenizer: Any) -> Any:

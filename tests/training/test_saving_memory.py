@@ -38,7 +38,9 @@ def test_a_bf16_base_learns_under_the_tree(tmp_path):
 
 
 @BITSANDBYTES
-def test_a_4_bit_base_learns_under_the_tree_with_8_bit_adamw(tmp_path):
+def test_a_4_bit_base_learns_under_the_tree_with_8_bit_adamw(tmp_path, monkeypatch):
+    # On every machine, as on the CPUs where bitsandbytes repacks the weights for inference.
+    monkeypatch.setattr("bitsandbytes.nn.modules.has_avx512bf16", lambda: True)
     for part in load_base(tiny.TINY):
         part.save_pretrained(tmp_path)
     model = Backbone.load(ModelSettings(name=str(tmp_path), load_in_4bit=True), tiny.LORA, "tree")
