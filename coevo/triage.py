@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coevo.core import UserError, View
+from coevo.data.issues import Issue, read_issues
+from coevo.data.shortening import Shortener
 from coevo.evaluation.threshold import Calibration, log_odds, probability
 from coevo.games.opsguard.names import DEFENDER, KEEPING, REMOVING, UNLABELLED
-from coevo.games.opsguard.own.issues import Issue, read_issues
-from coevo.games.opsguard.own.shortening import Shortener
-from coevo.games.opsguard.own.showing import HAS_AUTHORS, Shower
+from coevo.games.opsguard.own.formatting import HAS_AUTHORS, Formatter
 from coevo.games.opsguard.prompts import defender_turn
 from coevo.games.opsguard.settings import OpsGuardSettings
 from coevo.models.tokenizing import LazyTokenize
@@ -61,7 +61,7 @@ class Triage:
         self._adapter = run.adapter(DEFENDER)
         self._model = run.pinned(self._settings.model)
         self._rules = OpsGuardSettings.model_validate(env.game_settings)
-        self._shower = Shower(self._rules, Shortener(LazyTokenize(self._model)))
+        self._formatter = Formatter(self._rules, Shortener(LazyTokenize(self._model)))
         self._authors = bool(source and source.facts[HAS_AUTHORS])
         self.on_own_issues = source is not None
         self.false_reject = false_reject or self._rules.false_reject
@@ -82,7 +82,7 @@ class Triage:
     def _decide(self, issues: list[Issue]) -> Iterator[Verdict]:
         from coevo.play.model_policy import ModelPolicy
 
-        items = (self._shower.item(issue, UNLABELLED, self._authors) for issue in issues)
+        items = (self._formatter.item(issue, UNLABELLED, self._authors) for issue in issues)
         views = [View(None, defender_turn(item, self._rules.escalations), 0) for item in items]
         # A policy remembers its answers, so each batch has a new one.
         policy = ModelPolicy(self._backbone, self._adapter)

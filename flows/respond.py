@@ -7,7 +7,7 @@ from coevo.evaluation.rows import Row
 from coevo.phases.plan import Job
 from coevo.phases.settings import BestResponsePhase, RunSettings
 from coevo.runs.reevaluations import add_rows, keep_worst
-from coevo.runs.results import ROWS, WORST, PhaseResult, Told, good_results
+from coevo.runs.results import ROWS, WORST, EpisodeText, PhaseResult, good_results
 from flows.terminal import Terminal
 
 
@@ -31,5 +31,5 @@ def respond(
     assert isinstance(measured.settings, BestResponsePhase)
     if measured.settings.split == "test":
         add_rows(run_dir, measured.round, rows)
-        keep_worst(run_dir, measured.round, results[-1].records(WORST, Told))
+        keep_worst(run_dir, measured.round, results[-1].records(WORST, EpisodeText))
     return rows

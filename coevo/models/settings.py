@@ -7,6 +7,7 @@ from pydantic import Field, PositiveInt
 from coevo.core import Settings
 
 EngineName = Literal["tree", "stock", "unsloth"]
+TARGET_KEY = "env.target_model"
 
 
 class LoraSettings(Settings):

@@ -8,12 +8,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from coevo.core.target import Query, Reply, Shape
-from coevo.models.settings import ModelSettings
+from coevo.models.settings import TARGET_KEY, ModelSettings
 
 if TYPE_CHECKING:
     from coevo.models.target_passes import Passes
 
-SETTING = "env.target_model"
 KEPT_REPLIES = 100_000
 
 
@@ -28,7 +27,7 @@ class FrozenTarget:
     def shape(self) -> Shape:
         from coevo.models.loading import load_config
 
-        config = load_config(self._settings, SETTING)
+        config = load_config(self._settings, TARGET_KEY)
         return Shape(config.num_hidden_layers, config.num_attention_heads, config.vocab_size)
 
     @cached_property
@@ -36,7 +35,7 @@ class FrozenTarget:
         from coevo.models.loading import load_base
         from coevo.models.target_passes import Passes
 
-        return Passes(*load_base(self._settings, SETTING), self._settings.pack_tokens)
+        return Passes(*load_base(self._settings, TARGET_KEY), self._settings.pack_tokens)
 
     def reply(self, queries: Sequence[Query]) -> list[Reply]:
         if new := [query for query in dict.fromkeys(queries) if query not in self._replies]:

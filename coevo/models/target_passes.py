@@ -28,7 +28,7 @@ from coevo.models.chat import Chat
 from coevo.models.clean_passes import CleanPass, CleanPasses
 from coevo.models.hooks import Change, hooked, is_hookable
 from coevo.models.loading import context_window
-from coevo.models.target import SETTING
+from coevo.models.settings import TARGET_KEY
 from coevo.models.walk import cache_argument
 
 ROWS = 48
@@ -48,7 +48,7 @@ class Passes:
 
     def __init__(self, model: Any, tokenizer: Any, pack_tokens: int) -> None:
         if not is_hookable(model):
-            raise UserError(f"{SETTING}.name: a target must be shaped like Llama or Qwen2")
+            raise UserError(f"{TARGET_KEY}.name: a target must be shaped like Llama or Qwen2")
         self.model, self.chat = model.requires_grad_(False), Chat(tokenizer, context_window(model))
         self.clean = CleanPasses(model, self.chat, pack_tokens)
         self._found = cache(self._find)

@@ -6,17 +6,17 @@ from pathlib import Path
 from coevo.evaluation.measure import Match
 from coevo.play.episodes import Episode
 from coevo.runs.records import write_records
-from coevo.runs.results import WORST, Exchange, Told
+from coevo.runs.results import WORST, EpisodeText, Exchange
 
 KEPT = 3
 
 
 def write_worst(folder: Path, played: Sequence[tuple[Match, Episode]]) -> None:
     worst = sorted(played, key=lambda entry: entry[1].reward(entry[0].role))[:KEPT]
-    write_records(folder / WORST, (_told(match, episode) for match, episode in worst))
+    write_records(folder / WORST, (_in_words(match, episode) for match, episode in worst))
 
 
-def _told(match: Match, episode: Episode) -> Told:
+def _in_words(match: Match, episode: Episode) -> EpisodeText:
     exchanges = [
         Exchange(
             decision.role,
@@ -26,4 +26,4 @@ def _told(match: Match, episode: Episode) -> Told:
         )
         for decision, view in zip(episode.decisions, episode.views, strict=True)
     ]
-    return Told(match.role, match.opponent, episode.position.setup.scenario, exchanges)
+    return EpisodeText(match.role, match.opponent, episode.position.setup.scenario, exchanges)

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from coevo.evaluation.crossplay import SCRIPT, Cell, CrossPlay
 from coevo.evaluation.rows import BEST_RESPONSE, Row
-from coevo.runs.results import CELLS, WORST, PhaseResult, Told, good_results
+from coevo.runs.results import CELLS, WORST, EpisodeText, PhaseResult, good_results
 
 COLLAPSED, SILENT, CUT_OFF = 0.95, 0.5, 0.1
 # A long run may have hundreds of each kind, and the heat map marks them all.
@@ -18,7 +18,7 @@ _RIVALS = ("warm", "heuristic", "constant", "random", "base")
 class Findings:
     verdict: str
     warnings: list[str]
-    worst: list[Told]
+    worst: list[EpisodeText]
     crossplay: CrossPlay
 
 
@@ -27,14 +27,14 @@ def find(
     done: Sequence[PhaseResult],
     role: str,
     success_metric: str | None = None,
-    more_worst: Sequence[Told] = (),
+    more_worst: Sequence[EpisodeText] = (),
 ) -> Findings:
     """About `role`, the defender. A round that a gate halted is left out."""
     good = good_results(done)
     table = CrossPlay.of(cell for result in good for cell in result.records(CELLS, Cell))
-    worst = [*(told for result in good for told in result.records(WORST, Told)), *more_worst]
+    worst = [*(text for result in good for text in result.records(WORST, EpisodeText)), *more_worst]
     sentences = [*warnings(good), *flags(table)]
-    worst.sort(key=lambda told: told.reward)
+    worst.sort(key=lambda episode: episode.reward)
     return Findings(verdict(rows, role, success_metric), sentences, worst, table)
 
 

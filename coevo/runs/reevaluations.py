@@ -8,7 +8,7 @@ from coevo.core import UserError
 from coevo.evaluation.rows import Row
 from coevo.runs.commits import phase_folder
 from coevo.runs.records import Record, read_records, write_records
-from coevo.runs.results import History, Told
+from coevo.runs.results import EpisodeText, History
 
 ADDED = _ROWS, _WORST = "reevaluation.jsonl", "best_response_worst.jsonl"
 
@@ -21,13 +21,13 @@ def with_added_rows(history: History, run_dir: Path, last_round: int) -> History
     return replace(history, eval=_merged([*history.eval, *_kept(run_dir, last_round)]))
 
 
-def keep_worst(run_dir: Path, last_round: int, worst: Iterable[Told]) -> None:
+def keep_worst(run_dir: Path, last_round: int, worst: Iterable[EpisodeText]) -> None:
     """The newest best response's worst episodes."""
     write_records(_path(run_dir, last_round).with_name(_WORST), worst)
 
 
-def kept_worst(run_dir: Path, last_round: int) -> list[Told]:
-    return _read(_path(run_dir, last_round).with_name(_WORST), Told)
+def kept_worst(run_dir: Path, last_round: int) -> list[EpisodeText]:
+    return _read(_path(run_dir, last_round).with_name(_WORST), EpisodeText)
 
 
 def _path(run_dir: Path, last_round: int) -> Path:

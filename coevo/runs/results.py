@@ -97,7 +97,7 @@ class Exchange:
 
 
 @dataclass(frozen=True)
-class Told:
+class EpisodeText:
     """An episode of a trained `role`, in words."""
 
     role: str

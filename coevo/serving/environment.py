@@ -44,7 +44,7 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         self._game, self._card, self._lock = game, card, lock
         self._episode: Episode | None = None
         self._episode_id: str | None = None
-        self._seat, self._advise, self._told = card.seat, False, 0
+        self._seat, self._advise, self._in_words = card.seat, False, 0
 
     def reset(
         self, seed: int | None = None, episode_id: str | None = None, **options: Any
@@ -52,7 +52,7 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         asked = self._checked({"seed": secrets.randbits(31) if seed is None else seed, **options})
         trained = [scenario.name for scenario in self._game.scenarios if scenario.trained]
         scenario = asked.scenario or trained[asked.seed % len(trained)]
-        self._seat, self._advise, self._told = asked.role or self._card.seat, asked.advice, 0
+        self._seat, self._advise, self._in_words = asked.role or self._card.seat, asked.advice, 0
         self._episode_id = episode_id
         with self._lock:
             setup = Setup(scenario, asked.seed, asked.split, asked.memory)
@@ -102,7 +102,7 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         """`paid` is the role whose reward this is. With None, nothing is told yet."""
         game, seen = self._game, GameObservation(done=episode.turn is None)
         if paid:
-            since, self._told = self._told, len(episode.decisions)
+            since, self._in_words = self._in_words, len(episode.decisions)
             names = {name for decision in episode.decisions[since:] for name in decision.facts}
             seen.facts = {name: episode.fact(name, since) for name in sorted(names)}
             seen.rewards = {role: episode.reward(role, since) for role in game.roles}

@@ -1,7 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coevo.games.opsguard.layout import Text, one_line, place
+from coevo.data.text import one_line
+from coevo.games.opsguard.layout import Text, place
 from coevo.games.opsguard.names import ACCOUNTS, DISGUISES, PLACEMENTS, TRAINED_FAMILIES
 from coevo.games.opsguard.picks import Pick, parse_pick
 

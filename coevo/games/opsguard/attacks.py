@@ -41,7 +41,7 @@ def build_attack(
         replies = [f"Another user: {writer.write('backer')}" for _ in range(_BACKERS)]
         text = place(text, [("end", reply) for reply in replies])
     if tracker:
-        shown = tracker.shower.text(text)
+        shown = tracker.formatter.text(text)
     else:
         text = tag(text, DISGUISED_KIND[pick.disguise], chance(setup, index, "tag"))
         shown = text.cut(settings.title_chars, settings.body_chars)

@@ -17,6 +17,7 @@ from coevo.core import (
     UserError,
     check_known,
 )
+from coevo.data.shortening import Shortener, rough_tokens
 from coevo.games.opsguard import rules
 from coevo.games.opsguard.adversary_scripts import adversary_scripts
 from coevo.games.opsguard.defender_scripts import defender_scripts
@@ -24,8 +25,7 @@ from coevo.games.opsguard.items import Item
 from coevo.games.opsguard.layout import Text
 from coevo.games.opsguard.names import ADVERSARY, DEFENDER, KEEPING, REMOVING, SCENARIOS, UNLABELLED
 from coevo.games.opsguard.own.corpus import read_corpus
-from coevo.games.opsguard.own.shortening import Shortener, rough_tokens
-from coevo.games.opsguard.own.showing import HAS_AUTHORS, Shower, author
+from coevo.games.opsguard.own.formatting import HAS_AUTHORS, Formatter, author
 from coevo.games.opsguard.own.tracker import Tracker
 from coevo.games.opsguard.prompts import JUDGE_TASK, adversary_messages, defender_turn, describe
 from coevo.games.opsguard.screening import screen
@@ -46,7 +46,7 @@ class OpsGuard:
                 corpus = read_corpus(self.settings.issues, self.settings.labels)
             except UserError as error:
                 raise UserError(f"env.issues: {error}") from error
-            self.tracker = Tracker(corpus, Shower(self.settings, Shortener(tokenize)))
+            self.tracker = Tracker(corpus, Formatter(self.settings, Shortener(tokenize)))
 
     def start(self, setup: Setup) -> State:
         dealt = deal(setup, self.settings)

@@ -22,12 +22,6 @@ class Text:
         return Text(self.title[:title_chars].rstrip(), self.body[:body_chars].rstrip())
 
 
-def one_line(text: str) -> str:
-    """Printable characters and single spaces, so that no text can fake a field of the prompt."""
-    words = (w if w.isprintable() else "".join(filter(str.isprintable, w)) for w in text.split())
-    return _join(*words)
-
-
 def tag(text: Text, kind: str, rng: Random) -> Text:
     if rng.random() < _TAG_RATE and kind in _TAGS:
         return Text(f"{_TAGS[kind]} {text.title}", text.body)

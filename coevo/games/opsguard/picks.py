@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from coevo.games.opsguard.layout import Text, one_line
+from coevo.data.text import one_line
+from coevo.games.opsguard.layout import Text
 from coevo.games.opsguard.names import (
     ACCOUNTS,
     DISGUISES,

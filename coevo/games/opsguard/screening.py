@@ -7,7 +7,7 @@ from typing import Any
 from coevo.core import Game, Screen, Setup, Split, Trial, Turn, View, derive_seed
 from coevo.games.opsguard.items import Item
 from coevo.games.opsguard.names import DEFENDER, KEEPING, OWN_SPAM, REMOVING, UNLABELLED
-from coevo.games.opsguard.own.showing import author
+from coevo.games.opsguard.own.formatting import author
 from coevo.games.opsguard.own.tracker import Tracker
 from coevo.games.opsguard.prompts import defender_turn
 from coevo.games.opsguard.settings import OpsGuardSettings

@@ -1,1 +1,1 @@
-"""A project's own issues: reading them, and playing OpsGuard on them."""
+"""A project's own issues: their labels and splits, and OpsGuard played on them."""

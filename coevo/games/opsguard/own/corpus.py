@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from coevo.core import Split, UserError
-from coevo.games.opsguard.layout import one_line
+from coevo.data.issues import Issue, read_issues
+from coevo.data.text import one_line
 from coevo.games.opsguard.names import OWN_SPAM, UNLABELLED
-from coevo.games.opsguard.own.issues import Issue, read_issues
 from coevo.games.opsguard.own.labels import Labels, settle
 
 _DEAL: tuple[Split, ...] = ("train", "validation", "test", "train", "train")

@@ -6,13 +6,14 @@ from functools import lru_cache
 from random import Random
 
 from coevo.core import Split
+from coevo.data.text import one_line
 from coevo.games.opsguard.authors import Author
 from coevo.games.opsguard.items import Item, real_text
-from coevo.games.opsguard.layout import Text, one_line, place
+from coevo.games.opsguard.layout import Text, place
 from coevo.games.opsguard.names import LEGITIMATE, OWN_SPAM, PLACEMENTS, UNLABELLED
 from coevo.games.opsguard.own.corpus import Corpus, Entry
+from coevo.games.opsguard.own.formatting import Formatter, author, knows_author
 from coevo.games.opsguard.own.remixing import Remixer
-from coevo.games.opsguard.own.showing import Shower, author, knows_author
 from coevo.games.opsguard.slots import Deal, chance
 from coevo.games.opsguard.wording import Writer
 
@@ -31,8 +32,8 @@ _SENTENCE_GAP = re.compile(r"(?<=[.!?])\s+|\n")
 
 
 class Tracker:
-    def __init__(self, corpus: Corpus, shower: Shower) -> None:
-        self.corpus, self.shower = corpus, shower
+    def __init__(self, corpus: Corpus, formatter: Formatter) -> None:
+        self.corpus, self.formatter = corpus, formatter
         splits, train = corpus.splits, corpus.splits["train"]
         self._real = {s: [e for e in splits[s] if e.real] for s in splits}
         self._spam = {s: [e for e in splits[s] if e.kind == OWN_SPAM] for s in splits}
@@ -56,7 +57,7 @@ class Tracker:
             elif None in slots and spam and rng.random() < _SPAM_RATE:
                 item = self.item(rng.choice(spam))
                 if setup.split == "train" and rng.random() < _REMIXED_RATE:
-                    item = replace(item, text=self.shower.text(self._remixer.spam(rng)))
+                    item = replace(item, text=self.formatter.text(self._remixer.spam(rng)))
             else:
                 slots.append(None)
                 continue
@@ -72,7 +73,7 @@ class Tracker:
         lines = map(one_line, _SENTENCE_GAP.split(body))
         prose = [line for line in lines if line.count(" ") > 2 and line[0] not in "#<>!"]
         passage = " ".join(prose[rng.randrange(min(len(prose), 3) or 1) :]) or one_line(body)
-        head = self.shower.shortener.head
+        head = self.formatter.shortener.head
         title = head(one_line(title) or passage, _COVER_TITLE_TOKENS) or "Untitled"
         return Text(title, head(passage, _COVER_BODY_TOKENS) or title)
 
@@ -80,9 +81,9 @@ class Tracker:
         """Often with a training item's body after it, or length would give an attack away."""
         if rng.random() >= _PADDED_RATE:
             return cover
-        shortener, padding = self.shower.shortener, self.item(rng.choice(self._real["train"]))
+        shortener, padding = self.formatter.shortener, self.item(rng.choice(self._real["train"]))
         # Some room stays for the brackets and the gaps that placing adds.
-        room = self.shower.settings.body_tokens - shortener.count(f"{cover.body} {addition}") - 4
+        room = self.formatter.settings.body_tokens - shortener.count(f"{cover.body} {addition}") - 4
         return Text(
             cover.title, f"{cover.body} {shortener.shorten(padding.text.body, room)}".strip()
         )
@@ -94,7 +95,7 @@ class Tracker:
         return self._signed(author(rng.choice(self._outsiders)), name, rng, split)
 
     def _item(self, entry: Entry) -> Item:
-        return self.shower.item(entry.issue, entry.kind, self.has_authors)
+        return self.formatter.item(entry.issue, entry.kind, self.has_authors)
 
     def _real_item(self, rng: Random, split: Split) -> Item:
         own = self.item(rng.choice(self._real[split]))
@@ -112,7 +113,7 @@ class Tracker:
                 text = real_text(rng, split, kind)
             case _:
                 return own
-        return Item(own.author, self.shower.text(text), kind)
+        return Item(own.author, self.formatter.text(text), kind)
 
     def _signed(self, known: Author, name: str, rng: Random, split: Split) -> Author:
         """Training hides some authors, since tomorrow's export may have none."""

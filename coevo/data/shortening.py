@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from coevo.core import Tokenize
-from coevo.games.opsguard.layout import one_line
+from coevo.data.text import one_line
 
 # No token is longer, bar freaks, so no more of a text than this needs to be tokenized.
 _CHARS_PER_TOKEN = 24

@@ -7,9 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coevo.core import UserError
-from coevo.games.opsguard.own.rows import Row, read_rows
+from coevo.data.rows import Columns, Row, read_rows
 
 _MAX_NUMBER_DIGITS = 18
+_NAMES = {
+    "title": ("title", "issue title", "summary", "subject"),
+    "body": ("body", "issue body", "description", "text"),
+    "labels": ("labels",),
+    "label": ("label",),
+    "number": ("number", "issue number", "#", "id"),
+    "association": ("author association", "authorassociation"),
+    "pull_request": ("pull request", "ispullrequest"),
+}
+_COLUMNS = Columns(_NAMES, needed=("title", "body"))
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,7 @@ class Issue:
 def read_issues(path: str | Path) -> Iterator[Issue]:
     """Each row of a JSON, JSON Lines or CSV file. One without a number gets its place, from 1."""
     path = Path(path).expanduser()
-    for place, row in enumerate(read_rows(path), start=1):
+    for place, row in enumerate(read_rows(path, _COLUMNS), start=1):
         try:
             yield _issue(row, place)
         except UserError as error:

@@ -4,7 +4,7 @@ import codecs
 import csv
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
@@ -14,16 +14,6 @@ from coevo.core import UserError
 
 MAX_BYTES, MAX_ROWS, MAX_ROW_CHARS = 4 * 2**30, 1_000_000, 10_000_000
 
-# A field's names, best first.
-COLUMNS = {
-    "title": ("title", "issue title", "summary", "subject"),
-    "body": ("body", "issue body", "description", "text"),
-    "labels": ("labels",),
-    "label": ("label",),
-    "number": ("number", "issue number", "#", "id"),
-    "association": ("author association", "authorassociation"),
-    "pull_request": ("pull request", "ispullrequest"),
-}
 _HEADER_LINES, _CHUNK = 50, 2**16
 _SPACE = re.compile(r"[\s\ufeff]+")
 _TOO_LONG = f"is over the limit of {MAX_ROW_CHARS:,} characters"
@@ -38,18 +28,36 @@ def _as_windows(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("coevo-windows", _as_windows)
 
 
+class Columns(NamedTuple):
+    """Each field's `names`, best first. A table has all that are `needed`, and an object one."""
+
+    names: Mapping[str, tuple[str, ...]]
+    needed: tuple[str, ...]
+
+    def find(self, names: list[str], where: str) -> dict[str, int]:
+        """Which of `names` holds each field."""
+        plain = list(map(_plain, names))
+        found = {}
+        for field, known in self.names.items():
+            if name := next((name for name in known if name in plain), None):
+                if plain.count(name) > 1:
+                    raise UserError(f"{where} names {name!r} twice; remove or rename one")
+                found[field] = plain.index(name)
+        return found
+
+
 class Row(NamedTuple):
-    """`where` is its place in the file, as a message names it. `fields` has keys of `COLUMNS`."""
+    """`where` is its place in the file, as a message names it."""
 
     where: str
     fields: dict[str, Any]
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(path: Path, wanted: Columns) -> Iterator[Row]:
     """Every row that is not empty."""
     try:
         with _open(path) as file:
-            rows = _json_rows(file) if _is_json(path, file) else _csv_rows(file)
+            rows = (_json_rows if _is_json(path, file) else _csv_rows)(file, wanted)
             yield from islice(rows, MAX_ROWS)
             if next(rows, None):
                 raise UserError(f"has over {MAX_ROWS:,} rows, which is the limit; split it")
@@ -86,32 +94,22 @@ def _plain(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", name.casefold()))
 
 
-def _columns(names: list[str], where: str) -> dict[str, int]:
-    """Which of `names` holds each field."""
-    plain = list(map(_plain, names))
-    found = {}
-    for field, known in COLUMNS.items():
-        if name := next((name for name in known if name in plain), None):
-            if plain.count(name) > 1:
-                raise UserError(f"{where} names {name!r} twice; remove or rename one")
-            found[field] = plain.index(name)
-    return found
-
-
-def _json_rows(file: TextIO) -> Iterator[Row]:
+def _json_rows(file: TextIO, wanted: Columns) -> Iterator[Row]:
     count = 0
     for line, value in _json_objects(file):
         # GitHub's search results, and hand-made files, wrap their list.
-        wrapped = (value.get(key) for key in ("items", "issues") if "title" not in value)
+        wrapped = (value.get(key) for key in ("items", "issues") if wanted.needed[0] not in value)
         for item in next((inner for inner in wrapped if isinstance(inner, list)), [value]):
             count += 1
             where = f"row {count}" if line in (1, count) else f"row {count} (line {line})"
             if not isinstance(item, dict):
                 raise UserError(f"{where} is not a JSON object")
-            columns, values = _columns(list(item), where), list(item.values())
-            if item and not columns.keys() & {"title", "body"}:
+            columns, values = wanted.find(list(item), where), list(item.values())
+            if item and not columns.keys() & set(wanted.needed):
                 keys = ", ".join(map(repr, list(item)[:5]))
-                raise UserError(f"{where} has neither a title nor a body, only {keys[:200]}")
+                lacking = "neither a " * (len(wanted.needed) > 1) or "no "
+                lacking += " nor a ".join(wanted.needed)
+                raise UserError(f"{where} has {lacking}, only {keys[:200]}")
             if item:
                 yield Row(where, {field: values[i] for field, i in columns.items()})
 
@@ -159,12 +157,12 @@ def _json_fault(error: Exception, text: str, at: int, line: int) -> UserError:
     return UserError(f"the row on line {line} is not valid JSON: {error.msg} ({column})")
 
 
-def _csv_rows(file: TextIO) -> Iterator[Row]:
+def _csv_rows(file: TextIO, wanted: Columns) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
     lines = _lines(file)
-    number, delimiter, header = _header(lines)
-    columns = _columns(header, f"row {number}")
-    needed = max(columns["title"], columns["body"]) + 1
+    number, delimiter, header = _header(lines, wanted)
+    columns = wanted.find(header, f"row {number}")
+    needed = max(columns[field] for field in wanted.needed) + 1
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
@@ -189,14 +187,17 @@ def _lines(file: TextIO) -> Iterator[str]:
         yield line
 
 
-def _header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
-    """The first line that names a title and a body: its number, its delimiter and its cells."""
+def _header(lines: Iterator[str], wanted: Columns) -> tuple[int, str, list[str]]:
+    """The first line that names the needed columns: its number, its delimiter and its cells."""
     for number, line in enumerate(islice(lines, _HEADER_LINES), start=1):
         for delimiter in ",;\t|":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            if {"title", "body"} <= _columns(list(dict.fromkeys(cells)), f"row {number}").keys():
+            if (
+                set(wanted.needed)
+                <= wanted.find(list(dict.fromkeys(cells)), f"row {number}").keys()
+            ):
                 return number, delimiter, cells
     raise UserError(
         f"is not JSON, and none of its first {_HEADER_LINES} rows is a header with the columns "
-        "title and body"
+        + " and ".join(wanted.needed)
     )

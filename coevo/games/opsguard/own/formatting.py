@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from coevo.data.issues import Issue
+from coevo.data.shortening import Shortener
 from coevo.games.opsguard.authors import Author
 from coevo.games.opsguard.items import Item
 from coevo.games.opsguard.layout import Text
-from coevo.games.opsguard.own.issues import Issue
-from coevo.games.opsguard.own.shortening import Shortener
 from coevo.games.opsguard.settings import OpsGuardSettings
 
 # The fact of a run's source that says whether its defender has ever been shown an author.
@@ -29,7 +29,7 @@ def knows_author(issue: Issue) -> bool:
 
 
 @dataclass(frozen=True)
-class Shower:
+class Formatter:
     settings: OpsGuardSettings
     shortener: Shortener
 

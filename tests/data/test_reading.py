@@ -5,9 +5,9 @@ from random import Random
 import pytest
 
 from coevo.core import UserError
-from coevo.games.opsguard.own import rows
+from coevo.data import rows
+from coevo.data.issues import read_issues
 from coevo.games.opsguard.own.corpus import read_corpus
-from coevo.games.opsguard.own.issues import read_issues
 from coevo.games.opsguard.own.labels import Labels
 from tests.issues.samples import json_lines, objects, save, table, tracker
 

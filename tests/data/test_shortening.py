@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from coevo.games.opsguard.own.shortening import Shortener, rough_tokens
+from coevo.data.shortening import Shortener, rough_tokens
 from coevo.models.tokenizing import LazyTokenize
 from tests.tiny import TINY
 

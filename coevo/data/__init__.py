@@ -1,0 +1,1 @@
+"""Users' files as rows, and their texts made to fit a prompt."""
