@@ -1,7 +1,7 @@
 """The vocabulary that games, policies and trainers share. It imports no torch."""
 
 from coevo.core.content import read_content
-from coevo.core.errors import Unreachable, UserError, check_known
+from coevo.core.errors import PassingFault, Unreachable, UserError, check_known
 from coevo.core.extras import need_extra
 from coevo.core.game import (
     Batched,
@@ -17,6 +17,7 @@ from coevo.core.game import (
 )
 from coevo.core.json_move import JsonMove, object_schema, write_object
 from coevo.core.moves import Choice, FreeText, Legal
+from coevo.core.parts import Part, by_target
 from coevo.core.policy import Policy, Script, View
 from coevo.core.position import Message, Position, Setup, Turn
 from coevo.core.screen import (
@@ -47,6 +48,8 @@ __all__ = [
     "Legal",
     "Message",
     "Metric",
+    "Part",
+    "PassingFault",
     "Policy",
     "Position",
     "Remembering",
@@ -68,6 +71,7 @@ __all__ = [
     "UserError",
     "View",
     "World",
+    "by_target",
     "check_known",
     "derive_seed",
     "load_game",

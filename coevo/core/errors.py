@@ -7,7 +7,11 @@ class UserError(Exception):
     """A mistake in the user's config or input. The message names the cause and the fix."""
 
 
-class Unreachable(UserError):
+class PassingFault(UserError):
+    """A server is down, or a worker was killed. The phase is worth another try."""
+
+
+class Unreachable(PassingFault):
     """A game that is played elsewhere could not say what a move led to."""
 
 

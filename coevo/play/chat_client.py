@@ -1,20 +1,19 @@
-"""A client for any OpenAI-compatible chat endpoint."""
+"""Any OpenAI-compatible chat endpoint, through the `openai` client."""
 
 import asyncio
 import os
-import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from email.utils import parsedate_to_datetime
 from typing import Any
 
-import httpx
+import httpx2
+import openai
+from anyio.from_thread import start_blocking_portal
 
-from coevo.core import Message, UserError
+from coevo.core import Message, PassingFault, UserError
 from coevo.play.endpoint import USUAL_KEY_ENV, Endpoint
 
-FIRST_WAIT = 0.5
 _PASSING_STATUSES = (408, 409, 429)
 
 
@@ -28,11 +27,10 @@ class Ask:
 
 @dataclass(frozen=True)
 class NoReply:
-    """Why a request failed. `wait` is the pause that the server asked for, in seconds."""
+    """Why a request failed, after its retries."""
 
     cause: str
     passing: bool = True
-    wait: float | None = None
 
 
 class CutOff(str):
@@ -54,18 +52,15 @@ class ChatClient:
         if not (self._key.isascii() and self._key.isprintable()):
             raise UserError(f"{endpoint.key_env} holds characters that no key has; set it again")
 
-    @classmethod
-    def checked(cls, endpoint: Endpoint, setting: str) -> "ChatClient":
-        """Fails now, rather than in the middle of a run, if the server does not answer."""
-        client = cls(endpoint, setting)
-        client.replies([Ask((Message("user", "Reply with OK."),))])
-        return client
+    def check(self) -> None:
+        """Raises unless the server answers."""
+        self.replies([Ask((Message("user", "Reply with OK."),))])
 
     def replies(self, asks: Sequence[Ask]) -> list[str]:
         """`ask`, for a caller that cannot do without any reply."""
         replies = self.ask(asks)
         if failed := next((reply for reply in replies if isinstance(reply, NoReply)), None):
-            raise UserError(
+            raise (PassingFault if failed.passing else UserError)(
                 f"{self._setting}: no reply from {self._endpoint.url}: {failed.cause}. Check the "
                 f"server, {self._setting}.url, {self._setting}.model and {self._endpoint.key_env}."
             )
@@ -75,91 +70,88 @@ class ChatClient:
         if not asks:
             return []
         # A loop in a thread of its own, since the caller's may run one already, as notebooks do.
-        loop = asyncio.new_event_loop()
-        work = loop.create_task(self._ask_all(asks))
-        try:
-            with ThreadPoolExecutor(1) as thread:
-                try:
-                    return thread.submit(loop.run_until_complete, work).result()
-                finally:
-                    loop.call_soon_threadsafe(work.cancel)
-        finally:
-            loop.close()
+        with start_blocking_portal() as portal:
+            return portal.call(self._ask_all, asks)
 
     async def _ask_all(self, asks: Sequence[Ask]) -> list[str | NoReply]:
-        endpoint = self._endpoint
-        slots = asyncio.Semaphore(endpoint.concurrency)
-        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        limits = httpx.Limits(max_connections=endpoint.concurrency)
-        async with httpx.AsyncClient(headers=headers, limits=limits, timeout=None) as http:
+        slots = asyncio.Semaphore(self._endpoint.concurrency)
+        async with _Client(self._endpoint, self._key) as client:
 
             async def in_turn(ask: Ask) -> str | NoReply:
                 # A request keeps its slot while it waits, which spares a server that is overloaded.
                 async with slots:
-                    return await self._with_retries(http, ask)
+                    return await self._reply(client, ask)
 
             return await asyncio.gather(*map(in_turn, asks))
 
-    async def _with_retries(self, http: httpx.AsyncClient, ask: Ask) -> str | NoReply:
-        endpoint = self._endpoint
-        reply = await self._try(http, ask)
-        for retry in range(endpoint.retries):
-            if isinstance(reply, str) or not reply.passing:
-                break
-            if reply.wait is not None and reply.wait > endpoint.max_wait:
-                return NoReply(f"{reply.cause}, and it asks for a wait of {reply.wait:.0f} s")
-            backoff = min(FIRST_WAIT * 2**retry, endpoint.max_wait)
-            await asyncio.sleep(backoff if reply.wait is None else reply.wait)
-            reply = await self._try(http, ask)
-        return reply
-
-    async def _try(self, http: httpx.AsyncClient, ask: Ask) -> str | NoReply:
-        endpoint = self._endpoint
-        body = {
-            "model": endpoint.model,
-            "messages": [asdict(message) for message in ask.messages],
-            "max_tokens": endpoint.max_tokens,
-            **({"temperature": 0} if ask.seed is None else {"temperature": 1, "seed": ask.seed}),
-        }
+    async def _reply(self, client: "_Client", ask: Ask) -> str | NoReply:
+        messages: Any = [asdict(message) for message in ask.messages]
         try:
-            # One deadline for the whole exchange: httpx's own restart with each byte.
-            async with asyncio.timeout(endpoint.timeout):
-                response = await http.post(f"{endpoint.url}/chat/completions", json=body)
-        except TimeoutError:
-            return NoReply(f"no answer within {endpoint.timeout:g} s")
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            return NoReply(self._blank(f"{type(error).__name__}: {error}"))
-        if response.is_success:
-            return self._reply(response)
-        said = " ".join(self._blank(response.text).split())[:200]
-        return NoReply(
-            f"HTTP {response.status_code} {''.join(filter(str.isprintable, said))}".strip(),
-            passing=response.is_server_error or response.status_code in _PASSING_STATUSES,
-            wait=_retry_after(response.headers.get("Retry-After", "")),
-        )
+            completion = await client.chat.completions.create(
+                model=self._endpoint.model,
+                messages=messages,
+                max_tokens=self._endpoint.max_tokens,
+                temperature=int(ask.seed is not None),
+                seed=openai.omit if ask.seed is None else ask.seed,
+                extra_headers={} if self._key else {"Authorization": openai.omit},
+            )
+        except openai.APIStatusError as error:
+            status, wait = error.status_code, error.response.headers.get("Retry-After")
+            cause = f"HTTP {status} {error.response.text}" + f", Retry-After: {wait}" * bool(wait)
+            return NoReply(self._quoted(cause), status >= 500 or status in _PASSING_STATUSES)
+        except openai.OpenAIError as error:
+            return NoReply(self._quoted(str(error.__cause__ or "") or str(error)))
+        choice = completion.choices[0]
+        # JSON can spell half a surrogate pair, which no file or tokenizer takes.
+        reply = self._blank((choice.message.content or "").encode(errors="replace").decode())
+        return CutOff(reply) if choice.finish_reason == "length" else reply
 
-    def _reply(self, response: httpx.Response) -> str | NoReply:
-        try:
-            answer: Any = response.json()
-        except (ValueError, RecursionError):
-            answer = None
-        match answer:
-            case {"choices": [{"message": {"content": str() | None as text}} as choice, *_]}:
-                # JSON can spell half a surrogate pair, which no file or tokenizer takes.
-                reply = self._blank((text or "").encode(errors="replace").decode())
-                return CutOff(reply) if choice.get("finish_reason") == "length" else reply
-        return NoReply("the answer is no chat completion")
+    def _quoted(self, text: str) -> str:
+        return "".join(filter(str.isprintable, " ".join(self._blank(text).split())))[:200]
 
     def _blank(self, text: str) -> str:
         # Local servers are given placeholders such as `x` or `EMPTY`, which real text also holds.
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
 
-def _retry_after(header: str) -> float | None:
-    """It holds seconds or a date."""
-    if header.strip().replace(".", "", 1).isdecimal():
-        return float(header)
-    try:
-        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
-    except (ValueError, OverflowError):
-        return None
+class _Client(openai.AsyncOpenAI):
+    """The client has no setting for `max_wait`."""
+
+    def __init__(self, endpoint: Endpoint, key: str) -> None:
+        super().__init__(
+            base_url=endpoint.url,
+            api_key=key or "unused",
+            max_retries=endpoint.retries,
+            timeout=endpoint.timeout,
+            http_client=_Tries(follow_redirects=False, timeout=endpoint.timeout),
+        )
+        self._max_wait = endpoint.max_wait
+
+    def _calculate_retry_timeout(
+        self, remaining_retries: int, options: Any, response_headers: Any = None
+    ) -> float:
+        wait = super()._calculate_retry_timeout(remaining_retries, options, response_headers)
+        if wait > self._max_wait and "Retry-After" in (response_headers or ()):
+            raise openai.OpenAIError(f"it asks for a wait of {wait:.0f} s")
+        return min(wait, self._max_wait)
+
+
+class _Tries(httpx2.AsyncClient):
+    """A try that trickles, or that is no chat completion, fails as a broken connection does."""
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        try:
+            async with asyncio.timeout(self.timeout.read):
+                response = await super().send(request, **options)
+                await response.aread()
+        except (TimeoutError, httpx2.TimeoutException):
+            raise httpx2.ReadTimeout(f"no answer within {self.timeout.read:g} s") from None
+        if not response.is_success:
+            return response
+        with suppress(ValueError, RecursionError):
+            match response.json():
+                case {"choices": [{"message": {"content": str() | None}}, *_]}:
+                    # Whatever the server calls it, the client must read it as JSON.
+                    response.headers["Content-Type"] = "application/json"
+                    return response
+        raise httpx2.RemoteProtocolError("the answer is no chat completion")

@@ -7,14 +7,14 @@ from coevo.report.findings import Findings
 
 def as_markdown(findings: Findings) -> str:
     parts = ["## Verdict", fenced("\n\n".join([findings.verdict, *findings.warnings]))]
-    for told in findings.worst:
+    for episode in findings.worst:
         turns = (
             f"{turn.prompt}\n{turn.role} plays: {turn.move} ({turn.reward:+.2f})"
-            for turn in told.exchanges
+            for turn in episode.exchanges
         )
-        heading = f"{told.scenario}, against {told.opponent}"
+        heading = f"{episode.scenario}, against {episode.opponent}"
         parts += [
-            f"## An episode of reward {told.reward:.2f}",
+            f"## An episode of reward {episode.reward:.2f}",
             fenced("\n\n".join([heading, *turns])),
         ]
     return "\n\n".join(parts)

@@ -6,7 +6,7 @@ from email.utils import formatdate
 import pytest
 from pydantic import ValidationError
 
-from coevo.core import Choice, FreeText, Message, UserError, View
+from coevo.core import Choice, FreeText, Message, PassingFault, UserError, View
 from coevo.play.chat_client import Ask, ChatClient, NoReply
 from coevo.play.endpoint import Endpoint
 from coevo.play.http_policy import HttpPolicy
@@ -69,10 +69,18 @@ def test_retry_after_is_honoured(form):
     assert server.times[1] >= due
 
 
-def test_a_wait_that_is_too_long_is_neither_sat_out_nor_cut_short():
-    with chat_server(in_order(Raw(429, headers={"Retry-After": "3600"}), "Hi")) as server:
-        assert "3600 s" in client(server).ask([ASK])[0].cause
+@pytest.mark.parametrize(("status", "wait"), [(429, "3600"), (429, "30"), (503, "30")])
+def test_a_wait_that_is_too_long_is_neither_sat_out_nor_cut_short(status, wait):
+    with chat_server(in_order(Raw(status, headers={"Retry-After": wait}), "Hi")) as server:
+        assert wait in client(server).ask([ASK])[0].cause
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(("fault", "passing"), [(Raw(503), True), (None, True), (Raw(401), False)])
+def test_an_outage_is_told_from_a_mistake(fault, passing):
+    with chat_server(in_order(fault)) as server, pytest.raises(UserError) as error:
+        client(server).check()
+    assert isinstance(error.value, PassingFault) == passing
 
 
 def test_a_trickling_answer_times_out():
