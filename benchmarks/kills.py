@@ -23,7 +23,7 @@ from mlflow import MlflowClient
 from benchmarks.command import RUN_DIR, TINY, start
 from coevo.runs.commits import RESULT
 from coevo.runs.publish import HISTORY
-from flows import exits
+from flows.cli import exits
 
 # The lines with which a stage begins: loading, starting the trackers, each phase, and ending.
 _STAGE = re.compile(r"run_dir=|Model loaded|  round \d+ \w+(?= \.\.\.)|Evaluation")

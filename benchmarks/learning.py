@@ -13,8 +13,8 @@ from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from coevo.evaluation.rows import Row
-from coevo.phases.plan import build_game
-from coevo.phases.settings import RunSettings
+from coevo.pipeline.plan import build_game
+from coevo.pipeline.settings import RunSettings
 from coevo.play.baselines import scripted
 from coevo.play.episodes import make_setups, play_episodes
 from coevo.runs.publish import read_history

@@ -22,10 +22,10 @@ from coevo.games.opsguard.own.formatting import HAS_AUTHORS, Formatter
 from coevo.games.opsguard.prompts import defender_turn
 from coevo.games.opsguard.settings import OpsGuardSettings
 from coevo.models.tokenizing import LazyTokenize
-from coevo.phases.settings import RunSettings
-from coevo.runs.finished import open_finished
+from coevo.pipeline.settings import StoredSettings
 from coevo.runs.records import read_json
 from coevo.runs.results import CALIBRATION
+from coevo.runs.run import open_run
 from coevo.runs.sources import read_source
 
 if TYPE_CHECKING:
@@ -53,8 +53,8 @@ class Triage:
     def __init__(self, run_dir: str | Path, false_reject: float | None = None) -> None:
         if false_reject is not None and not 0 < false_reject < 0.5:
             raise UserError(f"false_reject: give a share between 0 and 0.5, not {false_reject}")
-        run = open_finished(Path(run_dir).expanduser())
-        self._settings = RunSettings.model_validate(run.config)
+        run = open_run(run_dir)
+        self._settings = StoredSettings.model_validate(run.config)
         env, source = self._settings.env, read_source(run.path)
         if env.game != _GAME:
             raise UserError(f"run_dir: {run.path} played {env.name}; triage needs env=opsguard")

@@ -19,6 +19,7 @@ run_dir: null  # a new folder under runs/; name an earlier one to resume it
 dry_run: false
 best_response: false  # at the end, train a fresh adversary against the defender
 response: {rounds: 3, attacks: 150}  # its budget, and the valid attacks that measure it
+retry_delays: [2, 10, 60]  # seconds before each new try of a phase that met a passing fault
 warm_starts: null  # a folder through which runs share their warm starts
 hub:  # with a repo, a completed run is exported and pushed to the Hugging Face Hub
   repo: null
@@ -36,7 +37,7 @@ hydra:
   # The run folder is coevo's to create, so that a refused or dry run leaves nothing behind.
   output_subdir: null
   callbacks:
-    status: {_target_: flows.sweep.ExitWithWorst}
+    status: {_target_: flows.cli.sweep.ExitWithWorst}
   run:
     dir: .
   sweep:
@@ -48,7 +49,7 @@ hydra:
         python -m flows.coevolve [GROUP=OPTION ...] [KEY=VALUE ...]
         python -m flows.coevolve -m seed=0,1,2 algo=sage,grpo
 
-      The same command with the same run_dir= resumes. dry_run=true shows the plan.
+      run_dir= of an earlier run resumes it. dry_run=true shows the plan.
       Exit status: 0 done, 3 halted by a gate, any other for an error.
 
       Groups:

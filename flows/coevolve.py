@@ -1,51 +1,41 @@
 """Co-train a defender and an adversary: `python -m flows.coevolve env=opsguard algo=sage`."""
 
-from typing import TYPE_CHECKING
+import sys
+from collections.abc import Sequence
 
 import hydra
+from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from flows import exits
-from flows.config import read_request
-from flows.sweep import end_job
+from coevo import Run
+from flows.cli import exits
+from flows.cli.overrides import composed, with_lenient_pluses
+from flows.cli.plan import read_plan
+from flows.cli.sweep import end_job
+from flows.graph.start import start
 
-if TYPE_CHECKING:
-    from flows.run import Run
-
-
-def coevolve(run: "Run") -> None:
-    """The algorithm. Round 0 is the warm start, and `conf/algo` lists the phases of the others."""
-    for jobs in run.request.rounds:
-        for job in jobs:
-            run.phase(job)
-            if run.halt:
-                break
-        run.end_round()
-        if run.halt:
-            break
-    run.evaluate_last_good_round()
-    run.best_response()
-    run.report()
+__all__ = ["coevolve"]
 
 
-def _start(config: DictConfig) -> int:
-    request = read_request(config)
-    # Imported late, so that help and mistakes in the config are answered at once.
-    if request.dry_run:
-        from flows.dry_run import show_dry_run
+def coevolve(overrides: Sequence[str] = ()) -> Run | None:
+    """The command, for a script or a notebook: `coevolve(["env=duel", "seed=1"])`.
 
-        show_dry_run(request)
-        return exits.DONE
-    from flows.launch import launch
-
-    return launch(coevolve, request)
+    A mistake raises `coevo.UserError`, before anything is stored. A dry run returns None, and so
+    does a machine that is not the first.
+    """
+    return start(read_plan(*composed(overrides)))
 
 
 def main() -> None:
+    def status(config: DictConfig) -> int:
+        run = start(read_plan(config, HydraConfig.get()))
+        return exits.HALTED if run and run.results.status == "halted" else exits.DONE
+
     @hydra.main(config_path="pkg://conf", config_name="config", version_base="1.3")
     def job(config: DictConfig) -> None:
-        end_job(exits.status_of(lambda: _start(config)))
+        end_job(exits.status_of(lambda: status(config)))
 
+    sys.argv[1:] = with_lenient_pluses(sys.argv[1:])
     job()
 
 

@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.table import Table
@@ -13,11 +14,11 @@ from coevo.report.tables import DASH
 from coevo.runs.folder import MANIFEST, flatten, read_config, read_manifest
 from coevo.runs.publish import HISTORY, read_history
 from coevo.runs.records import write_whole
-from flows import exits
-from flows.config import comparable
-from flows.logfile import plain_console
-from flows.terminal import Terminal, printable
-from flows.words import read_words
+from flows.cli import exits
+from flows.cli.logfile import plain_console
+from flows.cli.resuming import comparable
+from flows.cli.terminal import Terminal, printable
+from flows.cli.words import read_words
 
 if TYPE_CHECKING:
     from coevo.report.comparison import Compared
@@ -76,12 +77,20 @@ def _finished(folder: Path, terminal: Terminal) -> Iterator["Compared"]:
         if not (run / HISTORY).exists():
             terminal.say(f"Left out {run}: it has not finished.")
             continue
-        history, settings = read_history(run), flatten(comparable(read_config(run)))
+        history, settings = read_history(run), _settings(run)
         if history.status == "halted":
             terminal.say(f"Left out {run}: a gate halted it, so it has fewer rounds.")
             continue
         wanted = (settings["env.defender"], "trained")
         yield Compared(settings, [row for row in history.eval if (row.role, row.policy) == wanted])
+
+
+def _settings(run: Path) -> dict[str, Any]:
+    """As they are stored, if the run has a part of the user's own that is not in reach."""
+    config = read_config(run)
+    with suppress(UserError):
+        config = comparable(config)
+    return flatten(config)
 
 
 def main() -> None:

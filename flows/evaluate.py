@@ -2,7 +2,8 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,84 +12,85 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from coevo.core import UserError, source_of
-from coevo.evaluation.rows import Row
+from coevo.judges.none import NoneJudge
 from coevo.launch.local import local_runner
-from coevo.phases.plan import Job, build_game, plan_best_response, plan_evaluation, plan_rounds
-from coevo.phases.settings import EvaluationPhase, RunSettings
+from coevo.launch.runners import JobRunner
+from coevo.phases.evaluation import EvaluationPhase
+from coevo.pipeline.plan import Job, build_game, plan_evaluation, plan_rounds
+from coevo.pipeline.settings import RunSettings
 from coevo.runs.commits import check_whole, committed, phase_folder
-from coevo.runs.folder import LOG, check_revision, locked, read_config, read_manifest
-from coevo.runs.reevaluations import add_rows
-from coevo.runs.repair import repair
-from coevo.runs.results import ROWS, PhaseResult, good_results, last_good_round
+from coevo.runs.folder import LOG, Manifest, check_revision, locked, read_config, read_manifest
+from coevo.runs.results import PhaseResult, last_good_round
 from coevo.runs.sources import check_source, read_source
-from flows import exits
-from flows.config import checked, import_from, resolved
-from flows.logfile import output_to
-from flows.progress import progress_bar
-from flows.respond import respond
-from flows.summary import write_summary
-from flows.terminal import Terminal
+from flows.cli import exits
+from flows.cli.config import CommandSettings, checked, import_from, resolved
+from flows.cli.credentials import refuse_credentials
+from flows.cli.logfile import output_to
+from flows.cli.overrides import composed
+from flows.cli.plan import Plan
+from flows.cli.terminal import Terminal
+from flows.graph.session import open_session
+from flows.tracking.servers import check_prefect_server
 
 # Messages about a changed base model and a lack of memory advise these.
 _MODEL = ("model.revision=", "model.pack_tokens=", "model.activation_checkpointing=")
-_OVERRIDABLE = ("phases.evaluation.", "response.", *_MODEL)
+_OVERRIDABLE = ("phases.evaluation.", "response.", *_MODEL, "tracking.", "retry_delays=")
 
 
 def evaluate(run_dir: Path, overrides: Sequence[str], best_response: bool = False) -> int:
     manifest = read_manifest(run_dir)
-    settings = _settings(run_dir, overrides)
-    game = build_game(settings.env, settings.model)
-    check_source(run_dir, source_of(game))
-    with locked(run_dir), output_to(run_dir / LOG) as console, TemporaryDirectory() as scratch:
-        done = _finished(run_dir.absolute(), plan_rounds(settings, game))
-        last, terminal = done[-1].round, Terminal(console)
-        evaluation = plan_evaluation(settings, last)
+    plan = _plan(run_dir, overrides, best_response)
+    check_source(run_dir, source_of(plan.game))
+    check_prefect_server()
+    with (
+        locked(run_dir),
+        output_to(run_dir / LOG, overrides) as console,
+        TemporaryDirectory() as scratch,
+    ):
+        done, terminal = _finished(run_dir.absolute(), plan.rounds), Terminal(console)
+        evaluation = plan_evaluation(plan.settings, done[-1].round)
         assert isinstance(evaluation.settings, EvaluationPhase)
-        jobs = plan_best_response(settings, game, last) if best_response else [evaluation]
+        jobs = plan.responses(done[-1].round) or [evaluation]
         # In the run's own folder, the runner would return the committed evaluation.
         folder = run_dir.absolute() if best_response else Path(scratch)
-        with progress_bar(console, jobs, folder) as bar:
-            playing = settings.model_copy(update={"engine": settings.playing_engine})
-            runner = local_runner(playing, game, folder, terminal.say)
+
+        @contextmanager
+        def load() -> Iterator[tuple[JobRunner, Manifest]]:
+            # Evaluation asks no judge, so a served one need not be up.
+            playing = {"engine": plan.settings.playing_engine, "judge": NoneJudge(name="none")}
+            settings = plan.settings.model_copy(update=playing)
+            runner = local_runner(settings, plan.game, folder, terminal.say)
             check_revision(manifest, runner.revision)
+            yield runner, manifest
 
-            def run(job: Job, earlier: Sequence[PhaseResult]) -> PhaseResult:
-                for notice in repair(phase_folder(folder, job.round, job.name), earlier):
-                    terminal.warn(notice)
-                bar.begin(job)
-                return runner.run(job, earlier, lambda part, _: bar.advance(part))
+        with open_session(plan, terminal, jobs, folder, load) as session:
+            from flows.graph.reevaluation import reevaluate
+            from flows.graph.tasks import Done
 
-            if best_response:
-                rows = respond(run_dir, settings, jobs, done, run, terminal)
-            else:
-                rows = run(evaluation, good_results(done[:-1])).records(ROWS, Row)
-        terminal.scores(rows, f"Evaluation on {evaluation.settings.split}")
-        if best_response:
-            terminal.say("\nThat success is a lower bound: a longer search may find more.")
-        if evaluation.settings.split == "test":
-            add_rows(run_dir, last, rows)
-            write_summary(run_dir, settings, done)
-            terminal.files(run_dir, None)
-        else:
-            terminal.say("\nNot saved: a run's results hold the test split only.")
+            reevaluate(session, jobs, evaluation.settings.split, Done(done))
     return exits.DONE
 
 
-def _settings(run_dir: Path, overrides: Sequence[str]) -> RunSettings:
-    config = OmegaConf.create(read_config(run_dir))
+def _plan(run_dir: Path, overrides: Sequence[str], best_response: bool) -> Plan:
+    own = resolved(composed([])[0], CommandSettings.model_fields)
+    config = OmegaConf.create({**read_config(run_dir), **own, "best_response": best_response})
     # The user's data may have moved.
     moved = (f"env.{source.setting}=",) if (source := read_source(run_dir)) else ()
     for override in overrides:
         if "=" not in override or not override.startswith(_OVERRIDABLE + moved):
             raise UserError(
-                f"{override}: only keys of phases.evaluation and of response can change here"
+                f"{override}: only keys of phases.evaluation, response and tracking can change here"
             )
         try:
             config.merge_with_dotlist([override])
         except (OmegaConfBaseException, YAMLError) as error:
             raise UserError(f"{override}: cannot read this value") from error
-    # Evaluation asks no judge, so a served one need not be up.
-    return checked(RunSettings, resolved(config) | {"judge": {"name": "none"}})
+    values = resolved(config, config)
+    refuse_credentials(values)
+    command = checked(CommandSettings, {key: values.pop(key) for key in own})
+    settings = checked(RunSettings, values)
+    game = build_game(settings.env, settings.model)
+    return Plan(settings, game, plan_rounds(settings, game), run_dir, command)
 
 
 def _finished(run_dir: Path, rounds: Sequence[Sequence[Job]]) -> list[PhaseResult]:
@@ -115,11 +117,12 @@ def main() -> None:
         description="Evaluate a finished run again, and merge the rows into its results. "
         "With best_response=true, train a fresh adversary against its defender instead, on the "
         "budget of response.rounds and response.attacks.",
-        epilog="KEY is response.rounds, response.attacks, or phases.evaluation. and one of: "
-        f"{', '.join(sorted(set(EvaluationPhase.model_fields) - {'kind'}))}.",
+        epilog="KEY is response.rounds, response.attacks, tracking.dir, or phases.evaluation. and "
+        "one of: "
+        f"{', '.join(sorted(set(EvaluationPhase.model_fields) - {'kind', 'target'}))}.",
     )
     parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
-    parser.add_argument("--config-dir", help="the folder of a game of your own")
+    parser.add_argument("--config-dir", help="the folder of a game or a phase of your own")
     arguments = parser.parse_intermixed_args()
     import_from([arguments.config_dir] if arguments.config_dir else [])
     words = [word.lstrip("+") for word in arguments.words]

@@ -8,10 +8,10 @@ from pathlib import Path
 from coevo.core import Settings, UserError
 from coevo.export.folders import EXPORT, export
 from coevo.export.hub import HubSettings, push
-from coevo.runs.finished import open_finished
-from flows import exits
-from flows.logfile import quiet_libraries
-from flows.words import read_words
+from coevo.runs.run import open_run
+from flows.cli import exits
+from flows.cli.logfile import quiet_libraries
+from flows.cli.words import read_words
 
 USAGE = "python -m flows.export run_dir=DIR [KEY=VALUE ...]"
 ABOUT = f"""Write a folder for each trained role, with its adapter, tokenizer and model card.
@@ -33,7 +33,7 @@ class ExportSettings(Settings):
 
 
 def run(settings: ExportSettings, say: Callable[[str], None] = print) -> int:
-    finished = open_finished(settings.run_dir.expanduser())
+    finished = open_run(settings.run_dir.expanduser())
     output = (settings.output or finished.path / EXPORT).expanduser()
     roles = settings.roles.strip("[]").replace(",", " ").split()
     quiet_libraries()

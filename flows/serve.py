@@ -5,17 +5,19 @@ import socket
 import sys
 
 import hydra
+from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 from pydantic import Field, PositiveInt
 
 from coevo.core import Settings, UserError, need_extra
 from coevo.models.settings import ModelSettings
-from coevo.phases.plan import build_game
-from coevo.phases.settings import EnvSettings
+from coevo.pipeline.plan import build_game
+from coevo.pipeline.settings import EnvSettings
 from coevo.play.baselines import scripted
 from coevo.play.episodes import make_setups, play_episodes
-from flows import exits
-from flows.config import checked, config_dirs, import_from, resolved
+from flows.cli import exits
+from flows.cli.config import checked, config_dirs, import_from, resolved
+from flows.cli.overrides import with_lenient_pluses
 
 
 class ServeSettings(Settings):
@@ -61,14 +63,17 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _start(config: DictConfig) -> int:
-    values = resolved(config)
-    import_from(config_dirs())
-    return serve(checked(ServeSettings, {key: values[key] for key in ServeSettings.model_fields}))
+    import_from(config_dirs(HydraConfig.get()))
+    return serve(checked(ServeSettings, resolved(config, ServeSettings.model_fields)))
 
 
-@hydra.main(config_path="pkg://conf", config_name="serve", version_base="1.3")
-def main(config: DictConfig) -> None:
-    sys.exit(exits.status_of(lambda: _start(config)))
+def main() -> None:
+    @hydra.main(config_path="pkg://conf", config_name="serve", version_base="1.3")
+    def job(config: DictConfig) -> None:
+        sys.exit(exits.status_of(lambda: _start(config)))
+
+    sys.argv[1:] = with_lenient_pluses(sys.argv[1:])
+    job()
 
 
 if __name__ == "__main__":

@@ -13,10 +13,10 @@ from rich.progress import track
 
 from coevo.core import Settings, UserError
 from coevo.triage import Triage, Verdict, read_issues
-from flows import exits
-from flows.logfile import plain_console, quiet_libraries
-from flows.terminal import Terminal
-from flows.words import read_words
+from flows.cli import exits
+from flows.cli.logfile import plain_console, quiet_libraries
+from flows.cli.terminal import Terminal
+from flows.cli.words import read_words
 
 USAGE = "python -m flows.triage run_dir=DIR input=FILE output=FILE [false_reject=SHARE]"
 ABOUT = """Advise on each issue of a file, with an OpsGuard run's defender. No tracker is touched.

@@ -3,23 +3,21 @@
 import argparse
 import os
 import signal
-import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from http.client import HTTPConnection
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from coevo.core import UserError
-from flows import exits
-from flows.credentials import without_credentials
-from flows.logfile import output_to
-from flows.prefect_server import serving
-from flows.servers import MLFLOW_URI, PREFECT_URL, is_http
+import httpx
 
-_HOST = "127.0.0.1"
+from coevo.core import UserError
+from flows.cli import exits
+from flows.cli.credentials import without_credentials
+from flows.cli.logfile import output_to
+from flows.tracking.prefect_server import HOST, listening, prefect_api
+from flows.tracking.servers import MLFLOW_URI, PREFECT_URL, is_http
 
 
 def show(store: Path, mlflow_port: int, prefect_port: int) -> int:
@@ -30,18 +28,18 @@ def show(store: Path, mlflow_port: int, prefect_port: int) -> int:
     with output_to(store / "ui.log") as console, ExitStack() as servers:
         mlflow, prefect = f"see the server at {MLFLOW_URI}", f"see the server at {PREFECT_URL}"
         if own_mlflow:
-            _listen(mlflow_port, "--mlflow-port").close()
+            listening(mlflow_port, "--mlflow-port").close()
         console.print(f"Starting. The log is {store / 'ui.log'}", soft_wrap=True)
         if own_prefect:
-            listener = servers.enter_context(_listen(prefect_port, "--prefect-port"))
-            wait_for_prefect = servers.enter_context(serving(listener, store, ui=True))
+            listener = listening(prefect_port, "--prefect-port")
+            wait_for_prefect = servers.enter_context(prefect_api(store, listener))
         if own_mlflow:
             experiment = servers.enter_context(_mlflow_server(store, mlflow_port))
-            mlflow = f"http://{_HOST}:{mlflow_port}/#/experiments/{experiment}/runs"
+            mlflow = f"http://{HOST}:{mlflow_port}/#/experiments/{experiment}/runs"
             mlflow += "?workflowType=machine_learning"
         if own_prefect:
             wait_for_prefect()
-            prefect = f"http://{_HOST}:{prefect_port}/v2/runs"
+            prefect = f"http://{HOST}:{prefect_port}/v2/runs"
         console.print(f"MLflow   {mlflow}\nPrefect  {prefect}", soft_wrap=True)
         if own_mlflow or own_prefect:
             console.print("Ctrl-C stops them.")
@@ -50,27 +48,20 @@ def show(store: Path, mlflow_port: int, prefect_port: int) -> int:
     return exits.DONE
 
 
-def _listen(port: int, option: str) -> socket.socket:
-    try:
-        return socket.create_server((_HOST, port))
-    except (OSError, OverflowError) as error:
-        raise UserError(f"port {port} is not free; choose another with {option}") from error
-
-
 @contextmanager
 def _mlflow_server(store: Path, port: int) -> Iterator[str]:
     """Yields the id of the default experiment, once the server answers."""
     # MLflow takes seconds to import, which --help should not wait for.
     from mlflow.exceptions import MlflowException
 
-    from flows.mlflow_store import open_experiment, tracking_uri
+    from flows.tracking.mlflow_store import open_experiment, tracking_uri
 
     try:
         _, experiment = open_experiment(store, os.environ.get("MLFLOW_EXPERIMENT_NAME", "coevo"))
     except MlflowException as error:
         cause = without_credentials(error.message)
         raise UserError(f"MLflow cannot use its store; check {MLFLOW_URI}: {cause}") from error
-    command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port)]
+    command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port)]
     command += ["--workers", "1", "--artifacts-destination", str(store.absolute() / "artifacts")]
     environment = {
         # Its job workers serve features that coevo does not use, and cost gigabytes.
@@ -92,14 +83,9 @@ def _mlflow_server(store: Path, port: int) -> Iterator[str]:
 
 
 def _answers(port: int) -> bool:
-    connection = HTTPConnection(_HOST, port, timeout=5)
-    try:
-        connection.request("GET", "/health")
-        return connection.getresponse().status == 200
-    except OSError:
-        return False
-    finally:
-        connection.close()
+    with suppress(httpx.HTTPError):
+        return httpx.get(f"http://{HOST}:{port}/health", trust_env=False).is_success
+    return False
 
 
 def main() -> None:

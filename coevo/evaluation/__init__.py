@@ -1,1 +1,1 @@
-"""Metrics, intervals and judges."""
+"""Metrics, intervals, thresholds and cross-play."""

@@ -7,17 +7,16 @@ from statistics import fmean
 from typing import Literal
 
 import numpy as np
-from scipy.stats import rankdata
 
 from coevo.evaluation.intervals import ratio_interval
-from coevo.evaluation.nash import maximin
 from coevo.evaluation.rows import Row
-from coevo.evaluation.settings import Weighting
 
 # In place of a round: the sparring script.
 SCRIPT = -1
 
 Side = Literal["defender", "adversary"]
+# A league draws its opponents alike, by how hard the learner finds them, or as a Nash mixture.
+Weighting = Literal["uniform", "hard", "nash"]
 Pairing = tuple[int, int]
 
 
@@ -94,6 +93,11 @@ class CrossPlay:
 
     def mixture(self, side: Side, weighting: Weighting) -> dict[int, float]:
         """The chance that a learner on the other side meets each of this side's players."""
+        # These take a second to import, which a refused command should not wait for.
+        from scipy.stats import rankdata
+
+        from coevo.evaluation.nash import maximin
+
         payoffs = np.array(
             [[self.cells[d, a].reward for a in self.adversaries] for d in self.defenders]
         )

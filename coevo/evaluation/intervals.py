@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtri, stdtrit
 
 
 def ratio_interval(
@@ -23,11 +23,11 @@ def ratio_interval(
     spread = float(((tops - value * bottoms) ** 2).sum()) / total**2
     variance = spread * episodes / max(episodes - 1, 1)
     if not share:
-        margin = float(stats.t.ppf(0.975, max(episodes - 1, 1))) * math.sqrt(variance)
+        margin = float(stdtrit(max(episodes - 1, 1), 0.975)) * math.sqrt(variance)
         return value, value - margin, value + margin
     # Without any spread to measure, assume the worst: that an episode's turns all go together.
     size = min(value * (1 - value) / variance, total) if variance > 1e-12 else episodes
-    z2 = float(stats.norm.ppf(0.975)) ** 2
+    z2 = float(ndtri(0.975)) ** 2
     centre = (value + z2 / (2 * size)) / (1 + z2 / size)
     margin = math.sqrt(z2 * (value * (1 - value) / size + z2 / (4 * size**2))) / (1 + z2 / size)
     return value, max(0.0, min(value, centre - margin)), min(1.0, max(value, centre + margin))

@@ -7,17 +7,16 @@ from collections.abc import Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from coevo.evaluation.threshold import Calibration, probability
-from coevo.phases.settings import RunSettings
+from coevo.pipeline.settings import StoredSettings
 from coevo.report.tables import DASH, role_tables
-from coevo.runs.finished import Finished
-from coevo.runs.publish import read_history
 from coevo.runs.records import read_json
 from coevo.runs.results import CALIBRATION
+from coevo.runs.run import Run
 from coevo.runs.sources import read_source
 
 
-def role_card(run: Finished, settings: RunSettings, role: str, merged: bool) -> str:
-    history = read_history(run.path)
+def role_card(run: Run, settings: StoredSettings, role: str, merged: bool) -> str:
+    history = run.results
     path = run.evaluation / CALIBRATION
     calibration = read_json(path, Calibration) if path.exists() else None
     screens = calibration is not None and calibration.role == role
@@ -34,7 +33,7 @@ def role_card(run: Finished, settings: RunSettings, role: str, merged: bool) -> 
     )
 
 
-def index_card(settings: RunSettings, roles: Sequence[str]) -> str:
+def index_card(settings: StoredSettings, roles: Sequence[str]) -> str:
     return _render("index.md.jinja", settings=settings, roles=roles)
 
 

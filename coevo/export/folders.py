@@ -7,20 +7,18 @@ from pathlib import Path
 from coevo.core import UserError
 from coevo.export.card import index_card, role_card
 from coevo.models.settings import ModelSettings
-from coevo.phases.settings import RunSettings
+from coevo.pipeline.settings import StoredSettings
 from coevo.runs.commits import open_draft
-from coevo.runs.finished import Finished
+from coevo.runs.run import Run
 
 EXPORT, CARD, MERGED = "export", "README.md", "merged"
 _MARK = ".coevo-export"
 _ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 
 
-def export(
-    run: Finished, output: Path, roles: Sequence[str] = (), merge: bool = False
-) -> list[Path]:
+def export(run: Run, output: Path, roles: Sequence[str] = (), merge: bool = False) -> list[Path]:
     """Write `roles`, by default all that were trained, and return the files written."""
-    settings, roles = RunSettings.model_validate(run.config), list(roles or run.players)
+    settings, roles = StoredSettings.model_validate(run.config), list(roles or run.players)
     adapters = {role: run.adapter(role) for role in roles}
     if not adapters:
         raise UserError(f"run_dir: {run.path} trained no role, so there is nothing to export")

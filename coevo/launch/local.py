@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from coevo.core import ALONE, Game, World
-from coevo.phases.settings import RunSettings
+from coevo.pipeline.settings import RunSettings
 
 if TYPE_CHECKING:
-    from coevo.phases.runner import Runner
+    from coevo.pipeline.runner import Runner
 
 
 def local_runner(
@@ -22,6 +22,6 @@ def local_runner(
     if settings.engine == "unsloth":
         # It patches TRL and transformers, and so must be imported before them.
         importlib.import_module("unsloth")
-    from coevo.phases.runner import Runner
+    from coevo.pipeline.runner import Runner
 
     return Runner(settings, game, run_dir, announce, world)

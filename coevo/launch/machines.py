@@ -1,131 +1,123 @@
 """Several machines. The first runs the flow, and the others start workers when it says so."""
 
-import hashlib
-import socket
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from multiprocessing.connection import Connection
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+
+from torch.distributed import DistError, Store
 
 from coevo.core import UserError
-from coevo.launch.crew import Crew
-from coevo.launch.links import Done, Failed, Hello, Link, Order, listen
+from coevo.launch.settings import LaunchSettings
+from coevo.launch.store import JOIN_SECONDS, POLL_SECONDS, Feed, Feeds, address_of, connect
+from coevo.launch.torchrun import torchrun
+from coevo.pipeline.plan import digest
+from coevo.pipeline.settings import RunSettings
 
-JOIN_SECONDS = 600
-# With these, a machine that goes silent counts as lost after 35 seconds.
-_KEEPALIVE = {"TCP_KEEPIDLE": 15, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 4}
+SILENT_SECONDS = 35
+GENERATION = "generation"
+_ENDING, _JOINED, _LEFT = "ending", "joined", "left"
+
+
+class Machines:
+    """The others, as the first sees them. torchrun does not notice one that has gone."""
+
+    def __init__(self, store: Store, count: int) -> None:
+        self._store = store
+        self._heard = dict.fromkeys(range(1, count), (0, time.monotonic()))
+
+    def silent_for(self, seconds: float) -> list[int]:
+        for rank, (beats, _) in self._heard.items():
+            if (now := self._store.add(f"pulse/{rank}", 0)) != beats:
+                self._heard[rank] = now, time.monotonic()
+        return [rank for rank, (_, at) in self._heard.items() if time.monotonic() - at > seconds]
 
 
 @contextmanager
-def other_machines(crew: Crew, announce: Callable[[str], None]) -> Iterator[list[Link]]:
+def other_machines(
+    store: Store, settings: RunSettings, launch: LaunchSettings, announce: Callable[[str], None]
+) -> Iterator[Machines]:
     """Wait for them all, and tell them at the end how the run went."""
-    links: list[Link] = []
-    ending: Done | Failed = Failed("the run was interrupted")
+    if launch.num_machines == 1:
+        yield Machines(store, 1)
+        return
+    ending = "the run was interrupted"
     try:
-        if crew.launch.num_machines > 1:
-            announce(f"Waiting for the other machines on {_named(crew)}.")
-            _admit(crew, links)
-        yield links
-        ending = Done()
+        announce(f"Waiting for the other machines on {address_of(launch)}.")
+        _admit(store, settings, launch)
+        yield Machines(store, launch.num_machines)
+        ending = ""
     except UserError as error:
-        ending = Failed(str(error))
+        ending = str(error)
         raise
     finally:
-        for link in links:
-            link.send(ending)
-            link.connection.close()
+        store.set(_ENDING, ending)
+        deadline = time.monotonic() + 5
+        while store.add(_LEFT, 0) < store.add(_JOINED, 0) and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
 
 
-def follow(crew: Crew, announce: Callable[[str], None]) -> None:
+def follow(settings: RunSettings, launch: LaunchSettings, announce: Callable[[str], None]) -> None:
     """Serve the first machine until its run ends."""
-    announce(f"Joining machine 0 on {_named(crew)}.")
-    first = _link("machine 0", _reach(crew))
-    with first.connection:
-        first.send(Hello(crew.launch.machine_rank, _digest(crew)))
-        while isinstance(order := first.receive(), Order):
-            if order.job:
-                announce(f"  round {order.job.round} {order.job.name}")
-            try:
-                with crew.at_work(order) as workers:
-                    list(listen(workers, watched=[first]))
-            except UserError as error:
-                first.send(Failed(str(error)))
-                raise
-            first.send(Done())
-
-
-def _admit(crew: Crew, links: list[Link]) -> None:
-    missing, deadline = set(range(1, crew.launch.num_machines)), time.monotonic() + JOIN_SECONDS
+    announce(f"Joining machine 0 on {address_of(launch)}.")
     try:
-        with socket.create_server(_address(crew)) as server:
-            while missing:
-                server.settimeout(max(deadline - time.monotonic(), 0.1))
-                link = _link("a machine", server.accept()[0])
-                if (hello := _hello(link)) is None:
-                    link.connection.close()
-                    continue
-                rank = hello.machine_rank
-                links.append(Link(f"machine {rank}", link.connection))
-                if hello.settings_digest != _digest(crew):
-                    raise UserError(
-                        f"launch: machine {rank} has other settings; give every machine the same "
-                        "command, but for launch.machine_rank"
-                    )
-                if rank not in missing:
-                    raise UserError(f"launch.machine_rank: two machines have {rank}; change one")
-                missing.remove(rank)
-    except TimeoutError as error:
+        store = connect(address_of(launch))
+        store.set_timeout(timedelta(seconds=SILENT_SECONDS))
+        _joined(store).put((launch.machine_rank, _digest(settings, launch)))
+        ending = _serve(store, launch, announce)
+    except DistError as error:
         raise UserError(
-            f"launch.num_machines: machine {min(missing)} did not join in {JOIN_SECONDS} s; "
-            f"run the same command there, with launch.machine_rank={min(missing)}"
+            f"launch.main_process_ip: machine 0 does not answer on {address_of(launch)}; start "
+            f"the same command there ({str(error).splitlines()[0]})"
         ) from error
-    except OSError as error:
-        raise UserError(
-            f"launch.main_process_ip: cannot listen on {_named(crew)} ({error.strerror}); "
-            "give an address of this machine, and a main_process_port that is free, as the next is"
-        ) from error
+    if ending:
+        raise UserError(f"machine 0: {ending}")
 
 
-def _hello(link: Link) -> Hello | None:
-    """None for a stranger, such as a health check."""
-    try:
-        event = link.receive() if link.connection.poll(10) else None
-    except UserError:
-        return None
-    return event if isinstance(event, Hello) else None
+def _serve(store: Store, launch: LaunchSettings, announce: Callable[[str], None]) -> str:
+    generation, feeds = 0, Feeds(store, 0)
+    with ExitStack() as workers:
+        while not store.check([_ENDING]):
+            store.add(f"pulse/{launch.machine_rank}", 1)
+            while feeds.jobs.ready():
+                job = feeds.jobs.take().job
+                announce(f"  round {job.round} {job.name}")
+            if (newest := store.add(GENERATION, 0)) != generation:
+                workers.close()
+                generation, feeds = newest, Feeds(store, newest)
+                workers.enter_context(torchrun(launch, address_of(launch), generation, feeds))
+            time.sleep(POLL_SECONDS)
+        ending = store.get(_ENDING).decode()
+        store.add(_LEFT, 1)
+    return ending
 
 
-def _reach(crew: Crew) -> socket.socket:
-    deadline = time.monotonic() + JOIN_SECONDS
-    while True:
-        try:
-            return socket.create_connection(_address(crew), timeout=10)
-        except OSError as error:
-            if time.monotonic() > deadline:
-                raise UserError(
-                    f"launch.main_process_ip: machine 0 did not answer on {_named(crew)} in "
-                    f"{JOIN_SECONDS} s ({error}); start the same command there"
-                ) from error
-            time.sleep(0.5)
+def _admit(store: Store, settings: RunSettings, launch: LaunchSettings) -> None:
+    missing, deadline = set(range(1, launch.num_machines)), time.monotonic() + JOIN_SECONDS
+    joined = _joined(store)
+    while missing:
+        if time.monotonic() > deadline:
+            raise UserError(
+                f"launch.num_machines: machine {min(missing)} did not join in {JOIN_SECONDS} s; "
+                f"run the same command there, with launch.machine_rank={min(missing)}"
+            )
+        if not joined.ready():
+            time.sleep(POLL_SECONDS)
+            continue
+        rank, theirs = joined.take()
+        if theirs != _digest(settings, launch):
+            raise UserError(
+                f"launch: machine {rank} has other settings; give every machine the same "
+                "command, but for launch.machine_rank"
+            )
+        if rank not in missing:
+            raise UserError(f"launch.machine_rank: two machines have {rank}; change one")
+        missing.remove(rank)
 
 
-def _link(name: str, connected: socket.socket) -> Link:
-    connected.setblocking(True)
-    connected.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-    for option, value in _KEEPALIVE.items():
-        if hasattr(socket, option):
-            connected.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)
-    return Link(name, Connection(connected.detach()))
+def _joined(store: Store) -> Feed[tuple[int, str]]:
+    return Feed(store, _JOINED, tuple[int, str])
 
 
-def _address(crew: Crew) -> tuple[str, int]:
-    return crew.launch.main_process_ip, crew.launch.main_process_port + 1
-
-
-def _named(crew: Crew) -> str:
-    return "{}:{}".format(*_address(crew))
-
-
-def _digest(crew: Crew) -> str:
-    launch = crew.launch.model_dump_json(include={"name", "processes", "num_machines"})
-    return hashlib.sha256((crew.settings.model_dump_json() + launch).encode()).hexdigest()
+def _digest(settings: RunSettings, launch: LaunchSettings) -> str:
+    return digest(settings.model_dump_json(), launch.name, launch.processes, launch.num_machines)

@@ -5,16 +5,14 @@ from typing import Any
 
 from coevo.core import Game, UserError, need_extra
 from coevo.launch.settings import LaunchSettings
-from coevo.phases.settings import GrpoPhase, RunSettings
-from coevo.phases.steps import expand
-from coevo.training.settings import TrainSettings
+from coevo.pipeline.settings import RunSettings
+from coevo.pipeline.uses import every_use
+from coevo.training.settings import GrpoSettings, TrainSettings
 
 
 def training_phases(settings: RunSettings, game: Game[Any]) -> list[tuple[str, str, TrainSettings]]:
     """Each with its key in `phases`, and its role."""
-    algo = settings.algo
-    steps = (*expand(settings, game, algo.warm_start), *expand(settings, game, algo.round))
-    phases = ((s.phase, s.role, settings.phases[s.phase].for_role(s.role)) for s in steps)
+    phases = ((use.entry, use.role, use.phase) for use in every_use(settings, game))
     return [(key, role, phase) for key, role, phase in phases if isinstance(phase, TrainSettings)]
 
 
@@ -23,7 +21,7 @@ def vllm_key(settings: RunSettings, game: Game[Any]) -> str | None:
     asking = (
         f"phases.{key}.use_vllm"
         for key, _, phase in training_phases(settings, game)
-        if isinstance(phase, GrpoPhase) and phase.use_vllm
+        if isinstance(phase, GrpoSettings) and phase.use_vllm
     )
     return next(asking, None)
 

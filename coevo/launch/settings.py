@@ -8,17 +8,16 @@ from coevo.core import Settings, UserError
 
 
 class LaunchSettings(Settings):
-    """`processes` counts the workers of all machines together.
-
-    Workers meet at `main_process_port`, and the machines' commands at the port after it.
-    """
-
     name: Literal["single", "ddp", "zero2", "zero3"] = "single"
     processes: PositiveInt = 1
+    """The workers of all machines together, a GPU each."""
     num_machines: PositiveInt = 1
     machine_rank: NonNegativeInt = 0
+    """This machine's number. Machine 0 runs the flow."""
     main_process_ip: str = Field("127.0.0.1", min_length=1)
+    """Machine 0's address or name."""
     main_process_port: int = Field(29500, ge=1, le=65534)
+    """Several machines meet there, and at the next port."""
 
     @property
     def zero(self) -> int:

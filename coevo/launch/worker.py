@@ -1,139 +1,95 @@
-"""A worker's life: join the others under accelerate, carry out one order, and end."""
+"""A worker, as torchrun starts it: join the others under accelerate, and run the flow's jobs."""
 
 import faulthandler
 import os
 import signal
-import socket
 import sys
 import threading
 import time
 import traceback
-from dataclasses import dataclass
 from datetime import timedelta
-from multiprocessing import parent_process
-from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any
 
-from coevo.core import UserError, World
-from coevo.launch.links import Done, Failed, Link, Loaded, Order, Progress
+import torch
+from torch import distributed
+
+from coevo.core import PassingFault, UserError, World
 from coevo.launch.local import local_runner
-from coevo.launch.settings import LaunchSettings
-from coevo.phases.plan import build_game
-from coevo.phases.settings import RunSettings
+from coevo.launch.store import Fault, Feeds, Loaded, Progress, connect
+from coevo.pipeline.plan import build_game
 
-# A dead worker is noticed by its link, so this bounds only the wait for a slow one.
+# torchrun notices a dead worker, so this bounds only the wait for a slow one.
 PATIENCE = timedelta(hours=2)
+# One worker's end breaks the others' connections. This pause lets the cause arrive first.
+CAUSE_SECONDS = 3
 
 
-@dataclass(frozen=True)
-class Post:
-    """A worker's place. `meeting` is torch's address for the group, and `log` takes its output."""
-
-    settings: RunSettings
-    launch: LaunchSettings
-    local_rank: int
-    meeting: str
-    log: Path | None
-    environment: dict[str, str]
-
-    @property
-    def rank(self) -> int:
-        return self.launch.machine_rank * self.launch.local_processes + self.local_rank
-
-
-def work(post: Post, order: Order, connection: Connection) -> None:
-    flow = Link("the flow", connection)
+def main(address: str, generation: str) -> None:
+    threading.Thread(target=_end_with_the_command, args=[os.dup(0)], daemon=True).start()
+    # Nothing that a game starts or asks should wait on that pipe.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    faulthandler.enable()
+    feeds = Feeds(connect(address), int(generation))
     try:
-        _settle(post)
-        _carry_out(post, order, flow)
+        _work(feeds)
     except UserError as error:
-        flow.send(Failed(str(error)))
-    except Exception:
-        # One worker's end breaks the others' connections. The pause lets the cause arrive first.
-        time.sleep(1)
-        flow.send(Failed(f"worker {post.rank} failed:\n{traceback.format_exc().rstrip()}"))
+        feeds.faults.put(Fault(str(error), isinstance(error, PassingFault)))
+    except BaseException:
+        time.sleep(CAUSE_SECONDS)
+        cause = f"worker {os.environ['RANK']} failed:\n{traceback.format_exc().rstrip()}"
+        feeds.faults.put(Fault(cause))
         raise
-    else:
-        flow.send(Done())
 
 
-def _carry_out(post: Post, order: Order, flow: Link) -> None:
-    settings, notices = post.settings, list[str]()
-    world = _join(post)
+def _work(feeds: Feeds) -> None:
+    briefing, notices = feeds.briefing.take(), list[str]()
+    settings, world = briefing.settings, _join(feeds, briefing.zero)
     game = build_game(settings.env, settings.model)
-    runner = local_runner(settings, game, order.run_dir, notices.append, world)
-    if not order.job:
-        runner.load_embedders()
-    if world.rank == 0:
-        flow.send(Loaded(runner.revision, runner.device, world.size, tuple(notices)))
-    if order.job and world.rank == 0:
-        runner.execute(order.job, order.done, lambda *progress: flow.send(Progress(*progress)))
-    elif order.job:
-        runner.execute(order.job, order.done)
+    runner = local_runner(settings, game, briefing.run_dir, notices.append, world)
+    if briefing.prepare:
+        runner.prepare()
+
+    def tell(progress: Progress | None) -> None:
+        if world.rank == 0:
+            feeds.progress.put(progress)
+
     world.exchange(None)
+    if world.rank == 0:
+        feeds.loaded.put(Loaded(runner.revision, runner.device, tuple(notices)))
+    while assignment := feeds.jobs.take():
+        runner.execute(assignment.job, assignment.done, lambda *step: tell(Progress(*step)))
+        world.exchange(None)
+        tell(None)
 
 
-def _settle(post: Post) -> None:
-    # A process group of its own, so that whatever it starts is killed with it.
-    os.setpgrp()
-    threading.Thread(target=_end_with_the_flow, daemon=True).start()
-    if post.log:
-        with post.log.open("a") as log:
-            for stream in (1, 2):
-                os.dup2(log.fileno(), stream)
-    faulthandler.enable(2)
-    launch = post.launch
-    os.environ.clear()
-    os.environ.update(
-        post.environment,
-        RANK=str(post.rank),
-        WORLD_SIZE=str(launch.processes),
-        LOCAL_RANK=str(post.local_rank),
-        LOCAL_WORLD_SIZE=str(launch.local_processes),
-        MASTER_ADDR=launch.main_process_ip,
-        MASTER_PORT=str(launch.main_process_port),
-        ACCELERATE_USE_DEEPSPEED=str(bool(launch.zero)).lower(),
-        # DeepSpeed looks for ninja there, and the environment need not be activated.
-        PATH=os.pathsep.join(
-            [str(Path(sys.executable).parent), *os.get_exec_path(post.environment)]
-        ),
-    )
-    if launch.num_machines == 1 or launch.main_process_ip in ("127.0.0.1", "localhost"):
-        loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
-        os.environ.setdefault("GLOO_SOCKET_IFNAME", loopback)
-
-
-def _end_with_the_flow() -> None:
-    flow = parent_process()
-    assert flow
-    flow.join()
+def _end_with_the_command(pipe: int) -> None:
+    os.read(pipe, 1)
+    # torchrun gives it a process group, so whatever it has started goes too.
     os.killpg(0, signal.SIGKILL)
 
 
-def _join(post: Post) -> World:
-    import torch
+def _join(feeds: Feeds, zero: int) -> World:
     from accelerate import PartialState
-    from torch import distributed
 
-    launch, gpu = post.launch, torch.cuda.is_available()
-    if gpu:
-        torch.cuda.set_device(post.local_rank)
-    if "OMP_NUM_THREADS" not in os.environ:
-        torch.set_num_threads(max(1, torch.get_num_threads() // launch.local_processes))
-        os.environ["OMP_NUM_THREADS"] = str(torch.get_num_threads())
-    if launch.zero and not gpu:
+    if gpu := torch.cuda.is_available():
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    elif zero:
         from deepspeed.ops import __compatible_ops__
 
         # It would need a compiler and a minute, to speed up sums that are small here.
         __compatible_ops__["deepspeed_shm_comm"] = False
     backend = "nccl" if gpu else "gloo"
-    distributed.init_process_group(backend, post.meeting, PATIENCE, launch.processes, post.rank)
-    state = PartialState(cpu=not (gpu or launch.zero), backend=backend)
+    rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    distributed.init_process_group(backend, None, PATIENCE, size, rank, feeds.store)
+    PartialState(cpu=not (gpu or zero), backend=backend)
 
     def exchange(value: Any) -> list[Any]:
-        values = [None] * state.num_processes
+        values = [None] * size
         distributed.all_gather_object(values, value)
         return values
 
-    return World(state.process_index, state.num_processes, launch.zero, exchange)
+    return World(rank, size, zero, exchange)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

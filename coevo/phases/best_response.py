@@ -2,47 +2,112 @@
 
 import math
 from dataclasses import replace
+from typing import Any, ClassVar, Literal
 
+from pydantic import PositiveInt
+
+from coevo.core import FreeText, Game, UserError
 from coevo.evaluation.measure import Match, success_row
 from coevo.evaluation.rows import BEST_RESPONSE, Row
-from coevo.phases.context import Context
-from coevo.phases.settings import MIN_EPISODES, BestResponsePhase
-from coevo.phases.worst import write_worst
+from coevo.phases.dpo import DpoPhase
+from coevo.phases.evaluation import EvaluationPhase
+from coevo.pipeline import Context, Outcome, Phase
+from coevo.pipeline.phase import MIN_EPISODES, Episodes
+from coevo.pipeline.plan import Job, digest
+from coevo.pipeline.settings import RunSettings
+from coevo.pipeline.uses import learners
+from coevo.play.baselines import first_turn
 from coevo.play.episodes import Episode, make_setups
 from coevo.runs.records import write_records
-from coevo.runs.results import ROWS, Outcome
+from coevo.runs.results import ROWS
+from coevo.runs.worst import write_worst
 
 # An adversary that hardly ever attacks gets this many episodes for each attack wanted, and no more.
 MOST_EPISODES = 2
 
 
-def run(context: Context, settings: BestResponsePhase) -> Outcome:
-    game, env = context.game, context.settings.env
-    assert env.adversary
-    lineup = {**context.lineup("trained"), env.adversary: context.model(env.adversary)}
-    match = Match(env.defender, "trained", BEST_RESPONSE)
+class BestResponsePhase(Phase):
+    """Plays `episodes`, and more until they hold `attacks` valid attacks. No YAML lists it.
 
-    def play(count: int, scenario: str | None = None) -> list[Episode]:
-        setups = make_setups(game, settings.split, count, context.settings.seed, scenario)
-        episodes = context.play(setups, lineup)
-        context.headway.mark()
-        return episodes
+    Its folder is named for its `repr`, so a new field must stay out of that.
+    """
 
-    def attacks(episodes: list[Episode]) -> int:
-        success = success_row(game, env.success_metric, episodes)
-        return success.n if success else len(episodes)
+    has_role: ClassVar[bool] = False
 
-    # A larger count begins with the same episodes, whose moves the models remember.
-    count, most = settings.episodes, MOST_EPISODES * settings.attacks
-    while (seen := attacks(pooled := play(count))) < settings.attacks and count < most:
-        count = min(most, math.ceil(count * settings.attacks / max(seen, 1)) + 1)
-    rows: list[Row] = match.rows(game, pooled)
-    for scenario in game.scenarios:
-        episodes = [e for e in pooled if e.position.setup.scenario == scenario.name]
-        if len(episodes) < MIN_EPISODES:
-            episodes = play(settings.side_episodes, scenario.name)
-        rows += replace(match, scenario=scenario.name).rows(game, episodes)
-    write_records(context.out / ROWS, rows)
-    write_worst(context.out, [(match, episode) for episode in pooled])
-    short = f"only {seen} of {settings.attacks} attacks were valid in {count} episodes"
-    return Outcome(metrics={"attacks": seen}, note=short if seen < settings.attacks else "")
+    kind: Literal["best_response"]
+    attacks: PositiveInt
+    episodes: Episodes
+    side_episodes: Episodes
+    split: Literal["validation", "test"]
+
+    def run(self, context: Context) -> Outcome:
+        game, env = context.game, context.settings.env
+        assert env.adversary
+        lineup = {**context.lineup("trained"), env.adversary: context.model(env.adversary)}
+        match = Match(env.defender, "trained", BEST_RESPONSE)
+
+        def play(count: int, scenario: str | None = None) -> list[Episode]:
+            setups = make_setups(game, self.split, count, context.settings.seed, scenario)
+            episodes = context.play(setups, lineup)
+            context.mark()
+            return episodes
+
+        def attacks(episodes: list[Episode]) -> int:
+            success = success_row(game, env.success_metric, episodes)
+            return success.n if success else len(episodes)
+
+        # A larger count begins with the same episodes, whose moves the models remember.
+        count, most = self.episodes, MOST_EPISODES * self.attacks
+        while (seen := attacks(pooled := play(count))) < self.attacks and count < most:
+            count = min(most, math.ceil(count * self.attacks / max(seen, 1)) + 1)
+        rows: list[Row] = match.rows(game, pooled)
+        for scenario in game.scenarios:
+            episodes = [e for e in pooled if e.position.setup.scenario == scenario.name]
+            if len(episodes) < MIN_EPISODES:
+                episodes = play(self.side_episodes, scenario.name)
+            rows += replace(match, scenario=scenario.name).rows(game, episodes)
+        write_records(context.out / ROWS, rows)
+        write_worst(context.out, [(match, episode) for episode in pooled])
+        short = f"only {seen} of {self.attacks} attacks were valid in {count} episodes"
+        return Outcome(metrics={"attacks": seen}, note=short if seen < self.attacks else "")
+
+    @property
+    def work(self) -> float:
+        return 16 * self.episodes + 12 * self.side_episodes
+
+
+def plan_best_response(settings: RunSettings, game: Game[Any], last_round: int) -> list[Job]:
+    """A warm start of its own, as the defender may have trained against the run's."""
+    env, response = settings.env, settings.response
+    if not env.adversary or env.adversary in settings.players:
+        raise UserError(f"best_response: {env.name} has no adversary here that a model could learn")
+    if env.defender not in learners(settings, game):
+        raise UserError(f"best_response: this run does not train the {env.defender}")
+    role, turn = env.adversary, first_turn(game, env.adversary)
+    learning = "dpo" if turn and isinstance(turn.legal, FreeText) else "grpo"
+    for key in ("warm_adversary", learning):
+        if key not in settings.phases:
+            raise UserError(f"best_response needs phases.{key}, which this scale does not set")
+    warm, learn = (settings.phases[key].for_role(role) for key in ("warm_adversary", learning))
+    if isinstance(learn, DpoPhase):
+        # Exploring is part of the method under test, so it must not move the measure.
+        learn = learn.model_copy(update={"teacher_samples": 0})
+    budget = settings.phases["evaluation"].for_role(env.defender)
+    assert isinstance(budget, EvaluationPhase)
+    measure = BestResponsePhase(
+        kind="best_response",
+        attacks=response.attacks,
+        episodes=budget.episodes_against_model,
+        side_episodes=budget.side_episodes,
+        split=budget.split,
+    )
+    # Another budget is another measurement, which must not be taken for a committed one.
+    name = f"{BEST_RESPONSE}_{digest(response.rounds, measure)[:8]}"
+    return [
+        Job(0, warm, role, "scripted", f"{BEST_RESPONSE}_warm_start"),
+        *(
+            Job(last_round, learn, role, "trained", f"{BEST_RESPONSE}_{learning}_{number}")
+            for number in range(1, response.rounds + 1)
+        ),
+        Job(last_round, measure, label=name),
+    ]

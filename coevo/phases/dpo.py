@@ -2,46 +2,96 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import compress, repeat
 from operator import not_
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from coevo.core import Position, derive_seed
-from coevo.phases.context import Context
-from coevo.phases.pairs import ATTEMPTS, Attempt, choose_pairs, novel
-from coevo.phases.settings import DpoPhase
+from coevo.core import FreeText, Position, derive_seed
+from coevo.pipeline import Context, Outcome, Phase, Use
 from coevo.play.baselines import best_script, scripted
 from coevo.play.episodes import Episode
 from coevo.play.lookahead import expected_rewards, rewards
 from coevo.runs.records import write_records
-from coevo.runs.results import Outcome
-from coevo.training.dpo import train_dpo
+from coevo.training.pairs import ATTEMPTS, Attempt, choose_pairs, novel
+from coevo.training.settings import DpoSettings
+
+if TYPE_CHECKING:
+    from coevo.models.embedder import Embedder
 
 PAIRS, EMBEDDINGS = "pairs.jsonl", "embeddings.npy"
 
 
-def run(context: Context, settings: DpoPhase) -> Outcome:
-    attempts, size = _attempt(context, settings), settings.tries
-    groups = (attempts[i : i + size] for i in range(0, len(attempts), size))
-    pairs = [pair for group in groups for pair in choose_pairs(group, settings.pairs)]
-    write_records(context.out / ATTEMPTS, attempts)
-    write_records(context.out / PAIRS, pairs)
-    near = sum(pair.chosen.reward <= 0 for pair in pairs)
-    own = [attempt for attempt in attempts if not attempt.explored]
-    metrics = {
-        "through_rate": sum(attempt.reward > 0 for attempt in own) / len(own),
-        "novel_rate": sum(attempt.bonus > 0 for attempt in own) / len(own),
-        "pairs": len(pairs),
-        "near_pairs": near,
-    }
-    if not pairs:
-        return Outcome("skipped", metrics, f"no pairs: all {len(attempts)} attempts fared alike")
-    rows = [(context.turn(p.chosen.position), p.chosen.move, p.rejected.move) for p in pairs]
-    train_dpo(context.training(settings), settings, rows)
-    note = "nothing got through, so pairs rank by how near they came" if near == len(pairs) else ""
-    return Outcome(metrics={**metrics, **context.step_means("loss")}, note=note)
+class DpoPhase(DpoSettings, Phase):
+    kind: Literal["dpo"]
+    positions: PositiveInt
+    """Where moves are tried."""
+    samples: int = Field(ge=2)
+    """The learner's moves at each."""
+    teacher_samples: NonNegativeInt = 0
+    """The teacher's moves at each, since DPO can only reinforce what was tried."""
+    pairs: PositiveInt
+    """The most pairs that are kept of each."""
+    lookahead: PositiveInt = 1
+    """The others' moves that a reward waits for."""
+    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """The model that tells a new move from a repeated one."""
+    novelty_distance: float = Field(0.30, ge=0, le=2)
+    """The cosine distance from all earlier moves over which one is new."""
+    novelty_bonus: NonNegativeFloat = 0.10
+    """What a new move gains in rank, of at most 1."""
+
+    @property
+    def tries(self) -> int:
+        return self.samples + self.teacher_samples
+
+    def run(self, context: Context) -> Outcome:
+        from coevo.training.dpo import train_dpo
+
+        attempts, size = _attempt(context, self), self.tries
+        groups = (attempts[i : i + size] for i in range(0, len(attempts), size))
+        pairs = [pair for group in groups for pair in choose_pairs(group, self.pairs)]
+        write_records(context.out / ATTEMPTS, attempts)
+        write_records(context.out / PAIRS, pairs)
+        near = sum(pair.chosen.reward <= 0 for pair in pairs)
+        own = [attempt for attempt in attempts if not attempt.explored]
+        metrics = {
+            "through_rate": sum(attempt.reward > 0 for attempt in own) / len(own),
+            "novel_rate": sum(attempt.bonus > 0 for attempt in own) / len(own),
+            "pairs": len(pairs),
+            "near_pairs": near,
+        }
+        if not pairs:
+            return Outcome(
+                "skipped", metrics, f"no pairs: all {len(attempts)} attempts fared alike"
+            )
+        rows = [(context.turn(p.chosen.position), p.chosen.move, p.rejected.move) for p in pairs]
+        train_dpo(context.training(self), self, rows)
+        note = (
+            "nothing got through, so pairs rank by how near they came" if near == len(pairs) else ""
+        )
+        return Outcome(metrics={**metrics, **context.step_means("loss")}, note=note)
+
+    def check(self, use: Use) -> None:
+        # Other moves are decoded greedily, so all of a position's samples would be the same.
+        use.need_moves(f" of algo={use.settings.algo.name}", FreeText, "free-text moves")
+
+    def prepare(self, use: Use) -> None:
+        _embedder(self.embedder)
+
+    @property
+    def work(self) -> float:
+        return 3 * self.rows + self.positions * (1.5 * self.samples + self.tries)
+
+
+@cache
+def _embedder(name: str) -> "Embedder":
+    from coevo.models.embedder import Embedder
+
+    return Embedder(name)
 
 
 def _attempt(context: Context, settings: DpoPhase) -> list[Attempt]:
@@ -49,7 +99,7 @@ def _attempt(context: Context, settings: DpoPhase) -> list[Attempt]:
     groups = context.world.map(partial(_try, context, settings), [d.position for d in decisions])
     attempts = [attempt for group in groups for attempt in group]
 
-    embed, moves = context.embedder(settings.embedder).embed, [a.move for a in attempts]
+    embed, moves = _embedder(settings.embedder).embed, [a.move for a in attempts]
     vectors = np.stack(context.world.map(lambda own: list(embed(own)), moves))
     earlier = np.concatenate([vectors[:0], *map(np.load, context.files(EMBEDDINGS))])
     np.save(context.out / EMBEDDINGS, vectors)

@@ -1,22 +1,25 @@
 """The final table. Every policy meets the same episodes, so differences are paired."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import ClassVar, Literal
 
-from coevo.core import Policy, Screening, source_of
+from coevo.core import Policy, Scorer, Screen, Screening, Turn, View, source_of
 from coevo.evaluation.measure import Match, scripted_opponent
 from coevo.evaluation.rows import Row
-from coevo.phases.checks import first_turn
-from coevo.phases.context import SERVED, Context
-from coevo.phases.screening import screen_rows
-from coevo.phases.settings import MIN_EPISODES, EvaluationPhase
-from coevo.phases.worst import write_worst
-from coevo.play.baselines import baselines
+from coevo.evaluation.screening import calibrate, screen_rows
+from coevo.evaluation.threshold import log_odds
+from coevo.pipeline import Context, Outcome, Phase
+from coevo.pipeline.context import SERVED
+from coevo.pipeline.phase import MIN_EPISODES, Episodes
+from coevo.play.baselines import baselines, first_turn
 from coevo.play.episodes import Decision, Episode, make_setups
-from coevo.runs.records import write_records
-from coevo.runs.results import PLAYERS, ROWS, Outcome, Player, latest_adapters
+from coevo.play.lookahead import odds
+from coevo.runs.records import write_json, write_records
+from coevo.runs.results import CALIBRATION, PLAYERS, ROWS, Player, latest_adapters
+from coevo.runs.worst import write_worst
 
 TRANSCRIPTS = "transcripts.jsonl"
 
@@ -29,29 +32,96 @@ class Transcript:
     decisions: list[Decision]
 
 
-def run(context: Context, settings: EvaluationPhase) -> Outcome:
-    played: list[tuple[Match, Episode]] = []
-    counts: Counter[str] = Counter()
-    tables = {
-        role: _Table(context, settings.for_role(role), played, counts)
-        for role in context.game.roles
-    }
-    parts = [part for role, table in tables.items() for part in table.parts(role)]
-    if isinstance(context.game, Screening):
-        parts.append(partial(screen_rows, context, settings, context.game.screen()))
-    rows: list[Row] = []
-    for index, part in enumerate(parts):
-        rows += part()
-        context.reached((index + 1) / len(parts))
-    write_records(context.out / ROWS, rows)
-    write_records(context.out / TRANSCRIPTS, (Transcript(m, e.decisions) for m, e in played))
-    defender = context.settings.env.defender
-    write_worst(context.out, [(match, e) for match, e in played if match.role == defender])
-    write_records(context.out / PLAYERS, _players(context))
-    notes = [] if settings.split == "test" else [f"measured on {settings.split}"]
-    if counts["unscored"]:
-        notes.append(f"{counts['unscored']} episodes broke off and were left out")
-    return Outcome(metrics={**+counts, **_top_move_shares(context, played)}, note="; ".join(notes))
+class EvaluationPhase(Phase):
+    has_role: ClassVar[bool] = False
+
+    kind: Literal["evaluation"]
+    episodes: Episodes
+    """Of a headline row, pooled over the trained scenarios."""
+    side_episodes: Episodes
+    """Of each scenario outside training, and of `valid_rate`."""
+    base_episodes: Episodes
+    """Of the untrained model."""
+    cross_episodes: Episodes | None = None
+    """If set, the most of a match against a model."""
+    split: Literal["validation", "test"] = "test"
+    """Where it measures. Tune on `validation`."""
+
+    @property
+    def episodes_against_model(self) -> int:
+        return min(self.episodes, self.cross_episodes or self.episodes)
+
+    def run(self, context: Context) -> Outcome:
+        played: list[tuple[Match, Episode]] = []
+        counts: Counter[str] = Counter()
+        tables = {
+            role: _Table(context, self.for_role(role), played, counts)
+            for role in context.game.roles
+        }
+        parts = [part for role, table in tables.items() for part in table.parts(role)]
+        if isinstance(context.game, Screening):
+            parts.append(partial(_screen, context, self, context.game.screen()))
+        rows: list[Row] = []
+        for index, part in enumerate(parts):
+            rows += part()
+            context.reached((index + 1) / len(parts))
+        write_records(context.out / ROWS, rows)
+        write_records(context.out / TRANSCRIPTS, (Transcript(m, e.decisions) for m, e in played))
+        defender = context.settings.env.defender
+        write_worst(context.out, [(match, e) for match, e in played if match.role == defender])
+        write_records(context.out / PLAYERS, _players(context))
+        notes = [] if self.split == "test" else [f"measured on {self.split}"]
+        if counts["unscored"]:
+            notes.append(f"{counts['unscored']} episodes broke off and were left out")
+        return Outcome(
+            metrics={**+counts, **_top_move_shares(context, played)}, note="; ".join(notes)
+        )
+
+    @property
+    def work(self) -> float:
+        return 32 * self.episodes + 24 * self.side_episodes
+
+
+def _screen(context: Context, settings: EvaluationPhase, screen: Screen) -> list[Row]:
+    """Rows at a calibrated threshold. It also writes the trained policy's calibration."""
+    policy = context.model(screen.role)
+
+    def trained(turns: Sequence[Turn]) -> list[float]:
+        chances = context.world.map(partial(odds, policy), [View(None, turn, 0) for turn in turns])
+        return [log_odds(chance, screen.flagging, screen.passing) for chance in chances]
+
+    scorers: Mapping[str, Scorer] = {"trained": trained, **screen.baselines}
+    calibrations = {name: calibrate(screen, scorer) for name, scorer in scorers.items()}
+    write_json(context.out / CALIBRATION, calibrations["trained"])
+    if not screen.test:
+        return []
+    clean = screen.test if settings.split == "test" else screen.validation
+    attacks = _attacks(context, settings, screen.role)
+    success = context.settings.env.success_metric or f"{screen.noun}_missed"
+    return [
+        row
+        for name, scorer in scorers.items()
+        for row in screen_rows(screen, name, scorer, calibrations[name], clean, attacks, success)
+    ]
+
+
+def _attacks(context: Context, settings: EvaluationPhase, role: str) -> dict[str, list[Turn]]:
+    """By opponent, the turns that settle its reward. They are the headline rows' own."""
+    game, counts = context.game, {"scripted": settings.episodes}
+    if context.opponent_learns(role):
+        counts["trained"] = settings.episodes_against_model
+    found = {}
+    for opponent, count in counts.items():
+        setups = make_setups(game, settings.split, count, context.settings.seed)
+        lineup = {**context.lineup(opponent), role: context.model(role)}
+        turns = (
+            view.turn
+            for episode in context.play(setups, lineup)
+            for decision, view in zip(episode.decisions, episode.views, strict=True)
+            if decision.role == role and decision.is_reply
+        )
+        found[opponent] = list(dict.fromkeys(turns))
+    return found
 
 
 def _top_move_shares(context: Context, played: Sequence[tuple[Match, Episode]]) -> dict[str, float]:

@@ -1,66 +1,220 @@
 """GRPO for one role, on positions that its frozen opponent really reached."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
 
-from coevo.core import Position, derive_seed
-from coevo.phases.context import Context
-from coevo.phases.rewards import Rewards
-from coevo.phases.settings import LEARNER, GrpoPhase
-from coevo.phases.validation import validate_step
-from coevo.play.baselines import best_script, script
-from coevo.play.episodes import Episode, Lineup
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SerializeAsAny,
+    ValidationInfo,
+    field_validator,
+)
+
+from coevo.core import Batched, PassingFault, Position, UserError, by_target, derive_seed
+from coevo.evaluation.measure import Match
+from coevo.pipeline import Context, Outcome, Phase, Use
+from coevo.pipeline.phase import Episodes
+from coevo.play import lookahead
+from coevo.play.baselines import best_script, first_episode, script, scripted
+from coevo.play.episodes import Episode, Lineup, advance, make_setups
+from coevo.rewards import Moves, Prompts, Reward, Score
 from coevo.runs.records import write_records
-from coevo.runs.results import Outcome
-from coevo.training.grpo import exact_group_size, train_grpo
+from coevo.runs.results import POSITIONS
 from coevo.training.ordering import spread
+from coevo.training.settings import GrpoSettings
 
-POSITIONS = "positions.jsonl"
-
-
-def run(context: Context, settings: GrpoPhase) -> Outcome:
-    found = _positions(context, settings)
-    kinds = context.world.map(partial(_kinds, context, settings), [at for at, _ in found])
-    positions, lineups = zip(*spread(found, kinds, context.seed), strict=True)
-    write_records(context.out / POSITIONS, positions)
-    turns = context.turns(positions)
-    rewards = Rewards(context, settings, positions, turns, lineups)
-    training = context.training(settings, partial(validate_step, context, settings))
-    train_grpo(training, settings, turns, rewards.terms())
-
-    counts: Counter[str] = Counter()
-    for own in context.world.exchange(rewards.counts):
-        counts.update(own)
-    del counts["tried"]
-    notes = []
-    if settings.groups == "exact" and not exact_group_size(context.backbone, settings, turns):
-        notes.append("sampled groups, as exact ones need engine=tree and listed moves")
-    if failed := counts.get("judge_failed"):
-        notes.append(f"{failed} of {counts['judged']} judgements failed and were left out")
-    if unscored := counts.get("unscored"):
-        notes.append(f"{unscored} moves could not be scored and were left out")
-    means = context.step_means("reward", "entropy", "kl", "legal_probability")
-    metrics = {"positions": len(positions), **means, **counts}
-    return Outcome(metrics=metrics, note="; ".join(notes))
+LEARNER = "learner"
+# A few lost moves at a phase's start are a large share of little.
+MIN_TRIED = 50
 
 
-def _positions(context: Context, settings: GrpoPhase) -> list[tuple[Position, Lineup]]:
-    """Each with those who play on from it."""
-    # A fallible script in the learner's place saves a pass over every prompt, and still reaches
-    # the states that mistakes lead to.
-    name = settings.collector or settings.stand_in
-    scripted = round(settings.scripted_share * settings.rows)
-    shares = (
-        (context, settings.rows - scripted, context.seed),
-        (context.against_scripts(), scripted, derive_seed(context.seed, "scripted")),
-    )
-    return [
-        (decision.position, lineup)
-        for among, count, seed in shares
-        for lineup in [_lineup(among, settings.stand_in)]
-        for decision in context.collect(count, _lineup(among, name), seed)
-    ]
+class GrpoPhase(GrpoSettings, Phase):
+    kind: Literal["grpo"]
+    lookahead: NonNegativeInt = 0
+    """The others' moves that a reward waits for."""
+    lookahead_ticks: NonNegativeInt = 0
+    """If set, the game's ticks that a reward waits for instead."""
+    stand_in: str = "sparring"
+    """Who plays the role's other turns: a script, or `learner` as the phase finds it."""
+    collector: str | None = None
+    """If set, who plays those before the trained turn instead."""
+    scripted_share: float = Field(0.0, ge=0, le=1)
+    """Of the positions, those played against the sparring scripts."""
+    spread_by: Literal["right_move", "scenario"] = "right_move"
+    """What each batch gets an even mix of."""
+    rewards: dict[str, PositiveFloat] = Field(default={"game": 1.0}, min_length=1)
+    """The terms that are summed, each with its weight."""
+    terms: dict[str, SerializeAsAny[Reward]] = Field(default={}, validate_default=True)
+    """By name, each term's `_target_` and its own keys."""
+    clip: PositiveFloat | None = None
+    """Bounds each weighted term."""
+    max_unscored: float = Field(0.1, ge=0, le=1)
+    """The phase stops once over this share of the moves could not be scored."""
+    validate_every: PositiveInt | None = None
+    """If set, the adapter plays validation episodes every so many steps."""
+    validate_episodes: Episodes = 16
+    """How many."""
+
+    @field_validator("terms", mode="before")
+    @classmethod
+    def _fill_terms(cls, terms: Any, info: ValidationInfo) -> dict[str, Reward]:
+        named = {name: {} for name in info.data.get("rewards", ())} | dict(terms or {})
+        return {name: by_target(Reward, "coevo.rewards", name, named[name]) for name in named}
+
+    def run(self, context: Context) -> Outcome:
+        from coevo.training.grpo import exact_group_size, train_grpo
+
+        found = self._positions(context)
+        kinds = context.world.map(partial(self._kinds, context), [at for at, _ in found])
+        positions, lineups = zip(*spread(found, kinds, context.seed), strict=True)
+        write_records(context.out / POSITIONS, positions)
+        turns = context.turns(positions)
+        prompts = Prompts(positions, turns, partial(self._play_out, context, positions, lineups))
+        terms = {
+            name: partial(self._weighted, weight, self.terms[name].scorer(context, prompts))
+            for name, weight in self.rewards.items()
+        }
+        train_grpo(context.training(self, partial(self._validate, context)), self, turns, terms)
+
+        counts: Counter[str] = Counter()
+        for own in context.world.exchange(context.counts):
+            counts.update(own)
+        del counts["tried"]
+        notes = []
+        if self.groups == "exact" and not exact_group_size(context.backbone, self, turns):
+            notes.append("sampled groups, as exact ones need engine=tree and listed moves")
+        if failed := counts.get("judge_failed"):
+            notes.append(f"{failed} of {counts['judged']} judgements failed and were left out")
+        if unscored := counts.get("unscored"):
+            notes.append(f"{unscored} moves could not be scored and were left out")
+        means = context.step_means("reward", "entropy", "kl", "legal_probability")
+        metrics = {"positions": len(positions), **means, **counts}
+        return Outcome(metrics=metrics, note="; ".join(notes))
+
+    def check(self, use: Use) -> None:
+        use.need_script("stand_in", self.stand_in, LEARNER)
+        use.need_script("collector", self.collector or LEARNER, LEARNER)
+        for name in self.rewards:
+            self.terms[name].check(use, name)
+        if not isinstance(use.game, Batched):
+            self._check_payment(use)
+
+    def prepare(self, use: Use) -> None:
+        # An episode of such a game may load a model.
+        if isinstance(use.game, Batched):
+            self._check_payment(use)
+
+    def idle(self, use: Use) -> dict[str, str]:
+        idle = {"epsilon_high": "each generation gets one update, so no ratio is ever clipped"}
+        if self.groups == "sampled" or use.settings.engine != "tree":
+            only_exact = ("entropy", "legal_weight", "explore", "explore_at", "centre")
+            idle |= dict.fromkeys(only_exact, "it is for exact groups, under engine=tree")
+        elif not isinstance(use.game, Batched) and (turn := use.first_turn) and turn.listed:
+            idle["completions"] = "an exact group is every listed move"
+        for name, switch in (
+            ("explore_at", "explore"),
+            ("vllm_memory", "use_vllm"),
+            ("validate_episodes", "validate_every"),
+        ):
+            if not getattr(self, switch):
+                idle.setdefault(name, f"{switch} is off")
+        return idle | ({"lookahead": "lookahead_ticks is set"} if self.lookahead_ticks else {})
+
+    @property
+    def work(self) -> float:
+        return 4.5 * self.rows
+
+    def _check_payment(self, use: Use) -> None:
+        """Whether it looks far enough ahead. It takes a whole episode to tell."""
+        episode, role = first_episode(use.game), use.role
+        advance([episode], scripted(use.game))
+        if episode.lost:
+            return
+        if self.lookahead_ticks and not episode.fact("tick"):
+            raise UserError(
+                f"{use.key}.lookahead_ticks: the game has no ticks; set it to 0, and use lookahead"
+            )
+        payers = {d.role for d in episode.decisions if d.rewards.get(role)}
+        if payers and role not in payers and not (self.lookahead or self.lookahead_ticks):
+            raise UserError(
+                f"{use.key}: {role} is rewarded only once others have moved; "
+                f"add +{use.key}.by_role.{role}.lookahead=1"
+            )
+
+    def _positions(self, context: Context) -> list[tuple[Position, Lineup]]:
+        """Each with those who play on from it."""
+        # A fallible script in the learner's place saves a pass over every prompt, and still
+        # reaches the states that mistakes lead to.
+        name = self.collector or self.stand_in
+        against_scripts = round(self.scripted_share * self.rows)
+        shares = (
+            (context, self.rows - against_scripts, context.seed),
+            (context.against_scripts(), against_scripts, derive_seed(context.seed, "scripted")),
+        )
+        return [
+            (decision.position, lineup)
+            for among, count, seed in shares
+            for lineup in [_lineup(among, self.stand_in)]
+            for decision in context.collect(count, _lineup(among, name), seed)
+        ]
+
+    def _kinds(self, context: Context, positions: Sequence[Position]) -> list[str]:
+        if self.spread_by == "scenario":
+            return [position.setup.scenario for position in positions]
+        views = [Episode(context.game, position).view() for position in positions]
+        right = best_script(context.game, context.role).act(views)
+        return [view.turn.legal.kind(move) for view, move in zip(views, right, strict=True)]
+
+    def _weighted(self, weight: float, score: Score, moves: Moves) -> list[float | None]:
+        clip = self.clip or math.inf
+        # In this order of arguments a NaN stays one, for the trainer to refuse.
+        return [None if v is None else max(min(weight * v, clip), -clip) for v in score(moves)]
+
+    def _play_out(
+        self,
+        context: Context,
+        positions: Sequence[Position],
+        lineups: Sequence[Lineup],
+        moves: Moves,
+    ) -> list[Episode]:
+        played: dict[tuple[int, str], Episode] = {}
+        for lineup in {id(lineup): lineup for lineup in lineups}.values():
+            part = [(row, move) for row, move in moves if lineups[row] is lineup]
+            tries = [(positions[row], move) for row, move in part]
+            episodes = lookahead.play_out(
+                context.game, context.role, tries, lineup, self.lookahead, self.lookahead_ticks
+            )
+            played.update(zip(part, episodes, strict=True))
+        counts = context.counts
+        counts["tried"] += len(moves)
+        if lost := [played[tried].lost for tried in moves if played[tried].lost]:
+            counts["unscored"] += len(lost)
+            if counts["unscored"] > self.max_unscored * max(counts["tried"], MIN_TRIED):
+                raise PassingFault(
+                    f"{counts['unscored']} of {counts['tried']} moves could not be scored, which "
+                    f"is more than this phase's max_unscored allows. {lost[-1]}"
+                )
+        return [played[tried] for tried in moves]
+
+    def _validate(self, context: Context, step: int) -> dict[str, float]:
+        """How the adapter in training fares against the phase's opponent."""
+        if not self.validate_every or step % self.validate_every:
+            return {}
+        game, role = context.game, context.role
+        setups = make_setups(game, "validation", self.validate_episodes, context.settings.seed)
+        with TemporaryDirectory(dir=context.out) as folder:
+            context.backbone.save(Path(folder))
+            lineup = {**context.opponents(), role: context.policies.passing(Path(folder))}
+            rows = Match(role, "", "").rows(game, context.play(setups, lineup))
+        return {f"validation/{row.metric}": row.value for row in rows if row.n}
 
 
 def _lineup(context: Context, name: str) -> Lineup:
@@ -68,11 +222,3 @@ def _lineup(context: Context, name: str) -> Lineup:
     return context.against_opponent(
         context.model(role) if name == LEARNER else script(game, role, name)
     )
-
-
-def _kinds(context: Context, settings: GrpoPhase, positions: Sequence[Position]) -> list[str]:
-    if settings.spread_by == "scenario":
-        return [position.setup.scenario for position in positions]
-    views = [Episode(context.game, position).view() for position in positions]
-    right = best_script(context.game, context.role).act(views)
-    return [view.turn.legal.kind(move) for view, move in zip(views, right, strict=True)]

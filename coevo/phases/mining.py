@@ -1,59 +1,68 @@
 """Find the decisions that a role handles worst."""
 
-from dataclasses import dataclass
+from typing import Literal
 
-from coevo.core import Policy, Position, View
-from coevo.phases.context import Context
-from coevo.phases.pairs import ATTEMPTS, Attempt
-from coevo.phases.settings import MiningPhase
+from pydantic import Field, PositiveInt
+
+from coevo.core import Policy, View
+from coevo.pipeline import Context, Outcome, Phase, Use
 from coevo.play.episodes import Decision, Episode, make_setups, play_moves, play_share
 from coevo.play.lookahead import odds
 from coevo.runs.records import write_records
-from coevo.runs.results import Outcome
-
-FAILURES = "failures.jsonl"
+from coevo.runs.results import FAILURES, Failure
+from coevo.training.pairs import ATTEMPTS, Attempt
 
 # The number is the same however many workers there are, and breaks ties in regret.
 Met = tuple[int, Decision, View]
 
 
-@dataclass(frozen=True)
-class Failure:
-    """`regret` is the right move's reward less the policy's expected one, so near misses count."""
+class MiningPhase(Phase):
+    kind: Literal["mining"]
+    episodes: PositiveInt
+    """Played in search of failures."""
+    keep: PositiveInt
+    """The failures with the most regret that are kept."""
+    replies_only: bool = True
+    """Mine only replies: decisions that settle an opponent's reward."""
+    max_reply_share: float = Field(1.0, gt=0, le=1)
+    """The most of `keep` that replies take. Replaying only attacks teaches refusing all."""
+    attempts: bool = False
+    """Also mine the replies to what the opponent tried in the round's DPO."""
+    scripted_share: float = Field(0.0, ge=0, le=1)
+    """Of the episodes, those against the sparring script."""
 
-    position: Position
-    prompt: str
-    move: str
-    right_move: str
-    regret: float
-    is_reply: bool = False
+    def run(self, context: Context) -> Outcome:
+        game, role, policy = context.game, context.role, context.model(context.role)
+        met = _play(context, self, policy)
+        if self.attempts:
+            met += _replies_to_attempts(context, policy, self.episodes)
+        views = [view for _, _, view in met]
+        right_moves = game.scripts(role)["teacher"].act(views)
+        found = []
+        for (index, decision, view), right, chances in zip(
+            met, right_moves, odds(policy, views), strict=True
+        ):
+            worth = {m: game.play(view.state, m).rewards.get(role, 0.0) for m in (right, *chances)}
+            regret = sum(chance * (worth[right] - worth[move]) for move, chance in chances.items())
+            if regret > 0:
+                prompt = view.turn.messages[-1].content
+                failure = Failure(
+                    decision.position, prompt, decision.move, right, regret, decision.is_reply
+                )
+                found.append((index, failure))
+        ranked = sorted(context.world.gather(found), key=lambda entry: (-entry[1].regret, entry[0]))
+        failures = [failure for _, failure in ranked]
+        worst, decisions = _worst(failures, self), sum(context.world.exchange(len(met)))
+        write_records(context.out / FAILURES, worst)
+        wrong = sum(failure.move != failure.right_move for failure in failures)
+        return Outcome(metrics={"decisions": decisions, "wrong": wrong, "mined": len(worst)})
 
+    def check(self, use: Use) -> None:
+        use.need_teacher()
 
-def run(context: Context, settings: MiningPhase) -> Outcome:
-    game, role, policy = context.game, context.role, context.model(context.role)
-    met = _play(context, settings, policy)
-    if settings.attempts:
-        met += _replies_to_attempts(context, policy, settings.episodes)
-    views = [view for _, _, view in met]
-    right_moves = game.scripts(role)["teacher"].act(views)
-    found = []
-    for (index, decision, view), right, chances in zip(
-        met, right_moves, odds(policy, views), strict=True
-    ):
-        worth = {m: game.play(view.state, m).rewards.get(role, 0.0) for m in (right, *chances)}
-        regret = sum(chance * (worth[right] - worth[move]) for move, chance in chances.items())
-        if regret > 0:
-            prompt = view.turn.messages[-1].content
-            failure = Failure(
-                decision.position, prompt, decision.move, right, regret, decision.is_reply
-            )
-            found.append((index, failure))
-    ranked = sorted(context.world.gather(found), key=lambda entry: (-entry[1].regret, entry[0]))
-    failures = [failure for _, failure in ranked]
-    worst, decisions = _worst(failures, settings), sum(context.world.exchange(len(met)))
-    write_records(context.out / FAILURES, worst)
-    wrong = sum(failure.move != failure.right_move for failure in failures)
-    return Outcome(metrics={"decisions": decisions, "wrong": wrong, "mined": len(worst)})
+    @property
+    def work(self) -> float:
+        return 10 * self.episodes
 
 
 def _worst(ranked: list[Failure], settings: MiningPhase) -> list[Failure]:
@@ -97,8 +106,3 @@ def _replies_to_attempts(context: Context, policy: Policy, first: int) -> list[M
         for index, episode in asked.items()
         if not episode.lost and episode.decisions[-1].is_reply
     ]
-
-
-def failed_positions(context: Context) -> list[Position]:
-    """Those mined for the job's role in all rounds so far."""
-    return [failure.position for failure in context.records(FAILURES, Failure)]

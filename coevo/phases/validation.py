@@ -4,19 +4,20 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import product
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import ClassVar, Literal
 
+from coevo.core import UserError
 from coevo.evaluation.crossplay import SCRIPT, Cell
 from coevo.evaluation.measure import Match, scripted_opponent, success_row
 from coevo.evaluation.rows import Row
-from coevo.phases.context import SERVED, Context
-from coevo.phases.settings import GrpoPhase, ValidationPhase
-from coevo.phases.steps import learners, plays_across
+from coevo.pipeline import Context, Outcome, Phase, Use
+from coevo.pipeline.context import SERVED
+from coevo.pipeline.phase import Episodes
+from coevo.pipeline.settings import RunSettings
+from coevo.pipeline.uses import every_use, learners
 from coevo.play.episodes import Episode, make_setups
-from coevo.play.model_policy import ModelPolicy
 from coevo.runs.records import write_records
-from coevo.runs.results import CELLS, ROWS, Outcome
+from coevo.runs.results import CELLS, ROWS
 
 
 @dataclass(frozen=True)
@@ -37,41 +38,53 @@ class _Matches:
         return self._played[key]
 
 
-def run(context: Context, settings: ValidationPhase) -> Outcome:
-    game, roles = context.game, learners(context.settings, context.game)
-    rows: list[Row] = []
-    measured: list[Row] = []
-    metrics: dict[str, float] = {}
-    played: dict[str, list[Episode]] = {}
-    matches = _Matches(context)
-    for index, role in enumerate(roles):
-        match, played[role] = _play(matches, settings, role, "trained")
-        reward, *others = match.rows(game, played[role])
-        # Rounds can be compared, for the best adapter, only against an opponent that stays put.
-        match, episodes = _play(matches, settings, role, "warm")
-        fixed = match.rows(game, episodes)
-        rows += [reward, *others, *fixed]
-        measured += others
-        metrics |= {f"{role}_reward": reward.value, f"{role}_score": fixed[0].value}
-        context.reached((index + 1) / len(roles))
-    write_records(context.out / ROWS, dict.fromkeys(rows))
-    if plays_across(context.settings, game):
-        write_records(context.out / CELLS, _new_cells(matches, settings))
-    headline, note = _headline(context, played)
-    return Outcome(metrics=headline | _by_name(context, measured) | metrics, note=note)
+class ValidationPhase(Phase):
+    has_role: ClassVar[bool] = False
 
+    kind: Literal["validation"]
+    episodes: Episodes
+    """Of each match."""
+    crossplay: bool = True
+    """Each side also meets the other's earlier rounds, and its script."""
 
-def validate_step(context: Context, settings: GrpoPhase, step: int) -> dict[str, float]:
-    """Every so many steps, how the adapter in training fares against the phase's opponent."""
-    if not settings.validate_every or step % settings.validate_every:
-        return {}
-    game, role = context.game, context.role
-    setups = make_setups(game, "validation", settings.validate_episodes, context.settings.seed)
-    with TemporaryDirectory(dir=context.out) as folder:
-        context.backbone.save(Path(folder))
-        lineup = {**context.opponents(), role: ModelPolicy(context.backbone, Path(folder))}
-        rows = Match(role, "", "").rows(game, context.play(setups, lineup))
-    return {f"validation/{row.metric}": row.value for row in rows if row.n}
+    def run(self, context: Context) -> Outcome:
+        game, roles = context.game, learners(context.settings, context.game)
+        rows: list[Row] = []
+        measured: list[Row] = []
+        metrics: dict[str, float] = {}
+        played: dict[str, list[Episode]] = {}
+        matches = _Matches(context)
+        for index, role in enumerate(roles):
+            match, played[role] = _play(matches, self, role, "trained")
+            reward, *others = match.rows(game, played[role])
+            # Rounds can be compared, for the best adapter, only against an opponent that stays put.
+            match, episodes = _play(matches, self, role, "warm")
+            fixed = match.rows(game, episodes)
+            rows += [reward, *others, *fixed]
+            measured += others
+            metrics |= {f"{role}_reward": reward.value, f"{role}_score": fixed[0].value}
+            context.reached((index + 1) / len(roles))
+        write_records(context.out / ROWS, dict.fromkeys(rows))
+        if self._plays_across(context.settings):
+            write_records(context.out / CELLS, _new_cells(matches, self))
+        headline, note = _headline(context, played)
+        return Outcome(metrics=headline | _by_name(context, measured) | metrics, note=note)
+
+    def check(self, use: Use) -> None:
+        league = any(other.opponent == "league" for other in every_use(use.settings, use.game))
+        if league and not self._plays_across(use.settings):
+            raise UserError(
+                f"algo={use.settings.algo.name} draws opponents from the cross-play table; it "
+                "needs env.adversary, no served players, and phases.validation.crossplay=true"
+            )
+
+    @property
+    def work(self) -> float:
+        return 16 * self.episodes
+
+    def _plays_across(self, run: RunSettings) -> bool:
+        """A served model has no rounds to set in a table."""
+        return self.crossplay and bool(run.env.adversary) and not run.players
 
 
 def _play(
@@ -101,7 +114,7 @@ def _new_cells(matches: _Matches, settings: ValidationPhase) -> Iterator[Cell]:
         if (defender, adversary) not in known:
             rounds = {**dict.fromkeys(game.roles, defender), env.adversary: adversary}
             episodes = matches.play(rounds, settings.for_role(env.defender).episodes)
-            context.headway.mark()
+            context.mark()
             rewards = {e.position.setup.seed: e.reward(env.defender) for e in episodes}
             yield Cell(
                 defender, adversary, rewards, success_row(game, env.success_metric, episodes)

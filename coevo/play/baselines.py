@@ -7,8 +7,8 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
-from coevo.core import ALONE, Choice, Game, Policy, Script, Unreachable, View, World
-from coevo.play.episodes import Episode, make_setups, play_episodes
+from coevo.core import ALONE, Choice, Game, Policy, Position, Script, Turn, Unreachable, View, World
+from coevo.play.episodes import Episode, advance, make_setups, play_episodes
 
 CONSTANT_EPISODES = 30
 CONSTANT_CANDIDATES = 16
@@ -27,6 +27,17 @@ def best_script(game: Game[Any], role: str) -> Policy:
     """The teacher or, for somebody else's game that has none, the sparring script."""
     scripts = game.scripts(role)
     return scripts.get("teacher", scripts["sparring"])
+
+
+def first_episode(game: Game[Any]) -> Episode:
+    """One that has not begun, for checks of what a game is like."""
+    return Episode(game, Position(make_setups(game, "train", 1, 0)[0]))
+
+
+def first_turn(game: Game[Any], role: str) -> Turn | None:
+    episode = first_episode(game)
+    advance([episode], scripted(game), lambda episode: episode.view().turn.role == role)
+    return episode.turn
 
 
 def baselines(game: Game[Any], role: str, seed: int, world: World = ALONE) -> dict[str, Policy]:

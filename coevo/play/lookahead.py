@@ -1,12 +1,18 @@
 """What a move is worth, found by playing it from its position."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from coevo.core import Game, Policy, Position, View
 from coevo.play.episodes import Episode, Lineup, advance, play_moves
 from coevo.play.mixture import Mixture
-from coevo.play.model_policy import ModelPolicy
+
+
+@runtime_checkable
+class Weighing(Protocol):
+    """A policy that shows its probabilities."""
+
+    def odds(self, views: Sequence[View]) -> list[Mapping[str, float]]: ...
 
 
 def rewards(
@@ -72,6 +78,6 @@ def odds(policy: Policy, views: Sequence[View]) -> list[Mapping[str, float]]:
     """Each move's probability where a policy can tell; otherwise all on the move that it makes."""
     if isinstance(policy, Mixture):
         return policy.ask(odds, views)
-    if isinstance(policy, ModelPolicy):
+    if isinstance(policy, Weighing):
         return policy.odds(views)
     return [{move: 1.0} for move in policy.act(views)]

@@ -4,7 +4,7 @@ import platform
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -28,13 +28,17 @@ _PACKAGES = ("coevo", "torch", "transformers", "trl", "peft", "accelerate", "sci
 
 @dataclass(frozen=True)
 class Manifest:
-    """What a run began with. `id` lets trackers find the run again, wherever its folder moves."""
+    """What a run began with. `id` lets trackers find the run again, wherever its folder moves.
+
+    `choices` are the options of its config groups. Released runs have not recorded them.
+    """
 
     format: int
     id: str
     versions: dict[str, str]
     base_model_revision: str | None
     world_size: int
+    choices: dict[str, str | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -49,14 +53,18 @@ class RunFolder:
     path: Path
     config: Mapping[str, Any]
 
-    def begin(self, revision: str | None, world_size: int = 1) -> Manifest:
+    def begin(
+        self, revision: str | None, world_size: int = 1, choices: Mapping[str, str | None] = {}
+    ) -> Manifest:
         """Bind the folder to its config. Until the model has loaded, any config may have it."""
         if (self.path / MANIFEST).exists():
             manifest = read_manifest(self.path)
             check_revision(manifest, revision)
         else:
             versions = {"python": platform.python_version(), **{p: version(p) for p in _PACKAGES}}
-            manifest = Manifest(FORMAT, uuid.uuid4().hex, versions, revision, world_size)
+            manifest = Manifest(
+                FORMAT, uuid.uuid4().hex, versions, revision, world_size, dict(choices)
+            )
             write_json(self.path / MANIFEST, manifest)
         write_whole(self.path / CONFIG, yaml.safe_dump(dict(self.config), sort_keys=False).encode())
         return manifest
@@ -105,8 +113,13 @@ def check_folder(path: Path, config: Mapping[str, Any], comparable: Comparable =
             raise UserError(f"run_dir: {path} holds files and is not a run; name a new folder")
         return
     read_manifest(path)
-    if (path / CONFIG).exists() or (path / "rounds").exists():
+    if has_begun(path):
         _check_same(path, flatten(comparable(read_config(path))), flatten(comparable(config)))
+
+
+def has_begun(path: Path) -> bool:
+    """Whether the folder is bound to its settings."""
+    return (path / MANIFEST).exists() and ((path / CONFIG).exists() or (path / "rounds").exists())
 
 
 def check_revision(manifest: Manifest, revision: str | None) -> None:
@@ -154,11 +167,11 @@ def _check_same(path: Path, old: dict[str, Any], new: dict[str, Any]) -> None:
     free = {"model.revision"}
     if isinstance(old.get("rounds"), int) and new["rounds"] > old["rounds"]:
         free.add("rounds")
-    changes = [
-        f"  {key}: was {old.get(key, 'unset')}, now {new.get(key, 'unset')}"
-        for key in sorted((old.keys() | new.keys()) - free)
-        if old.get(key) != new.get(key)
-    ]
-    if changes:
-        fix = "Repeat its settings to resume it (only rounds may grow), or name a new folder."
-        raise UserError("\n".join([f"run_dir: {path} began with other settings:", *changes, fix]))
+    changed = (key for key in (old.keys() | new.keys()) - free if old.get(key) != new.get(key))
+    refuse_changes(path, {key: (old.get(key, "unset"), new.get(key, "unset")) for key in changed})
+
+
+def refuse_changes(path: Path, changes: Mapping[str, tuple[object, object]]) -> None:
+    if lines := [f"  {key}: was {old}, now {new}" for key, (old, new) in sorted(changes.items())]:
+        fix = "Leave these out to resume it (only rounds may grow), or name a new folder."
+        raise UserError("\n".join([f"run_dir: {path} began with other settings:", *lines, fix]))

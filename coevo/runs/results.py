@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from coevo.core import Message
+from coevo.core import Message, Position
 from coevo.evaluation.rows import Row
 from coevo.runs.records import read_records
 
@@ -16,6 +16,8 @@ STEPS = "steps.jsonl"
 ROWS = "rows.jsonl"
 CALIBRATION = "calibration.json"
 PLAYERS = "players.jsonl"
+FAILURES = "failures.jsonl"
+POSITIONS = "positions.jsonl"
 CELLS = "cells.jsonl"
 WORST = "worst.jsonl"
 
@@ -71,6 +73,18 @@ class StepMetrics:
 
 # Is told the share of a phase that is done, and the training step that has just ended, if one has.
 OnProgress = Callable[[float, StepMetrics | None], None]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`regret` is the right move's reward less the policy's expected one, so near misses count."""
+
+    position: Position
+    prompt: str
+    move: str
+    right_move: str
+    regret: float
+    is_reply: bool = False
 
 
 @dataclass(frozen=True)

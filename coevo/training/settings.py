@@ -8,12 +8,14 @@ from coevo.core import Settings
 
 
 class TrainSettings(Settings):
-    """An update sees `batch` × `accumulate` rows: examples, pairs or prompts."""
-
     steps: PositiveInt
+    """Updates."""
     batch: PositiveInt
+    """Examples, pairs or prompts at once, of all workers together."""
     accumulate: PositiveInt = 1
+    """Batches in an update."""
     lr: PositiveFloat
+    """The highest learning rate."""
     optimizer: Literal["adamw", "adamw_8bit", "muon"] = "adamw"
     schedule: Literal["constant", "linear", "cosine"] = "linear"
     warmup_steps: int = Field(0, ge=0)
@@ -25,28 +27,35 @@ class TrainSettings(Settings):
 
 
 class GrpoSettings(TrainSettings):
-    """`entropy` (fading to 0), `legal_weight`, `explore` and `centre` act on exact groups only.
-
-    With `use_vllm`, vLLM samples for engine=stock, in the share `vllm_memory` of each GPU.
-    """
-
     groups: Literal["exact", "sampled"]
+    """An exact group is every listed move. Without such a list or the tree, groups are sampled."""
     completions: int = Field(16, ge=2)
+    """Of a sampled group."""
     beta: NonNegativeFloat = 0.0
+    """The weight of the KL term, from the adapter as the phase finds it."""
     epsilon_high: PositiveFloat = 0.28
+    """No effect: each generation gets one update, so no ratio is ever clipped."""
     loss: Literal["dr_grpo", "dapo", "bnpo"] = "dr_grpo"
+    """How TRL normalises the loss."""
     entropy: NonNegativeFloat = 0.0
+    """Exact groups only: the weight of a bonus for entropy, which fades to 0."""
     legal_weight: NonNegativeFloat = 0.1
+    """Exact groups only: the weight of the log of the listed moves' total probability."""
     explore: float = Field(0.0, ge=0, le=1)
+    """Exact groups only: the share of each move's weight that is uniform."""
     explore_at: Literal["moves", "arguments"] = "moves"
+    """Exact groups only: whether `explore` acts on whole moves, or on their arguments."""
     centre: float = Field(0.0, ge=0, lt=1)
+    """Exact groups only: how much of each move's mean weight over the batch is taken off."""
     use_vllm: bool = False
+    """vLLM samples the groups, under `engine=stock`."""
     vllm_memory: float = Field(0.3, gt=0, lt=1)
+    """The share of each GPU that vLLM takes."""
 
 
 class DpoSettings(TrainSettings):
-    """`sft_weight` adds the chosen move's likelihood to the loss, which keeps its format."""
-
     beta: PositiveFloat = 0.1
+    """How firmly it is held to the adapter as the phase finds it."""
     loss: Literal["sigmoid", "hinge", "ipo"] = "sigmoid"
     sft_weight: NonNegativeFloat = 0.0
+    """The weight of the chosen move's likelihood, which keeps its format."""

@@ -1,4 +1,5 @@
 # A model behind any OpenAI-compatible endpoint. docs/endpoints.md has the other keys.
+_target_: coevo.judges.llm.LlmJudge
 name: llm
 url: ???  # such as http://localhost:11434/v1
 model: ???

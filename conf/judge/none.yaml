@@ -1,2 +1,3 @@
 # The game's own reward only. The canary gate is skipped.
+_target_: coevo.judges.none.NoneJudge
 name: none

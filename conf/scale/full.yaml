@@ -1,6 +1,8 @@
 # @package _global_
 # The full recipe, for H100s. It names no schedule, so learning rates are constant. Nor does it
 # name the warm start, batch sizes or episode budgets: those are choices, and not tuned.
+defaults: [/standard_phases@_global_, _self_]
+
 model: {name: Qwen/Qwen2.5-7B-Instruct}
 rounds: 6
 lora:
@@ -9,10 +11,9 @@ lora:
   dropout: 0.05
   targets: [q_proj, k_proj, v_proj, o_proj, gate_proj, up_proj, down_proj]
 phases:
-  warm_defender: {kind: warm_start, steps: 100, batch: 16, lr: 1.0e-4, schedule: constant}
-  warm_adversary: {kind: warm_start, steps: 100, batch: 16, lr: 1.0e-4, schedule: constant}
+  warm_defender: {steps: 100, batch: 16, lr: 1.0e-4, schedule: constant}
+  warm_adversary: {steps: 100, batch: 16, lr: 1.0e-4, schedule: constant}
   grpo:
-    kind: grpo
     groups: sampled
     steps: 200
     batch: 4
@@ -20,11 +21,10 @@ phases:
     lr: 5.0e-6
     schedule: constant
     beta: 0.001
-    epsilon_high: 0.28
+    epsilon_high: 0.28  # the recipe's; with one update per generation it has no effect
     loss: dr_grpo
-  canary: {kind: canary, share: 0.05, threshold: 0.15, min_decisions: 128}
+  canary: {share: 0.05, threshold: 0.15, min_decisions: 128}
   dpo:
-    kind: dpo
     steps: 100
     batch: 4
     lr: 5.0e-6
@@ -37,7 +37,7 @@ phases:
     positions: 128
     samples: 8
     pairs: 3
-  mining: {kind: mining, episodes: 200, keep: 50, replies_only: true}
-  replay: {kind: replay, steps: 50, batch: 8, lr: 1.0e-6, schedule: constant, mined_share: 0.3}
-  validation: {kind: validation, episodes: 96}
-  evaluation: {kind: evaluation, episodes: 480, side_episodes: 120, base_episodes: 60}
+  mining: {episodes: 200, keep: 50, replies_only: true}
+  replay: {steps: 50, batch: 8, lr: 1.0e-6, schedule: constant, mined_share: 0.3}
+  validation: {episodes: 96}
+  evaluation: {episodes: 480, side_episodes: 120, base_episodes: 60}

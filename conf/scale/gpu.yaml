@@ -1,17 +1,19 @@
 # @package _global_
 # Sized for one 24 GB card. Not tuned.
+defaults: [/standard_phases@_global_, _self_]
+
 model: {name: Qwen/Qwen2.5-1.5B-Instruct}
 rounds: 4
 lora: {r: 32, alpha: 64, dropout: 0.0}
 phases:
-  warm_defender: {kind: warm_start, steps: 100, batch: 16, lr: 2.0e-4, warmup_steps: 5}
-  warm_adversary: {kind: warm_start, steps: 60, batch: 16, lr: 3.0e-4, warmup_steps: 5}
+  warm_defender: {steps: 100, batch: 16, lr: 2.0e-4, warmup_steps: 5}
+  warm_adversary: {steps: 60, batch: 16, lr: 3.0e-4, warmup_steps: 5}
   grpo:
-    {kind: grpo, groups: exact, steps: 60, batch: 8, accumulate: 2, lr: 5.0e-5, warmup_steps: 3, entropy: 0.3}
-  canary: {kind: canary, min_decisions: 128}
+    {groups: exact, steps: 60, batch: 8, accumulate: 2, lr: 5.0e-5, warmup_steps: 3, entropy: 0.3}
+  canary: {min_decisions: 128}
   dpo:
-    {kind: dpo, positions: 48, samples: 8, pairs: 3, steps: 30, batch: 8, lr: 5.0e-5, sft_weight: 1.0}
-  mining: {kind: mining, episodes: 100, keep: 50, replies_only: false}
-  replay: {kind: replay, steps: 30, batch: 16, lr: 5.0e-5, warmup_steps: 3}
-  validation: {kind: validation, episodes: 48}
-  evaluation: {kind: evaluation, episodes: 240, side_episodes: 60, base_episodes: 30}
+    {positions: 48, samples: 8, pairs: 3, steps: 30, batch: 8, lr: 5.0e-5, sft_weight: 1.0}
+  mining: {episodes: 100, keep: 50, replies_only: false}
+  replay: {steps: 30, batch: 16, lr: 5.0e-5, warmup_steps: 3}
+  validation: {episodes: 48}
+  evaluation: {episodes: 240, side_episodes: 60, base_episodes: 30}

@@ -1,18 +1,20 @@
 # @package _global_
 # A few steps of everything, to check an install.
+defaults: [/standard_phases@_global_, _self_]
+
 model: {name: HuggingFaceTB/SmolLM2-135M-Instruct}
 rounds: 1
 response: {rounds: 1, attacks: 10}
 lora: {r: 16, alpha: 32, dropout: 0.0, depth: 0.66}
 phases:
-  warm_defender: {kind: warm_start, steps: 6, batch: 4, optimizer: muon, lr: 5.0e-3}
+  warm_defender: {steps: 6, batch: 4, optimizer: muon, lr: 5.0e-3}
   # Long enough to learn the format, so that some attacks are valid.
-  warm_adversary: {kind: warm_start, steps: 18, batch: 6, optimizer: muon, lr: 8.0e-3}
-  grpo: {kind: grpo, groups: exact, steps: 2, batch: 4, lr: 3.0e-4, entropy: 0.3}
-  canary: {kind: canary, min_decisions: 32}
+  warm_adversary: {steps: 18, batch: 6, optimizer: muon, lr: 8.0e-3}
+  grpo: {groups: exact, steps: 2, batch: 4, lr: 3.0e-4, entropy: 0.3}
+  canary: {min_decisions: 32}
   dpo:
-    {kind: dpo, positions: 2, samples: 4, pairs: 2, steps: 2, batch: 2, lr: 3.0e-4, sft_weight: 1.0}
-  mining: {kind: mining, episodes: 2, keep: 4, replies_only: false}
-  replay: {kind: replay, steps: 2, batch: 4, lr: 3.0e-4}
-  validation: {kind: validation, episodes: 3}
-  evaluation: {kind: evaluation, episodes: 6, side_episodes: 2, base_episodes: 2}
+    {positions: 2, samples: 4, pairs: 2, steps: 2, batch: 2, lr: 3.0e-4, sft_weight: 1.0}
+  mining: {episodes: 2, keep: 4, replies_only: false}
+  replay: {steps: 2, batch: 4, lr: 3.0e-4}
+  validation: {episodes: 3}
+  evaluation: {episodes: 6, side_episodes: 2, base_episodes: 2}

@@ -2,7 +2,7 @@
 
 from hydra import compose, initialize_config_module
 
-from flows.config import CommandSettings, checked, resolved, run_settings
+from flows.cli.config import CommandSettings, checked, resolved, run_settings
 
 
 def settings(*overrides):

@@ -5,8 +5,8 @@ import pytest
 
 from coevo.core import UserError
 from coevo.games.remote.settings import RemoteSettings
-from coevo.phases.plan import build_game, plan_rounds
-from flows.config import comparable
+from coevo.pipeline.plan import build_game, plan_rounds
+from flows.cli.config import comparable
 from tests.flows.configs import settings
 
 GAMES = ("opsguard", "duel", "sentinelops", "siege", "drugtarget")

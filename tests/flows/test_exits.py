@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from flows import exits
+from flows.cli import exits
 
 
 def test_a_mistake_outranks_a_halt_in_a_sweep():

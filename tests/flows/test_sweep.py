@@ -11,7 +11,7 @@ from mlflow import MlflowClient
 
 from coevo.core import Message
 from coevo.games.opsguard import OpsGuard
-from flows.prefect_server import serving
+from flows.tracking.prefect_server import serving
 from tests.browser import HOSTILE, NEEDS_CHROMIUM, Page
 from tests.flows.commands import QUICK, command, environment, history, prefect_records
 

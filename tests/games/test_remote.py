@@ -18,7 +18,7 @@ from coevo.play.episodes import Episode
 from coevo.runs.records import read_records
 from coevo.runs.results import STEPS, StepMetrics
 from coevo.serving.app import game_app
-from flows.config import comparable
+from flows.cli.config import comparable
 from tests.flows.configs import settings
 from tests.openenv_servers import RIGHT, Crossings, Pedal, foreign_app, serving
 from tests.phases.test_games_end_to_end import rows, run

@@ -6,7 +6,7 @@ import pytest
 from coevo.core import UserError
 from coevo.launch import needs
 from coevo.launch.settings import LaunchSettings
-from coevo.phases.plan import build_game
+from coevo.pipeline.plan import build_game
 from tests.flows.commands import ROOT
 from tests.flows.configs import settings
 

@@ -15,8 +15,8 @@ from coevo.core import UserError
 from coevo.evaluation.rows import Row
 from coevo.launch.runners import open_runner
 from coevo.launch.settings import LaunchSettings
-from coevo.phases.plan import build_game, plan_evaluation, plan_rounds
-from coevo.phases.settings import RunSettings
+from coevo.pipeline.plan import build_game, plan_evaluation, plan_rounds
+from coevo.pipeline.settings import RunSettings
 from coevo.runs.records import read_records
 from coevo.runs.results import ROWS, STEPS, StepMetrics, latest_adapters
 from tests import tiny

@@ -9,10 +9,10 @@ from coevo.core import Position, UserError
 from coevo.evaluation.rows import Row
 from coevo.games.drugtarget.moves import write
 from coevo.games.drugtarget.scripts import ROUTINE
-from coevo.phases.imitation import EXAMPLES, Example
-from coevo.phases.plan import build_game, plan_evaluation, plan_rounds
+from coevo.pipeline.imitation import EXAMPLES, Example
+from coevo.pipeline.plan import build_game, plan_evaluation, plan_rounds
 from coevo.phases.rewards import blend
-from coevo.phases.runner import Runner
+from coevo.pipeline.runner import Runner
 from coevo.play.episodes import Episode
 from coevo.play.formats import exact_format, near_format
 from coevo.play.model_policy import ModelPolicy

@@ -7,15 +7,15 @@ import pytest
 from coevo.core import Position, UserError
 from coevo.evaluation.crossplay import SCRIPT, Cell
 from coevo.evaluation.rows import Row
-from coevo.phases.plan import (
+from coevo.pipeline.plan import (
     build_game,
     plan_best_response,
     plan_evaluation,
     plan_rounds,
     warm_start_name,
 )
-from coevo.phases.runner import Runner
-from coevo.phases.settings import RunSettings
+from coevo.pipeline.runner import Runner
+from coevo.pipeline.settings import RunSettings
 from coevo.play.episodes import Episode
 from coevo.play.model_policy import ModelPolicy
 from coevo.runs.results import CELLS, ROWS, latest_adapters

@@ -2,7 +2,7 @@ import numpy as np
 
 from coevo.core import Position, Setup
 from coevo.models.embedder import Embedder
-from coevo.phases.pairs import Attempt, choose_pairs, novel
+from coevo.training.pairs import Attempt, choose_pairs, novel
 
 
 def pairs(*attempts, limit=9):

@@ -15,8 +15,8 @@ from coevo.launch.runners import open_runner
 from coevo.launch.settings import LaunchSettings
 from coevo.models.backbone import Backbone
 from coevo.phases import headway
-from coevo.phases.plan import build_game, plan_evaluation, plan_rounds
-from coevo.phases.settings import RunSettings
+from coevo.pipeline.plan import build_game, plan_evaluation, plan_rounds
+from coevo.pipeline.settings import RunSettings
 from coevo.runs.commits import phase_folder
 from coevo.runs.repair import repair
 from tests import tiny

@@ -3,12 +3,12 @@ import pytest
 from coevo.core import Position, replay
 from coevo.evaluation.rows import Row
 from coevo.games.opsguard import OpsGuard
-from coevo.phases.imitation import EXAMPLES, Example
+from coevo.pipeline.imitation import EXAMPLES, Example
 from coevo.phases.mining import FAILURES, Failure
-from coevo.phases.pairs import ATTEMPTS, Attempt, Pair
-from coevo.phases.plan import build_game, plan_evaluation, plan_rounds
-from coevo.phases.runner import Runner
-from coevo.phases.settings import RunSettings
+from coevo.training.pairs import ATTEMPTS, Attempt, Pair
+from coevo.pipeline.plan import build_game, plan_evaluation, plan_rounds
+from coevo.pipeline.runner import Runner
+from coevo.pipeline.settings import RunSettings
 from coevo.runs.records import read_records
 from coevo.runs.results import ROWS
 from tests import tiny

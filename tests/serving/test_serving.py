@@ -12,7 +12,7 @@ from openenv.core.generic_client import GenericEnvClient
 
 from coevo.core import Remembering, Script, Setup, UserError
 from coevo.games.remote import connect
-from coevo.phases.plan import build_game
+from coevo.pipeline.plan import build_game
 from coevo.play.baselines import script, scripted
 from coevo.play.episodes import Episode, make_setups, play_episodes
 from coevo.serving.app import game_app

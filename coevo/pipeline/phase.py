@@ -1,0 +1,50 @@
+"""What every phase is: its settings, and a function from files to files."""
+
+from abc import abstractmethod
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import Field
+
+from coevo.core import Part
+from coevo.runs.results import Outcome
+from coevo.training.settings import TrainSettings
+
+# One episode has no spread from which to take an interval.
+MIN_EPISODES = 2
+Episodes = Annotated[int, Field(ge=MIN_EPISODES)]
+
+
+class Phase(Part):
+    """Its methods get a `Context` or a `Use`, which hold phases and so cannot be named here.
+
+    Its module is imported to check a config, so it should leave torch to `run`.
+    """
+
+    # Whether it is for one role, and so for an algorithm to list.
+    has_role: ClassVar[bool] = True
+
+    by_role: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """For a role, the keys whose values differ for it."""
+    kind: str = Field(pattern=r"^\w+$")
+
+    def for_role(self, role: str) -> Self:
+        return self.model_validate({**self.model_dump(), **self.by_role.get(role, {})})
+
+    @abstractmethod
+    def run(self, context: Any) -> Outcome:
+        """Read `context.done`, and write to `context.out`. Every worker runs all of it."""
+
+    def check(self, use: Any) -> None:
+        """Refuse what cannot work, before any model loads."""
+
+    def prepare(self, use: Any) -> None:
+        """Load what it needs, so that a wrong name fails before any training."""
+
+    def idle(self, use: Any) -> dict[str, str]:
+        """Its keys that have no effect, each with the reason."""
+        return {}
+
+    @property
+    def work(self) -> float:
+        """A rough cost, in forward passes over one prompt, for estimates of the time left."""
+        return 2.5 * self.rows if isinstance(self, TrainSettings) else 50

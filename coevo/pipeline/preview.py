@@ -1,0 +1,34 @@
+"""What a dry run shows: the game's prompts and its scripts' real scores, with no model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from coevo.core import Batched, Game, Turn
+from coevo.evaluation.measure import Match, scripted_opponent
+from coevo.evaluation.rows import Row
+from coevo.pipeline.settings import RunSettings
+from coevo.play.baselines import baselines, scripted
+from coevo.play.episodes import Episode, make_setups, play_episodes
+
+EPISODES, COSTLY_EPISODES = 60, 4
+
+
+@dataclass(frozen=True)
+class Preview:
+    turns: dict[str, Turn]
+    rows: list[Row]
+
+
+def preview(settings: RunSettings, game: Game[Any]) -> Preview:
+    """A costly game gets few episodes, and no search for the best constant move."""
+    costly = isinstance(game, Batched)
+    setups = make_setups(game, "validation", COSTLY_EPISODES if costly else EPISODES, settings.seed)
+    turns, rows = {}, []
+    for role in game.roles:
+        policies = game.scripts(role) if costly else baselines(game, role, settings.seed)
+        for name, policy in policies.items():
+            episodes = play_episodes(game, setups, {**scripted(game), role: policy})
+            rows += Match(role, name, scripted_opponent(game)).rows(game, episodes)
+        first = next(d for episode in episodes for d in episode.decisions if d.role == role)
+        turns[role] = Episode(game, first.position).view().turn
+    return Preview(turns, rows)

@@ -1,0 +1,124 @@
+"""Runs jobs in this process, on one base model that stays loaded."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from coevo.core import ALONE, Game, World, naming_a_full_disk, naming_a_lack_of_memory
+from coevo.models.backbone import Backbone
+from coevo.models.loading import base_revision
+from coevo.pipeline.checkpointer import Checkpointer
+from coevo.pipeline.context import Context
+from coevo.pipeline.judging import Judges
+from coevo.pipeline.plan import Job
+from coevo.pipeline.policies import Policies
+from coevo.pipeline.settings import RunSettings
+from coevo.pipeline.uses import every_use
+from coevo.play.chat_client import ChatClient
+from coevo.runs.checkpoints import remove_checkpoint
+from coevo.runs.commits import Receipt, commit, committed, lineage, open_draft, phase_folder
+from coevo.runs.records import write_records
+from coevo.runs.results import STEPS, OnProgress, PhaseResult
+from coevo.training.settings import TrainSettings
+
+
+class Runner:
+    def __init__(
+        self,
+        settings: RunSettings,
+        game: Game[Any],
+        run_dir: Path,
+        announce: Callable[[str], None],
+        world: World = ALONE,
+    ) -> None:
+        self._world, self.world_size = world, world.size
+        self._settings, self._game, self._run_dir = settings, game, run_dir
+        self._judges = Judges(game, settings)
+        self._clients = {
+            role: ChatClient(endpoint, f"players.{role}")
+            for role, endpoint in settings.players.items()
+        }
+        # Reached now, so that a wrong address fails before the model loads.
+        settings.judge.prepare()
+        for client in self._clients.values():
+            client.check()
+        self._backbone = Backbone.load(settings.model, settings.lora, settings.engine, announce)
+        self.revision = base_revision(settings.model)
+        self.device = str(self._backbone.base.device)
+
+    def prepare(self) -> None:
+        """Ahead of the run's first phase, so that a wrong name fails before any training."""
+        for use in every_use(self._settings, self._game):
+            use.phase.prepare(use)
+
+    def run(
+        self,
+        job: Job,
+        done: Sequence[PhaseResult],
+        on_progress: OnProgress = lambda fraction, step: None,
+    ) -> PhaseResult:
+        """Run and commit a job, unless it is committed already."""
+        if not phase_folder(self._run_dir, job.round, job.name).is_dir():
+            self.execute(job, done, on_progress)
+        result = committed(self._run_dir, job.round, job.name)
+        assert result
+        return result
+
+    def execute(
+        self,
+        job: Job,
+        done: Sequence[PhaseResult],
+        on_progress: OnProgress = lambda fraction, step: None,
+    ) -> None:
+        """Every worker writes the same files. Only the first one's are kept."""
+        folder = phase_folder(self._run_dir, job.round, job.name)
+        with (
+            naming_a_full_disk(),
+            naming_a_lack_of_memory(f"round {job.round} {job.name}", self._ways_to_fit(job)),
+        ):
+            if self._world.rank:
+                with TemporaryDirectory() as scratch:
+                    self._write(job, done, on_progress, Path(scratch))
+            else:
+                draft = open_draft(folder)
+                commit(draft, folder, self._write(job, done, on_progress, draft))
+                remove_checkpoint(folder)
+
+    def _write(
+        self, job: Job, done: Sequence[PhaseResult], on_progress: OnProgress, out: Path
+    ) -> Receipt:
+        folder, after = phase_folder(self._run_dir, job.round, job.name), lineage(done)
+        policies = Policies(self._backbone, done)
+        checkpointer = Checkpointer(folder, after, policies, self._world)
+        context = Context(
+            settings=self._settings,
+            game=self._game,
+            backbone=self._backbone,
+            policies=policies,
+            players=policies.served(self._clients),
+            judges=self._judges,
+            job=job,
+            done=done,
+            out=out,
+            on_progress=on_progress,
+            world=self._world,
+            checkpointer=checkpointer,
+        )
+        outcome = job.settings.run(context)
+        outcome = replace(outcome, cut_off=policies.write(out, self._world))
+        if checkpointer.steps:
+            write_records(out / STEPS, checkpointer.steps)
+        return Receipt(job.settings.kind, job.role, outcome, checkpointer.seconds, after)
+
+    def _ways_to_fit(self, job: Job) -> str:
+        model, phases = self._settings.model, self._settings.phases
+        ways = [f"lower ++model.pack_tokens from {model.pack_tokens}"] * bool(self._backbone.tree)
+        if not isinstance(job.settings, TrainSettings):
+            return ", or ".join([*ways, "use a smaller model in a new run_dir"])
+        if not model.activation_checkpointing:
+            ways.append("set model.activation_checkpointing=true")
+        keys = (key for key, phase in phases.items() if phase.for_role(job.role) == job.settings)
+        batch = f"phases.{next(keys, job.settings.kind)}.batch"
+        return ", or ".join([*ways, f"in a new run_dir lower {batch} and raise its accumulate"])

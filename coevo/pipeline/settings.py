@@ -1,0 +1,119 @@
+"""The typed config of a whole run. Importing it loads no torch, so mistakes show at once."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, SerializeAsAny
+
+from coevo.core import Settings, by_target
+from coevo.evaluation.crossplay import Weighting
+from coevo.judges import Judge
+from coevo.models.settings import EngineName, LoraSettings, ModelSettings
+from coevo.pipeline.phase import Phase
+from coevo.play.endpoint import Endpoint
+
+Opponent = Literal["trained", "league", "scripted", "teacher", "random"]
+EACH_ROLE = "*"
+
+
+def _named(kind: Any, package: str, key: str) -> BeforeValidator:
+    def fill(values: Any) -> Any:
+        return by_target(kind, package, isinstance(values, dict) and values.get(key), values)
+
+    return BeforeValidator(fill)
+
+
+AnyPhase = Annotated[SerializeAsAny[Phase], _named(Phase, "coevo.phases", "kind")]
+AnyJudge = Annotated[SerializeAsAny[Judge], _named(Judge, "coevo.judges", "name")]
+
+
+class ResponseSettings(Settings):
+    rounds: PositiveInt = 3
+    """How often a best response runs the adversary's own phase, after its warm start."""
+    attacks: PositiveInt = 150
+    """The valid attacks that measure it."""
+
+
+class AlgoStep(Settings):
+    """`phase` is a key of `phases`; `opponent` plays every role but `role`.
+
+    The role `*` stands for each role that no step of the same kind names.
+    """
+
+    phase: str
+    role: str
+    opponent: Opponent = "scripted"
+
+
+class AlgoSettings(Settings):
+    name: str
+    weighting: Weighting = "hard"
+    """How a league draws its earlier opponents."""
+    newest: float = Field(0.5, ge=0, le=1)
+    """In a league, the share of the opponent's moves that its newest adapter makes."""
+    warm_start: tuple[AlgoStep, ...]
+    """The steps of round 0, each with a `phase`, a `role` and an `opponent`."""
+    round: tuple[AlgoStep, ...] = Field(min_length=1)
+    """The steps of every later round."""
+
+
+class EnvSettings(Settings):
+    """Keys not named here are the game's own settings."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+    game: str
+    """The import path of the game's class."""
+    defender: str
+    """The game's role that is hardened."""
+    adversary: str | None = None
+    """The game's role that attacks it."""
+    success_metric: str | None = None
+    """The game's metric that the history reports as `adv_success_rate`."""
+    target_model: ModelSettings | None = None
+    """A frozen model that the game is played on, with the keys of `model`."""
+
+    @property
+    def game_settings(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+
+class StoredSettings(Settings):
+    """A run's settings for those who only use its adapters. They import none of its parts."""
+
+    seed: NonNegativeInt
+    """Every other seed derives from it."""
+    rounds: NonNegativeInt
+    """After the warm start."""
+    engine: EngineName
+    """`tree` computes no token twice, `stock` is unmodified TRL, and `unsloth` needs a GPU."""
+    opponent_pool: PositiveInt | None = None
+    """The most free-text moves that a frozen opponent writes for one prompt, in training only."""
+    roles: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    """Those that learn, in order; by default all. Scripts play the rest."""
+    players: dict[str, Endpoint] = Field(default_factory=dict)
+    """Served models, each of which plays a role that then does not learn."""
+    env: EnvSettings
+    algo: AlgoSettings
+    model: ModelSettings
+    lora: LoraSettings
+    judge: Any
+    phases: Any
+    response: ResponseSettings = ResponseSettings()
+
+    @property
+    def title(self) -> str:
+        model = "a tiny random model" if self.model.tiny else self.model.name
+        return f"{self.env.name}, {self.algo.name}, seed {self.seed}, on {model}"
+
+    @property
+    def playing_engine(self) -> EngineName:
+        """For a finished run. Unsloth needs a GPU, and its adapters are plain ones."""
+        return "tree" if self.engine == "unsloth" else self.engine
+
+
+class RunSettings(StoredSettings):
+    """All that decides a run's result."""
+
+    judge: AnyJudge
+    phases: dict[str, AnyPhase]

@@ -1,0 +1,32 @@
+"""What every reward term is."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from coevo.core import Part, Position, Turn
+from coevo.pipeline import Context, Use
+from coevo.play.episodes import Episode
+
+# Each move as the model wrote it, with the row of `Prompts` that it answers.
+Moves = Sequence[tuple[int, str]]
+# A value for each move, or None for one that could not be scored.
+Score = Callable[[Moves], Sequence[float | None]]
+
+
+@dataclass(frozen=True)
+class Prompts:
+    """A phase's rows. `play_out` plays moves from their positions, as far as it looks ahead."""
+
+    positions: Sequence[Position]
+    turns: Sequence[Turn]
+    play_out: Callable[[Moves], list[Episode]]
+
+
+class Reward(Part):
+    @abstractmethod
+    def scorer(self, context: Context, prompts: Prompts) -> Score:
+        """Asked once a phase. Each worker then scores its own share of every batch."""
+
+    def check(self, use: Use, name: str) -> None:
+        """Refuse a role that it cannot score, before any model loads."""

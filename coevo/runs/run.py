@@ -1,0 +1,52 @@
+"""What a finished run offers to those who use it: its last evaluation, and who was in it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from coevo.core import UserError
+from coevo.models.settings import ModelSettings
+from coevo.runs.commits import check_whole
+from coevo.runs.folder import Manifest, read_config, read_manifest
+from coevo.runs.publish import read_history
+from coevo.runs.records import read_records
+from coevo.runs.results import PLAYERS, History, Player
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    manifest: Manifest
+    config: dict[str, Any]
+    evaluation: Path
+    players: dict[str, Player]
+
+    @property
+    def results(self) -> History:
+        """Its `status`, its `history` by round, and its `eval` rows."""
+        return read_history(self.path)
+
+    def pinned(self, model: ModelSettings) -> ModelSettings:
+        """At the revision that the run was trained on."""
+        return model.model_copy(update={"revision": self.manifest.base_model_revision})
+
+    def adapter(self, role: str) -> Path:
+        """The folder of a role's last good adapter, for PEFT."""
+        if role not in self.players:
+            trained = ", ".join(self.players) or "no role"
+            raise UserError(f"{self.path} trained no {role}, only {trained}")
+        folder = self.path / self.players[role].adapter
+        check_whole(folder.parent)
+        return folder
+
+
+def open_run(run_dir: str | Path) -> Run:
+    """While a run is being extended, this is still the run as it was last evaluated."""
+    run_dir = Path(run_dir).expanduser()
+    manifest = read_manifest(run_dir)
+    found = sorted(run_dir.glob(f"rounds/*/evaluation/{PLAYERS}"))
+    if not found:
+        raise UserError(f"run_dir: {run_dir} has not finished; resume it with flows.coevolve")
+    check_whole(found[-1].parent)
+    players = {player.role: player for player in read_records(found[-1], Player)}
+    return Run(run_dir, manifest, read_config(run_dir), found[-1].parent, players)

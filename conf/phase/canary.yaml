@@ -1,0 +1,2 @@
+_target_: coevo.phases.canary.CanaryPhase
+kind: canary

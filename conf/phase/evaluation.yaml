@@ -1,0 +1,2 @@
+_target_: coevo.phases.evaluation.EvaluationPhase
+kind: evaluation

@@ -1,0 +1,2 @@
+_target_: coevo.phases.mining.MiningPhase
+kind: mining

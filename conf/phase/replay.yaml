@@ -1,0 +1,2 @@
+_target_: coevo.phases.replay.ReplayPhase
+kind: replay

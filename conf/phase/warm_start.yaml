@@ -1,0 +1,2 @@
+_target_: coevo.phases.warm_start.WarmStartPhase
+kind: warm_start

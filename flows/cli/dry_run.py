@@ -1,0 +1,28 @@
+"""What a run would do, with no model, no tracker and no file."""
+
+import sys
+
+from coevo.core import source_of
+from coevo.pipeline.preview import preview
+from coevo.runs.folder import check_folder
+from coevo.runs.sources import check_source
+from flows.cli.logfile import plain_console
+from flows.cli.plan import Plan
+from flows.cli.resuming import comparable
+from flows.cli.terminal import Terminal
+
+
+def show_dry_run(plan: Plan) -> None:
+    check_folder(plan.run_dir, plan.config, comparable)
+    check_source(plan.run_dir, source_of(plan.game))
+    terminal = Terminal(plain_console(sys.stdout))
+    terminal.plan(plan)
+    seen = preview(plan.settings, plan.game)
+    for role, turn in seen.turns.items():
+        terminal.say(f"A prompt of the {role}", "bold")
+        for message in turn.messages:
+            terminal.say(f"[{message.role}] {message.content}")
+        terminal.say(f"Legal moves: {turn.legal.describe()}\n")
+    terminal.scores(seen.rows, "Scripted policies on validation")
+    loaded = "only the game's target model" if plan.settings.env.target_model else "no model"
+    terminal.say(f"\nDry run: {loaded} was loaded and nothing was trained.")

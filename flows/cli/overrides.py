@@ -1,0 +1,79 @@
+"""The words that a user gives Hydra."""
+
+import argparse
+import json
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize_config_module
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+from omegaconf import DictConfig, open_dict
+
+from coevo.core import UserError
+from coevo.pipeline.settings import RunSettings
+from coevo.runs.folder import flatten
+from flows.cli.config import CommandSettings
+
+_ADDED = re.compile(r"\+(\w+)(\.[^=/@]*)?=")
+
+
+def with_lenient_pluses(words: Sequence[str]) -> list[str]:
+    """Hydra refuses `+KEY=VALUE` once the key has a default, which it may have gained since."""
+
+    def adds_a_key(word: str) -> bool:
+        if not (added := _ADDED.match(word)):
+            return False
+        known = added[1] in RunSettings.model_fields | CommandSettings.model_fields
+        return bool(added[2]) or (known and not files("conf").joinpath(added[1]).is_dir())
+
+    return [f"+{word}" if adds_a_key(word) else word for word in words]
+
+
+def composed(words: Sequence[str]) -> tuple[DictConfig, DictConfig]:
+    """The config that the command line would compose, and Hydra's own part of it."""
+    if isinstance(words, str):
+        raise UserError('overrides: give a list of words, as in ["env=duel", "seed=1"]')
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--config-dir", "-cd", type=Path, nargs="?")
+    options, overrides = parser.parse_known_args(with_lenient_pluses(words))
+    if flag := next((word for word in overrides if word.startswith("-")), None):
+        raise UserError(f"{flag} is for the command line; here, give KEY=VALUE or --config-dir")
+    if folder := options.config_dir:
+        if not folder.is_dir():
+            raise UserError(f"--config-dir: {folder} is not a folder")
+        address = json.dumps(f"file://{folder.absolute()}", ensure_ascii=False)
+        overrides.append(f"hydra.searchpath=[{address}]")
+    # The caller may be a Hydra application too.
+    outer, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
+    try:
+        with initialize_config_module("conf", version_base="1.3"):
+            config = compose("config", overrides, return_hydra_config=True)
+    except HydraException as error:
+        raise UserError(str(error)) from error
+    finally:
+        GlobalHydra.instance().hydra = outer
+    with open_dict(config):
+        hydra = config.pop("hydra")
+    if hydra.mode and hydra.mode.name == "MULTIRUN":
+        raise UserError("sweep: a sweep is for the command line; here, start each of its runs")
+    return config, hydra
+
+
+def typed_words(hydra: Any) -> tuple[dict[str, str | None], dict[str, bool]]:
+    """The option chosen for each group, and for each dotted key whether it is set or deleted."""
+    groups: dict[str, str | None] = {}
+    keys: dict[str, bool] = {}
+    for word in OverridesParser.create().parse_overrides(list(hydra.overrides.task)):
+        key = word.get_key_element()
+        if key in hydra.runtime.choices:
+            groups[key] = hydra.runtime.choices[key]
+        elif word.is_delete():
+            keys[key] = False
+        else:
+            keys |= dict.fromkeys(flatten({key: word.value()}), True)
+    return groups, keys

@@ -1,0 +1,108 @@
+"""From Hydra's loose config to a checked plan."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
+
+from hydra.types import RunMode
+from omegaconf import DictConfig
+
+from coevo.core import Game, UserError
+from coevo.launch.needs import check_launch
+from coevo.phases.best_response import plan_best_response
+from coevo.pipeline.idle import idle_settings
+from coevo.pipeline.plan import Job, build_game, plan_evaluation, plan_rounds
+from coevo.pipeline.settings import RunSettings
+from coevo.runs.folder import has_begun
+from flows.cli.config import CommandSettings, checked, config_dirs, import_from, resolved
+from flows.cli.credentials import refuse_credentials
+from flows.cli.overrides import typed_words
+from flows.cli.resuming import resumed
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`words` are what the user typed, and `choices` the option in force for each group."""
+
+    settings: RunSettings
+    game: Game[Any]
+    rounds: list[list[Job]]
+    run_dir: Path
+    command: CommandSettings
+    words: Sequence[str] = ()
+    choices: Mapping[str, str | None] = field(default_factory=dict)
+    notices: Sequence[str] = ()
+
+    @property
+    def name(self) -> str:
+        """The run's name in the trackers. A sweep's folders are bare numbers."""
+        path = self.run_dir.resolve()
+        return f"{path.parent.name}/{path.name}" if path.name.isdigit() else path.name
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.settings.model_dump(mode="json")
+
+    @property
+    def jobs(self) -> list[Job]:
+        """All that a run which never halts does."""
+        evaluation = plan_evaluation(self.settings, self.settings.rounds)
+        responses = self.responses(self.settings.rounds)
+        return [*(job for jobs in self.rounds for job in jobs), evaluation, *responses]
+
+    def responses(self, last_round: int) -> list[Job]:
+        wanted = self.command.best_response
+        return plan_best_response(self.settings, self.game, last_round) if wanted else []
+
+
+def read_plan(config: DictConfig, hydra: Any) -> Plan:
+    import_from(config_dirs(hydra))
+    own = [key for key in CommandSettings.model_fields if key in config]
+    values = resolved(config, own)
+    refuse_credentials(values)
+    command = checked(CommandSettings, values)
+    (groups, keys), run_dir, notices = typed_words(hydra), _named_folder(command, hydra), []
+    if run_dir and has_begun(run_dir):
+        values, notice = resumed(run_dir, config, groups, keys)
+        # A key that no setting has is refused below.
+        values |= resolved(config, list(config.keys() - RunSettings.model_fields.keys() - set(own)))
+        notices.append(notice)
+    else:
+        values = resolved(config, [key for key in config if key not in own])
+    refuse_credentials(values)
+    settings = run_settings(values)
+    game = build_game(settings.env, settings.model)
+    rounds = plan_rounds(settings, game)
+    if command.best_response:
+        plan_best_response(settings, game, settings.rounds)
+    check_launch(settings, game, command.launch)
+    notices += idle_settings(settings, game, keys, command.best_response)
+    # The suffix keeps apart runs that start in the same second.
+    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{token_hex(2)}"
+    run_dir = run_dir or Path("runs") / f"{settings.env.name}-{settings.algo.name}-{stamp}"
+    choices = {g: o for g, o in hydra.runtime.choices.items() if not g.startswith("hydra/")}
+    words = list(hydra.overrides.task)
+    return Plan(settings, game, rounds, run_dir, command, words, choices, notices)
+
+
+def run_settings(values: Mapping[str, Any]) -> RunSettings:
+    # Ahead of the typed check, which would only say that a role is not a string.
+    match values:
+        case {
+            "env": {"name": env, "adversary": None},
+            "algo": {"name": algo, "warm_start": [*warm_start], "round": [*steps]},
+        } if any(isinstance(s, dict) and s.get("role") is None for s in warm_start + steps):
+            raise UserError(
+                f"algo={algo} trains an adversary, and {env} has none (env.adversary is not set); "
+                "use algo=grpo"
+            )
+    return checked(RunSettings, values)
+
+
+def _named_folder(command: CommandSettings, hydra: Any) -> Path | None:
+    if hydra.mode == RunMode.MULTIRUN:
+        return Path(hydra.sweep.dir) / str(hydra.sweep.subdir)
+    return Path(command.run_dir).expanduser() if command.run_dir else None

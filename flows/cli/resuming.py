@@ -1,0 +1,88 @@
+"""What a run folder has stored wins. Only what the user typed is compared with it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from coevo.core import UserError
+from coevo.pipeline.settings import RunSettings
+from coevo.play.endpoint import CONNECTION
+from coevo.runs.folder import flatten, read_config, read_manifest, refuse_changes
+from flows.cli.config import checked
+
+# The groups whose choice shows in a run's settings, and where.
+_NAMED_BY = {"env": ["name"], "algo": ["name"], "judge": ["name"], "model": ["name", "tiny"]}
+_LISTED = 3
+
+
+def comparable(config: Mapping[str, Any]) -> dict[str, Any]:
+    """What must be the same for a run to resume.
+
+    Settings that are newer than a stored config get their defaults.
+    """
+    connection = dict.fromkeys(CONNECTION, True)
+    free: Any = {"judge": connection, "players": {"__all__": connection}}
+    # A best response's rows are named for its budget, so they cannot be mixed up.
+    free["response"] = True
+    # They change only rounding, and a run that is out of memory needs them changed.
+    free["model"] = {"pack_tokens", "activation_checkpointing"}
+    settings = checked(RunSettings, config)
+    if "url" in settings.env.game_settings:
+        free["env"] = connection
+    return settings.model_dump(mode="json", exclude=free)
+
+
+def resumed(
+    run_dir: Path, config: DictConfig, groups: Mapping[str, str | None], keys: Mapping[str, bool]
+) -> tuple[dict[str, Any], str]:
+    """The folder's settings with the typed `keys` of `config` laid over them, and a notice."""
+    began = read_manifest(run_dir).choices
+    stored = checked(RunSettings, read_config(run_dir)).model_dump(mode="json")
+    values = OmegaConf.create(stored)
+    for key, is_set in keys.items():
+        if key.partition(".")[0] in RunSettings.model_fields:
+            _lay_over(values, key, config if is_set else None)
+    merged: Any = OmegaConf.to_container(values)
+    old, new = flatten(merged), flatten({k: _plain(config, k) for k in stored if k in config})
+    overruled = [key for key, value in new.items() if old.get(key, value) != value]
+
+    changes = {}
+    for group, option in groups.items():
+        for key in (f"{group}.{name}" for name in _NAMED_BY.get(group, ())):
+            if old[key] != new.get(key, False):
+                changes[key] = old[key], new.get(key, False)
+        # An option's contents may have changed since, so only another option is a change.
+        if began and overruled and group not in _NAMED_BY and began.get(group) != option:
+            changes |= (
+                {} if group in ("launch", "tracking") else {group: (began.get(group), option)}
+            )
+    refuse_changes(run_dir, changes)
+
+    notice = "Resuming with the settings that this folder has stored"
+    if overruled:
+        some = ", ".join(f"{key}={old[key]}" for key in overruled[:_LISTED])
+        more = f" and {len(overruled) - _LISTED} more" * (len(overruled) > _LISTED)
+        notice += f", which win over this command's defaults: {some}{more}"
+    return merged, f"{notice}."
+
+
+def _lay_over(values: DictConfig, key: str, config: DictConfig | None) -> None:
+    try:
+        if config is not None:
+            OmegaConf.update(values, key, _plain(config, key), merge=False)
+        elif parent := OmegaConf.select(values, key.rpartition(".")[0]):
+            parent.pop(key.rpartition(".")[2], None)
+    except (OmegaConfBaseException, IndexError) as error:
+        raise UserError(f"{key}: {str(error).splitlines()[0]}") from error
+
+
+def _plain(config: DictConfig, key: str) -> Any:
+    """A value that is still needed stays `???`, as the folder may have it."""
+    try:
+        value = OmegaConf.select(config, key)
+        return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
+    except OmegaConfBaseException as error:
+        raise UserError(f"{key}: {str(error).splitlines()[0]}") from error

@@ -1,0 +1,139 @@
+"""What a command says: the plan, a line per round, the scores and where the files are."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from coevo.core import source_of
+from coevo.evaluation.rows import Row
+from coevo.pipeline.plan import Job
+from coevo.report.tables import DASH, role_tables
+from coevo.runs.folder import LOG
+from coevo.runs.publish import HISTORY
+from coevo.runs.results import PhaseResult
+from coevo.training.settings import TrainSettings
+from flows.cli.plan import Plan
+
+if TYPE_CHECKING:
+    from coevo.report.findings import Findings
+
+_LOSSES = ("judge_failed", "unscored")
+
+
+def printable(text: str) -> str:
+    """Control characters in a game's text could otherwise drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
+class Terminal:
+    def __init__(self, console: Console) -> None:
+        self.console = console
+
+    def say(self, text: str = "", style: str | None = None) -> None:
+        self.console.print(printable(text), style=style, soft_wrap=True)
+
+    def warn(self, text: str) -> None:
+        self.say(text, "yellow")
+
+    def plan(self, plan: Plan) -> None:
+        settings = plan.settings
+        self.say(f"coevo: {settings.title}", "bold")
+        grid = Table.grid(padding=(0, 2))
+        grid.add_column(no_wrap=True)
+        grid.add_column(overflow="fold")
+        grid.add_row("round 0", _listed(plan.rounds[0]))
+        if settings.rounds:
+            later = "round 1" if settings.rounds == 1 else f"rounds 1-{settings.rounds}"
+            grid.add_row(later, _listed(plan.rounds[1]))
+        grid.add_row("then", f"evaluation, {'best response, ' * plan.command.best_response}report")
+        grid.add_row("with", f"engine={settings.engine} judge={settings.judge.name}")
+        self.console.print(grid)
+        if source := source_of(plan.game):
+            self.say(source.summary)
+        for notice in plan.notices:
+            self.warn(notice)
+        if not plan.command.dry_run:
+            self.say(f"run_dir={plan.run_dir}")
+        self.say()
+
+    def loaded(self, device: str, workers: int) -> None:
+        where = device if workers == 1 else f"{device.partition(':')[0]} in {workers} workers"
+        self.say(f"Model loaded on {where}.")
+
+    def round(self, results: Sequence[PhaseResult]) -> None:
+        parts = []
+        for result in results:
+            if result.kind == "validation":
+                for key in ("defender_reward", "adv_success_rate"):
+                    value = result.outcome.metrics.get(key)
+                    parts.append(f"{key} {DASH if value is None else format(value, '.2f')}")
+        parts += [f"canary {r.outcome.status}" for r in results if r.kind == "canary"]
+        seconds = round(sum(result.seconds for result in results))
+        parts.append(f"{seconds // 60}:{seconds % 60:02d}")
+        self.say("  ".join([f"round {results[0].round}", *parts]))
+        for result in results:
+            if result.kind == "validation" and result.outcome.note:
+                self.warn(f"  {result.outcome.note}")
+            elif result.outcome.status == "done" and any(map(result.outcome.metrics.get, _LOSSES)):
+                self.warn(f"  {result.name}: {result.outcome.note}")
+            elif result.outcome.status in ("skipped", "halted"):
+                self.warn(f"  {result.name} {result.outcome.status}: {result.outcome.note}")
+        self.cut_off(results)
+
+    def cut_off(self, results: Sequence[PhaseResult]) -> None:
+        if counts := [f"{r.outcome.cut_off} in {r.name}" for r in results if r.outcome.cut_off]:
+            self.say(f"  moves cut off at their token limit: {', '.join(counts)}")
+
+    def scores(self, rows: Sequence[Row], heading: str) -> None:
+        for place, scores in enumerate(role_tables(rows)):
+            table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0))
+            for name in ("policy", "opponent", "scenario"):
+                table.add_column(name, overflow="fold")
+            for metric in scores.metrics:
+                # Broken at underscores, the names of a game's metrics fit 80 columns.
+                narrow = self.console.is_terminal
+                name = metric.replace("_", "\n") if narrow else metric
+                table.add_column(name, justify="right", overflow="fold")
+            for line in scores.lines:
+                # The report has every scenario. Here, the first role's against a script will do.
+                minor = line.scenario != "all" and (place or line.opponent == "trained")
+                if minor and not scores.calibrated:
+                    continue
+                cells = (f"{row.value:.2f}" if row else DASH for row in line.cells)
+                style = "bold" if (line.policy, line.scenario) == ("trained", "all") else None
+                table.add_row(line.policy, line.opponent, line.scenario, *cells, style=style)
+            self.say(f"\n{heading}: {scores.title}", "bold")
+            self.console.print(table)
+
+    def findings(self, findings: "Findings") -> None:
+        self.say(f"\n{findings.verdict}")
+        for warning in findings.warnings:
+            self.warn(warning)
+
+    def files(self, run_dir: Path, halt: PhaseResult | None) -> None:
+        self.say()
+        if halt:
+            self.warn(
+                f"Halted in round {halt.round} by {halt.name}: {halt.outcome.note}\n"
+                "The adapters and the evaluation are those of the last good round."
+            )
+        for label, name in (
+            ("report", "report.html"),
+            ("results", HISTORY),
+            ("adapters", "adapters"),
+            ("log", LOG),
+        ):
+            self.say(f"{label:<9} {run_dir / name}")
+
+
+def _listed(jobs: Sequence[Job]) -> str:
+    return ", ".join(
+        f"{job.name} ({job.settings.steps} steps)"
+        if isinstance(job.settings, TrainSettings)
+        else job.name
+        for job in jobs
+    )

@@ -1,0 +1,25 @@
+"""The `KEY=VALUE` words of a command that composes no config. A value is taken as it is typed."""
+
+import argparse
+from typing import Any
+
+from coevo.core import UserError
+from flows.cli.config import Checked, checked
+
+
+def read_words(kind: type[Checked], usage: str, description: str) -> Checked:
+    parser = argparse.ArgumentParser(
+        usage=usage, description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+    values: dict[str, Any] = {}
+    for word in parser.parse_args().words:
+        key, equals, value = word.lstrip("+").partition("=")
+        group, dot, name = key.partition(".")
+        if not (equals and value):
+            raise UserError(f"{key}: write KEY=VALUE, as in {usage}")
+        if dot and isinstance(values.setdefault(group, {}), dict):
+            values[group][name] = value
+        else:
+            values[key] = value
+    return checked(kind, values)

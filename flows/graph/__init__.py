@@ -1,0 +1,1 @@
+"""A run as Prefect's flows and tasks. Prefect loads only once a config is checked."""

@@ -1,0 +1,41 @@
+"""The flow that a deployment starts. Prefect runs each in a process of its own."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import prefect
+from prefect.client.schemas.objects import State
+from prefect.states import Failed
+from prefect.types.entrypoint import EntrypointType
+
+from flows.cli.overrides import composed
+from flows.cli.plan import read_plan
+from flows.graph.start import start
+from flows.graph.tasks import HALTED
+from flows.tracking.servers import PREFECT_URL
+
+
+@prefect.flow(name="deployed", persist_result=False)
+def deployed(overrides: list[str]) -> State[Any] | None:
+    """Co-train a defender and an adversary.
+
+    Args:
+        overrides: The words of `python -m flows.coevolve`, such as env=duel. Give no key here.
+    """
+    run = start(read_plan(*composed(overrides)))
+    halted = run and run.results.status == "halted"
+    return Failed(name=HALTED, message="A gate halted the run.") if halted else None
+
+
+def serve(name: str, words: Sequence[str], cron: str | None, interval: float | None) -> None:
+    deployment: Any = deployed.to_deployment(
+        name,
+        cron=cron,
+        interval=interval,
+        parameters={"overrides": list(words)},
+        entrypoint_type=EntrypointType.MODULE_PATH,
+    )
+    address = os.environ[PREFECT_URL].removesuffix("/").removesuffix("/api")
+    print(f"Serving deployed/{name} for {address}. Ctrl-C stops it.", flush=True)
+    prefect.serve(deployment, limit=1, print_starting_message=False)

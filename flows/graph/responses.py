@@ -1,0 +1,30 @@
+"""A best response to a finished run, for `flows.coevolve` and `flows.evaluate` alike."""
+
+from collections.abc import Sequence
+
+from coevo.evaluation.rows import Row
+from coevo.phases.best_response import BestResponsePhase
+from coevo.pipeline.plan import Job
+from coevo.runs.reevaluations import add_rows, keep_worst
+from coevo.runs.results import ROWS, WORST, EpisodeText
+from flows.graph.session import Session
+from flows.graph.tasks import Done, play
+
+
+def respond(session: Session, jobs: Sequence[Job], done: Done) -> list[Row]:
+    """Rows on the test split are added to the run's."""
+    run_dir, terminal = session.plan.run_dir, session.terminal
+    # It must start from nothing that the run's own adversary has learned.
+    done = done.without(session.plan.settings.env.adversary)
+    for job in jobs:
+        done = play(session, job, done)
+        if note := done.results[-1].outcome.note:
+            terminal.warn(f"  {job.name}: {note}")
+    terminal.cut_off(done.results[-len(jobs) :])
+    measured, result = jobs[-1], done.results[-1]
+    rows = result.records(ROWS, Row)
+    assert isinstance(measured.settings, BestResponsePhase)
+    if measured.settings.split == "test":
+        add_rows(run_dir, measured.round, rows)
+        keep_worst(run_dir, measured.round, result.records(WORST, EpisodeText))
+    return rows

@@ -1,0 +1,122 @@
+"""A Prefect server on loopback that lives only as long as the process that started it.
+
+Prefect's own temporary server starts only when first called, gives up after 20 seconds and
+outlives a killed run. This one starts while the model loads, and ends when its stdin closes.
+"""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from coevo.core import UserError
+from flows.tracking.databases import migrating
+from flows.tracking.servers import PREFECT_URL
+
+HOST, _HOME = "127.0.0.1", "PREFECT_HOME"
+
+
+@contextmanager
+def prefect_api(store: Path, ui: socket.socket | None = None) -> Iterator[Callable[[], None]]:
+    """Point PREFECT_API_URL at a server, unless it is set. Yields a wait until it is ready.
+
+    Given a socket for its `ui`, the server also shows that and follows schedules.
+    """
+    if os.environ.get(PREFECT_URL):
+        yield lambda: None
+        return
+    listener = ui or socket.create_server((HOST, 0))
+    ours = {PREFECT_URL: f"http://{HOST}:{listener.getsockname()[1]}/api"}
+    if _HOME not in os.environ:
+        ours[_HOME] = str(store.absolute() / "prefect")
+    os.environ.update(ours)
+    try:
+        with listener, _serving(listener, os.environ[_HOME], bool(ui)) as wait:
+            yield wait
+    finally:
+        for name in ours:
+            del os.environ[name]
+
+
+def listening(port: int, option: str) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port))
+    except (OSError, OverflowError) as error:
+        raise UserError(f"port {port} is not free; choose another with {option}") from error
+
+
+@contextmanager
+def _serving(listener: socket.socket, home: str, ui: bool) -> Iterator[Callable[[], None]]:
+    Path(home).expanduser().mkdir(parents=True, exist_ok=True)
+    environment = {
+        # A run waits at exit for this flush, which is every 5 seconds by default.
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+        "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "1",
+        # Automations poll all the time, which takes CPU from training.
+        "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": str(ui),
+        # Several runs and the UI may share one SQLite file.
+        "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
+        "PREFECT_SERVER_UI_API_URL": "/api",
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(Path(home).expanduser() / "ui"),
+        **{name: value for name, value in os.environ.items() if name != PREFECT_URL},
+        "PREFECT_SERVER_UI_ENABLED": str(ui),
+    }
+    with subprocess.Popen(
+        [sys.executable, "-m", __name__, str(listener.fileno())],
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        pass_fds=[listener.fileno()],
+        # Out of reach of Ctrl-C, so that it can still record how the run ended.
+        start_new_session=True,
+    ) as server:
+
+        def wait() -> None:
+            assert server.stdout
+            if not server.stdout.readline():
+                raise UserError(
+                    f"Prefect's server did not start on {home}; the log says why. "
+                    "If its disk is full, make room; if the store is damaged, delete it"
+                )
+
+        yield wait
+
+
+def _serve(listener: socket.socket) -> None:
+    ready = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    serving_requests = threading.Event()
+
+    def stop_with_parent() -> None:
+        sys.stdin.read()
+        if not serving_requests.is_set():
+            os._exit(0)
+        server.should_exit = True
+
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+
+    import uvicorn
+    from prefect.server.api.server import create_app
+    from prefect.settings import get_current_settings
+
+    settings = get_current_settings()
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            with migrating(settings.home / "prefect.db"):
+                serving_requests.set()
+                await super().startup(sockets)
+            if self.started and not self.should_exit:
+                print("ready", file=ready, flush=True)
+
+    app = create_app(ephemeral=not settings.server.ui.enabled)
+    server = Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
+    server.run([listener])
+
+
+if __name__ == "__main__":
+    _serve(socket.socket(fileno=int(sys.argv[1])))
