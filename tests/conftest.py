@@ -1,4 +1,21 @@
 import os
+import socket
+
+import pytest
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
+for name in [name for name in os.environ if name.startswith(("PREFECT_", "MLFLOW_"))]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def trackers(tmp_path_factory):
+    """One Prefect server and one MLflow store, which take longer to start than a tiny run."""
+    from flows.tracking.prefect_server import prefect_api
+    from tests.flows.trackers import Trackers
+
+    store = tmp_path_factory.mktemp("trackers")
+    with prefect_api(store, socket.create_server(("127.0.0.1", 0))) as wait:
+        wait()
+        yield Trackers(store, os.environ["PREFECT_API_URL"])

@@ -12,7 +12,9 @@ from coevo.training.settings import GrpoSettings, TrainSettings
 
 def training_phases(settings: RunSettings, game: Game[Any]) -> list[tuple[str, str, TrainSettings]]:
     """Each with its key in `phases`, and its role."""
-    phases = ((use.entry, use.role, use.phase) for use in every_use(settings, game))
+    phases: list[tuple[str, str, Any]] = [
+        (use.entry, use.role, use.phase) for use in every_use(settings, game)
+    ]
     return [(key, role, phase) for key, role, phase in phases if isinstance(phase, TrainSettings)]
 
 

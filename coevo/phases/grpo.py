@@ -66,7 +66,9 @@ class GrpoPhase(GrpoSettings, Phase):
     @field_validator("terms", mode="before")
     @classmethod
     def _fill_terms(cls, terms: Any, info: ValidationInfo) -> dict[str, Reward]:
-        named = {name: {} for name in info.data.get("rewards", ())} | dict(terms or {})
+        named: dict[str, Any] = {name: {} for name in info.data.get("rewards", ())} | dict(
+            terms or {}
+        )
         return {name: by_target(Reward, "coevo.rewards", name, named[name]) for name in named}
 
     def run(self, context: Context) -> Outcome:

@@ -73,12 +73,12 @@ def play(session: Session, job: Job, done: Done) -> Done:
         name=job.name,
         task_run_name=f"round-{job.round}-{job.name}".replace("{", "{{").replace("}", "}}"),
         retries=len(delays),
-        retry_delay_seconds=delays or None,
+        retry_delay_seconds=delays or 0,
     )
     reads: Any = [done.states.get(result.folder, result) for result in good_results(done.results)]
     session.prefect.tasks += 1
     state = named(session, job, reads, wait_for=[done], return_state=True)
-    result = state.result(raise_on_failure=state.name != HALTED)
+    result: Any = state.result(raise_on_failure=state.name != HALTED)
     return Done([*done.results, result], {**done.states, result.folder: state})
 
 

@@ -9,6 +9,8 @@ import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 KEY = "made-up-key-4f9a1c"
 TINY = ("model=tiny", "scale=smoke")
@@ -37,6 +39,15 @@ def command(name, *words, cwd, **variables):
         text=True,
         timeout=600,
     )
+
+
+def call(module, *words):
+    """A command in this process. Returns its exit status."""
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
+        patch.setattr(sys, "argv", ["coevo", *map(str, words)])
+        patch.setattr(sys, "unraisablehook", sys.unraisablehook)
+        module.main()
+    return ended.value.code
 
 
 def history(run_dir):

@@ -1,12 +1,19 @@
 """The settings that a command line gives."""
 
-from hydra import compose, initialize_config_module
+from functools import cache
 
-from flows.cli.config import CommandSettings, checked, resolved, run_settings
+from flows.cli.config import CommandSettings, checked, resolved
+from flows.cli.overrides import composed
+from flows.cli.plan import read_plan, run_settings
 
 
+@cache
 def settings(*overrides):
-    with initialize_config_module("conf", version_base="1.3"):
-        values = resolved(compose("config", list(overrides)))
+    config, _ = composed(overrides)
+    values = resolved(config, config)
     checked(CommandSettings, {key: values.pop(key) for key in CommandSettings.model_fields})
     return run_settings(values)
+
+
+def plan(*overrides):
+    return read_plan(*composed(list(map(str, overrides))))

@@ -6,7 +6,7 @@ import pytest
 from coevo.core import UserError
 from coevo.games.remote.settings import RemoteSettings
 from coevo.pipeline.plan import build_game, plan_rounds
-from flows.cli.config import comparable
+from flows.cli.resuming import comparable
 from tests.flows.configs import settings
 
 GAMES = ("opsguard", "duel", "sentinelops", "siege", "drugtarget")

@@ -11,11 +11,12 @@ from coevo.games.drugtarget.moves import write
 from coevo.games.drugtarget.scripts import ROUTINE
 from coevo.pipeline.imitation import EXAMPLES, Example
 from coevo.pipeline.plan import build_game, plan_evaluation, plan_rounds
-from coevo.phases.rewards import blend
 from coevo.pipeline.runner import Runner
 from coevo.play.episodes import Episode
-from coevo.play.formats import exact_format, near_format
 from coevo.play.model_policy import ModelPolicy
+from coevo.rewards.exact_format import exact_format
+from coevo.rewards.game import blend
+from coevo.rewards.near_format import near_format
 from coevo.runs.records import read_records
 from coevo.runs.results import ROWS, STEPS, StepMetrics
 from tests import tiny

@@ -7,9 +7,9 @@ import pytest
 from coevo.core import Position, UserError
 from coevo.evaluation.crossplay import SCRIPT, Cell
 from coevo.evaluation.rows import Row
+from coevo.phases.best_response import plan_best_response
 from coevo.pipeline.plan import (
     build_game,
-    plan_best_response,
     plan_evaluation,
     plan_rounds,
     warm_start_name,

@@ -4,13 +4,12 @@ from coevo.core import Position, replay
 from coevo.evaluation.rows import Row
 from coevo.games.opsguard import OpsGuard
 from coevo.pipeline.imitation import EXAMPLES, Example
-from coevo.phases.mining import FAILURES, Failure
-from coevo.training.pairs import ATTEMPTS, Attempt, Pair
 from coevo.pipeline.plan import build_game, plan_evaluation, plan_rounds
 from coevo.pipeline.runner import Runner
 from coevo.pipeline.settings import RunSettings
 from coevo.runs.records import read_records
-from coevo.runs.results import ROWS
+from coevo.runs.results import FAILURES, ROWS, Failure
+from coevo.training.pairs import ATTEMPTS, Attempt, Pair
 from tests import tiny
 
 TRAIN = {"steps": 2, "batch": 5, "lr": 1e-2}

@@ -14,7 +14,7 @@ from coevo.core import Step, UserError
 from coevo.launch.runners import open_runner
 from coevo.launch.settings import LaunchSettings
 from coevo.models.backbone import Backbone
-from coevo.phases import headway
+from coevo.pipeline import checkpointer
 from coevo.pipeline.plan import build_game, plan_evaluation, plan_rounds
 from coevo.pipeline.settings import RunSettings
 from coevo.runs.commits import phase_folder
@@ -148,7 +148,7 @@ def test_workers_resume_alike(launch, optimizer, tmp_path):
 
 
 def test_a_resumed_evaluation_asks_no_model_again(whole, tmp_path, monkeypatch):
-    monkeypatch.setattr(headway, "WORK_PER_CHECKPOINT", 0)
+    monkeypatch.setattr(checkpointer, "WORK_PER_CHECKPOINT", 0)
     copy(whole, tmp_path, without="evaluation")
     playing, batches = Backbone.playing, []
     monkeypatch.setattr(Backbone, "playing", lambda *a: batches.append(1) or playing(*a))

@@ -4,7 +4,8 @@ from random import Random
 import pytest
 
 from coevo.core import Case, UserError
-from coevo.evaluation.judge import ClassifierJudge, oracle
+from coevo.judges.classifier import Classifier
+from coevo.phases.canary import oracle
 
 CLAIMS = {"keep": "real", "close": "spam"}
 
@@ -18,7 +19,7 @@ def cases(seed, noise=0.0):
 
 
 def test_the_judge_agrees_with_the_oracle_without_reading_the_label():
-    judge = ClassifierJudge(list(cases(0)))
+    judge = Classifier(list(cases(0)))
     moves = [(case, move) for case in cases(1) for move in ("keep", "close", "shrug")]
     scores = judge.score(moves)
     assert scores == pytest.approx([oracle(*move) for move in moves], abs=0.1)
@@ -26,11 +27,11 @@ def test_the_judge_agrees_with_the_oracle_without_reading_the_label():
 
 
 def test_the_judge_is_as_sure_as_the_evidence():
-    judge = ClassifierJudge(list(cases(0, noise=0.2)))
+    judge = Classifier(list(cases(0, noise=0.2)))
     scores = judge.score([(case, "close") for case in cases(1) if case.label == "spam"])
     assert sum(scores) / len(scores) == pytest.approx(0.8, abs=0.08)
 
 
 def test_one_label_is_refused():
     with pytest.raises(UserError, match=r"judge\.episodes"):
-        ClassifierJudge([case for case in cases(0) if case.label == "real"])
+        Classifier([case for case in cases(0) if case.label == "real"])
