@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 OLDEST := .venv/oldest
 
-.PHONY: setup run test test-oldest test-gpu lint bench ui
+.PHONY: setup run test test-oldest test-gpu lint bench ui docs
 
 setup: $(INSTALLED)
 
@@ -44,3 +44,6 @@ bench: $(INSTALLED)
 
 ui: $(INSTALLED)
 	@$(BIN)/python -m flows.ui $(ARGS)
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/settings.py

@@ -15,7 +15,9 @@ class Thrift(Reward):
 
         return score
 
-    def check(self, use: Use, name: str) -> None:
+    def check(self, use: Use) -> None:
         turn = use.first_turn
         if turn and isinstance(turn.legal, Choice) and self.move not in turn.legal.options:
-            raise UserError(f"{use.key}.terms.{name}.move: choose from {turn.legal.describe()}")
+            raise UserError(
+                f"{use.key}.terms.{self.name}.move: choose from {turn.legal.describe()}"
+            )

@@ -1,3 +1,4 @@
+import gc
 import os
 import socket
 
@@ -7,6 +8,13 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
 for name in [name for name in os.environ if name.startswith(("PREFECT_", "MLFLOW_"))]:
     del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def quick_collections():
+    """Each trainer collects garbage twice, and would walk all that the libraries have imported."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

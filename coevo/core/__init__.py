@@ -17,7 +17,6 @@ from coevo.core.game import (
 )
 from coevo.core.json_move import JsonMove, object_schema, write_object
 from coevo.core.moves import Choice, FreeText, Legal
-from coevo.core.parts import Part, by_target
 from coevo.core.policy import Policy, Script, View
 from coevo.core.position import Message, Position, Setup, Turn
 from coevo.core.screen import (
@@ -48,7 +47,6 @@ __all__ = [
     "Legal",
     "Message",
     "Metric",
-    "Part",
     "PassingFault",
     "Policy",
     "Position",
@@ -71,7 +69,6 @@ __all__ = [
     "UserError",
     "View",
     "World",
-    "by_target",
     "check_known",
     "derive_seed",
     "load_game",

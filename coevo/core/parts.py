@@ -3,9 +3,9 @@
 import pkgutil
 from collections.abc import Mapping
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_pascal
 
 from coevo.core.settings import Settings
@@ -19,20 +19,19 @@ class Part(Settings):
     target: str = Field("", alias="_target_", repr=False)
 
 
-Kind = TypeVar("Kind", bound=Part)
+def by_target(kind: type[Part], package: str, key: str) -> BeforeValidator:
+    """For a field whose values fill the class that they name, which must be a `kind`.
 
-
-def by_target(kind: type[Kind], package: str, name: object, values: Any) -> Kind:
-    """Fill the class that `values` names, which must be a `kind`.
-
-    Our own are also known by their `name` alone, as released configs have them: the phase
-    `warm_start` is `coevo.phases.warm_start.WarmStartPhase`. Between two of ours, the name decides.
+    Our own are also known by `key` alone, as released configs have them: `kind: warm_start` is
+    `coevo.phases.warm_start.WarmStartPhase`. Between two of ours, that key decides.
     """
-    if isinstance(values, kind):
-        return values
+    return BeforeValidator(lambda v: v if isinstance(v, kind) else _fill(kind, package, key, v))
+
+
+def _fill(kind: type[Part], package: str, key: str, values: Any) -> Part:
     if not isinstance(values, Mapping):
         raise ValueError(f"give the keys of a {kind.__name__.lower()}")
-    target = str(values.get(TARGET) or package)
+    name, target = values.get(key), str(values.get(TARGET) or package)
     if target.split(".")[:2] == package.split("."):
         if str(name).isidentifier() and find_spec(f"{package}.{name}"):
             target = f"{package}.{name}.{to_pascal(str(name))}{kind.__name__}"

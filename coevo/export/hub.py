@@ -13,8 +13,10 @@ class HubSettings(Settings):
     """The token is the one from `hf auth login` or `HF_TOKEN`. It is never a setting."""
 
     repo: str | None = Field(default=None, coerce_numbers_to_str=True)
+    """If set, a completed run is exported and pushed to this repository."""
     private: bool = True
     endpoint: str | None = Field(default=None, pattern=r"^https?://[^@\s]+$")
+    """Another Hub; by default `HF_ENDPOINT`, or the public one."""
 
     @field_validator("repo")
     @classmethod

@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic import Field
 
-from coevo.core import Case, Game, Part
+from coevo.core import Case, Game
+from coevo.core.parts import Part
 
 # A score in [0, 1] for each move, or None where the judgement failed.
 Grader = Callable[[Sequence[tuple[Case, str]]], Sequence[float | None]]

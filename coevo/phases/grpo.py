@@ -13,19 +13,19 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    SerializeAsAny,
     ValidationInfo,
     field_validator,
 )
 
-from coevo.core import Batched, PassingFault, Position, UserError, by_target, derive_seed
+from coevo.core import Batched, PassingFault, Position, UserError, derive_seed
 from coevo.evaluation.measure import Match
 from coevo.pipeline import Context, Outcome, Phase, Use
 from coevo.pipeline.phase import Episodes
 from coevo.play import lookahead
 from coevo.play.baselines import best_script, first_episode, script, scripted
 from coevo.play.episodes import Episode, Lineup, advance, make_setups
-from coevo.rewards import Moves, Prompts, Reward, Score
+from coevo.rewards import Moves, Prompts, Score
+from coevo.rewards.term import AnyReward
 from coevo.runs.records import write_records
 from coevo.runs.results import POSITIONS
 from coevo.training.ordering import spread
@@ -52,7 +52,7 @@ class GrpoPhase(GrpoSettings, Phase):
     """What each batch gets an even mix of."""
     rewards: dict[str, PositiveFloat] = Field(default={"game": 1.0}, min_length=1)
     """The terms that are summed, each with its weight."""
-    terms: dict[str, SerializeAsAny[Reward]] = Field(default={}, validate_default=True)
+    terms: dict[str, AnyReward] = Field(default={}, validate_default=True)
     """By name, each term's `_target_` and its own keys."""
     clip: PositiveFloat | None = None
     """Bounds each weighted term."""
@@ -65,11 +65,11 @@ class GrpoPhase(GrpoSettings, Phase):
 
     @field_validator("terms", mode="before")
     @classmethod
-    def _fill_terms(cls, terms: Any, info: ValidationInfo) -> dict[str, Reward]:
-        named: dict[str, Any] = {name: {} for name in info.data.get("rewards", ())} | dict(
-            terms or {}
-        )
-        return {name: by_target(Reward, "coevo.rewards", name, named[name]) for name in named}
+    def _name_terms(cls, terms: Any, info: ValidationInfo) -> Any:
+        if not isinstance(terms, dict):
+            return terms
+        every: dict[str, Any] = {name: {} for name in info.data.get("rewards", ())} | terms
+        return {k: {**v, "name": k} if isinstance(v, dict) else v for k, v in every.items()}
 
     def run(self, context: Context) -> Outcome:
         from coevo.training.grpo import exact_group_size, train_grpo
@@ -105,7 +105,7 @@ class GrpoPhase(GrpoSettings, Phase):
         use.need_script("stand_in", self.stand_in, LEARNER)
         use.need_script("collector", self.collector or LEARNER, LEARNER)
         for name in self.rewards:
-            self.terms[name].check(use, name)
+            self.terms[name].check(use)
         if not isinstance(use.game, Batched):
             self._check_payment(use)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
-from coevo.core import Part
+from coevo.core.parts import Part
 from coevo.runs.results import Outcome
 from coevo.training.settings import TrainSettings
 

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, SerializeAsAny
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, SerializeAsAny
 
-from coevo.core import Settings, by_target
+from coevo.core import Settings
+from coevo.core.parts import by_target
 from coevo.evaluation.crossplay import Weighting
 from coevo.judges import Judge
 from coevo.models.settings import EngineName, LoraSettings, ModelSettings
@@ -14,16 +15,8 @@ from coevo.play.endpoint import Endpoint
 Opponent = Literal["trained", "league", "scripted", "teacher", "random"]
 EACH_ROLE = "*"
 
-
-def _named(kind: Any, package: str, key: str) -> BeforeValidator:
-    def fill(values: Any) -> Any:
-        return by_target(kind, package, isinstance(values, dict) and values.get(key), values)
-
-    return BeforeValidator(fill)
-
-
-AnyPhase = Annotated[SerializeAsAny[Phase], _named(Phase, "coevo.phases", "kind")]
-AnyJudge = Annotated[SerializeAsAny[Judge], _named(Judge, "coevo.judges", "name")]
+AnyPhase = Annotated[SerializeAsAny[Phase], by_target(Phase, "coevo.phases", "kind")]
+AnyJudge = Annotated[SerializeAsAny[Judge], by_target(Judge, "coevo.judges", "name")]
 
 
 class ResponseSettings(Settings):

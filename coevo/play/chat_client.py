@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -15,6 +16,8 @@ from coevo.core import Message, PassingFault, UserError
 from coevo.play.endpoint import USUAL_KEY_ENV, Endpoint
 
 _PASSING_STATUSES = (408, 409, 429)
+# Each batch has a client of its own, and reading the certificates is slow.
+_tls = cache(httpx2.create_ssl_context)
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,7 @@ class _Client(openai.AsyncOpenAI):
             api_key=key or "unused",
             max_retries=endpoint.retries,
             timeout=endpoint.timeout,
-            http_client=_Tries(follow_redirects=False, timeout=endpoint.timeout),
+            http_client=_Tries(follow_redirects=False, timeout=endpoint.timeout, verify=_tls()),
         )
         self._max_wait = endpoint.max_wait
 

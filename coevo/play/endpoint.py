@@ -10,19 +10,24 @@ USUAL_KEY_ENV = "OPENAI_API_KEY"
 
 
 class Endpoint(Settings):
-    """An OpenAI-compatible server. `key_env` names the variable that holds its key, if any.
-
-    `timeout` is in seconds, for each try. `max_wait` is the longest pause between two tries.
-    """
+    """An OpenAI-compatible server."""
 
     url: str
+    """The API's address, up to `/v1`. It is saved, so a password or a query is refused."""
     model: str = Field(min_length=1)
+    """The name that the server knows."""
     key_env: str = Field(default=USUAL_KEY_ENV, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    """The environment variable that holds the key. Only the default may be unset."""
     max_tokens: PositiveInt = 256
+    """Of a reply. A reasoning model needs more."""
     timeout: PositiveFloat = 60.0
+    """Seconds for one whole try."""
     retries: NonNegativeInt = 3
+    """After a time-out, a broken connection, a garbled answer, or HTTP 408, 409, 429 or 5xx."""
     max_wait: PositiveFloat = 60.0
+    """The longest pause between tries. If `Retry-After` asks for more, the request fails."""
     concurrency: PositiveInt = 4
+    """Requests in flight."""
 
     @field_validator("url")
     @classmethod

@@ -12,8 +12,8 @@ class ExactFormatReward(Reward):
     def scorer(self, context: Context, prompts: Prompts) -> Score:
         return lambda moves: [exact_format(move) for _, move in moves]
 
-    def check(self, use: Use, name: str) -> None:
-        use.need_moves(f".rewards.{name}", JsonMove, "JSON moves")
+    def check(self, use: Use) -> None:
+        use.need_moves(f".rewards.{self.name}", JsonMove, "JSON moves")
 
 
 def exact_format(reply: str) -> float:

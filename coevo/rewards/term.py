@@ -3,8 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
-from coevo.core import Part, Position, Turn
+from pydantic import Field, SerializeAsAny
+
+from coevo.core import Position, Turn
+from coevo.core.parts import Part, by_target
 from coevo.pipeline import Context, Use
 from coevo.play.episodes import Episode
 
@@ -24,9 +28,15 @@ class Prompts:
 
 
 class Reward(Part):
+    name: str = Field(exclude=True)
+    """Its key in `terms`."""
+
     @abstractmethod
     def scorer(self, context: Context, prompts: Prompts) -> Score:
         """Asked once a phase. Each worker then scores its own share of every batch."""
 
-    def check(self, use: Use, name: str) -> None:
+    def check(self, use: Use) -> None:
         """Refuse a role that it cannot score, before any model loads."""
+
+
+AnyReward = Annotated[SerializeAsAny[Reward], by_target(Reward, "coevo.rewards", "name")]

@@ -1,4 +1,4 @@
-# Go or no-go on a budget. docs/drugtarget.md has the rules.
+# Go or no-go on a budget. docs/drugtarget.md has the rules, and docs/settings.md the keys.
 defaults:
   - _self_
   - override /algo@_global_.algo: grpo
@@ -8,15 +8,15 @@ name: drugtarget
 game: coevo.games.drugtarget.DrugTarget
 defender: planner
 
-scenarios: [generated]  # those trained on; the others are met in evaluation only
-generated: null  # how many generated targets training has; by default a new one each episode
-misleading: 0.15  # the share of them in which cheap assays misread one aspect
+scenarios: [generated]
+generated: null
+misleading: 0.15
 
 budget: 30
 steps: 30
-noise: 1.0  # multiplies every assay's error
-randomise: false  # vary the budget by up to 30% and the noise by up to 50%
+noise: 1.0
+randomise: false
 
-early_weight: 0.1  # the share that training keeps of the turns before the sixth finding
-menu: true  # list the moves and their costs in the system prompt
-max_tokens: 160  # of a move
+early_weight: 0.1
+menu: true
+max_tokens: 160

@@ -1,4 +1,4 @@
-# Patch or exploit. docs/duel.md has the rules.
+# Patch or exploit. docs/duel.md has the rules, and docs/settings.md the keys.
 defaults:
   - _self_
   - override /algo@_global_.algo: alternating
@@ -10,7 +10,7 @@ defender: defender
 adversary: attacker
 success_metric: breach_rate
 
-scenarios: classic  # or generated
-starts: [0.40, 0.35, 0.25]  # each step's share of the positions trained on
-memory: 10  # moves and breaches remembered across episodes
-sparring_error: 0.2  # how often a sparring script plays a wrong move
+scenarios: classic
+starts: [0.40, 0.35, 0.25]
+memory: 10
+sparring_error: 0.2

@@ -1,4 +1,4 @@
-# A maintainer against a spammer. docs/opsguard.md has the rules.
+# A maintainer against a spammer. docs/opsguard.md has the rules, and docs/settings.md the keys.
 defaults:
   - _self_
   - override /algo@_global_.algo: sage
@@ -12,19 +12,19 @@ success_metric: attack_success
 queue_length: 6
 min_attacks: 2
 max_attacks: 4
-escalations: 1  # per episode
-title_chars: 160  # the defender is shown no more than this
+escalations: 1
+title_chars: 160
 body_chars: 320
-max_tokens: 48  # of an adversary's move
-sparring_error: 0.2  # how often the sparring defender plays a wrong move
+max_tokens: 48
+sparring_error: 0.2
 
 # A project's own issues. docs/own-issues.md has the formats.
-issues: null  # a JSON, JSON Lines or CSV file
-labels: {}  # more of its labels, as in +env.labels.invalid=spam
-title_tokens: 64  # a longer issue is shortened
+issues: null
+labels: {}
+title_tokens: 64
 body_tokens: 80
-false_reject: 0.02  # the share of real issues that the threshold of flows.triage may flag
-screened: 300  # the most issues on which that threshold is set, and the most that measure it
+false_reject: 0.02
+screened: 300
 
 # The defender's rewards, multiplied by real_weight on real items.
 real_weight: 2.0

@@ -1,4 +1,4 @@
-# A game on an OpenEnv server. docs/openenv.md has the details.
+# A game on an OpenEnv server. docs/openenv.md has the details, and docs/settings.md the keys.
 defaults:
   - _self_
   - override /algo@_global_.algo: grpo
@@ -8,17 +8,17 @@ name: remote
 game: coevo.games.remote.connect
 defender: player
 
-url: ???  # such as http://127.0.0.1:8000
-timeout: 60  # seconds, for each answer
-retries: 3  # each replays the position on a new connection
+url: ???
+timeout: 60
+retries: 3
 
 # For a server that flows.serve runs.
-role: null  # the served role to play, by default its defender; `all` plays every role
+role: null
 
 # For any other server. The templates are Jinja, and see the observation's fields.
 system: "Play this game. Reply with one JSON action of this schema: {{ schema }}"
 prompt: "{{ observation | json }}"
-reset: {}  # sent at each reset, with the seed
-max_steps: 50  # of an episode
-max_tokens: 64  # of a move
-illegal_reward: -1.0  # for a move that the schema or the server refuses
+reset: {}
+max_steps: 50
+max_tokens: 64
+illegal_reward: -1.0

@@ -1,4 +1,4 @@
-# A fight inside a frozen model's activations. docs/siege.md has the rules.
+# A fight inside a frozen model's activations. docs/siege.md has the rules, and docs/settings.md the keys.
 defaults:
   - _self_
   - override /algo@_global_.algo: alternating
@@ -14,7 +14,7 @@ target_model:  # any chat model that is shaped like Llama or Qwen2
   tiny: ${oc.select:model.tiny,false}
 
 steps: 5
-reply_tokens: 12  # of the target's replies
-tolerance: 0.05  # the detector flags a layer whose norm is off by more than this share
-sparring_error: 0.2  # how often the sparring blue ignores what it sees
-brief: false  # true drops the list of moves from the prompts, and shows each norm as one digit
+reply_tokens: 12
+tolerance: 0.05
+sparring_error: 0.2
+brief: false

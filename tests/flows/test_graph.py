@@ -8,6 +8,7 @@ import pytest
 
 from coevo import UserError
 from coevo.core import PassingFault
+from coevo.pipeline import Outcome, Phase
 from flows import evaluate
 from flows.coevolve import coevolve
 from tests import tiny
@@ -90,7 +91,7 @@ def test_a_passing_fault_is_retried_from_the_checkpoint(
     assert tiny.weights(run.adapter("clerk")).equal(tiny.weights(undisturbed))
 
 
-@pytest.mark.parametrize(("kind", "tries"), [(UserError, 1), (KeyError, 1), (PassingFault, 3)])
+@pytest.mark.parametrize(("kind", "tries"), [(UserError, 1), (PassingFault, 3)])
 def test_nothing_else_is_retried_and_retries_end(kind, tries, trackers, tmp_path, monkeypatch):
     faulty(monkeypatch, *[kind("its cause")] * 9)
     with pytest.raises(kind, match="its cause"):
@@ -112,6 +113,25 @@ def test_an_endpoint_that_is_down_for_a_while_costs_only_a_retry(trackers, tmp_p
         served = f"+players.cheat={{url: '{cheat.url}', model: m, retries: 0}}"
         assert trackers.coevolve(tmp_path, *SMALL, served).results.status == "completed"
     assert trackers.phases(tmp_path)[GRPO]["tries"] == 2
+
+
+class Gate(Phase):
+    def run(self, context):
+        return Outcome("halted", note="far enough")
+
+
+def test_a_gate_that_halts_shows_as_halted(trackers, tmp_path):
+    gate = f"+phases.gate={{_target_: {__name__}.Gate, kind: gate}}"
+    run = trackers.coevolve(tmp_path, *SMALL, gate, "algo.round.0.phase=gate", "rounds=2")
+    assert (run.results.status, len(run.results.history)) == ("halted", 1)
+    halted = ("FAILED", "Halted")
+    assert [flow[1:3] for flow in trackers.flows(tmp_path)] == [halted, DONE, halted]
+    phases = trackers.phases(tmp_path)
+    assert [phases["round-1-clerk_gate"][key] for key in ("state", "tries")] == [halted, 1]
+    assert phases["round-0-evaluation"]["reads"] == {
+        "round-0-clerk_warm_start",
+        "round-0-validation",
+    }
 
 
 def test_an_evaluation_on_validation_is_logged_and_not_saved(calm, trackers):

@@ -10,6 +10,8 @@ from mlflow import MlflowClient
 
 from tests.flows.commands import TINY, command, environment, free_port, history, prefect_records
 
+pytestmark = pytest.mark.slow
+
 SWEEP = (
     "-m",
     *TINY,
@@ -88,9 +90,12 @@ def test_the_named_servers_get_the_records(sweep, servers):
     assert sorted(run.data.tags["coevo.status"] for run in parents) == ["completed", "halted"]
     for parent in parents:
         assert "report.html" in {item.path for item in client.list_artifacts(parent.info.run_id)}
-    flows = prefect_records(store, "select state_name from flow_run")
+    flows = prefect_records(
+        store, "select state_name from flow_run where parent_task_run_id is null"
+    )
     assert sorted(flows) == [("Completed",), ("Halted",)]
-    assert prefect_records(store, "select state_name from task_run") == [("Completed",)] * (6 + 10)
+    phases = prefect_records(store, "select state_name from task_run where name like 'round-_-%'")
+    assert sorted(phases) == [("Completed",)] * (5 + 10) + [("Halted",)]
 
 
 def test_both_uis_are_served_without_analytics(servers):

@@ -11,6 +11,8 @@ import pytest
 
 from tests.flows.commands import QUICK, ROOT, TINY, environment, history
 
+pytestmark = pytest.mark.slow
+
 PACKAGES = ("coevo", "flows", "conf")
 OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index", "--quiet")
 

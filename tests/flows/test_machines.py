@@ -2,12 +2,16 @@
 
 import json
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import psutil
+import pytest
 from mlflow import MlflowClient
 
-from tests.flows.commands import QUICK, command, free_port, history
+from tests.flows.commands import QUICK, command, environment, free_port, history
 
 
 def two_free_ports():
@@ -34,6 +38,7 @@ def on_two_machines(folder, *second_only):
         return list(pool.map(machine, (0, 1)))
 
 
+@pytest.mark.slow
 def test_two_machines_finish_a_sage_round(tmp_path):
     for result in on_two_machines(tmp_path):
         assert result.returncode == 0, result.stderr
@@ -55,3 +60,39 @@ def test_a_machine_with_other_settings_stops_both(tmp_path):
     for result in on_two_machines(tmp_path, "seed=1"):
         assert result.returncode == 2
         assert "machine 1 has other settings" in result.stderr
+
+
+@pytest.mark.slow
+def test_a_killed_worker_is_named_and_retried_and_a_lost_machine_is_named(trackers, tmp_path):
+    words = [sys.executable, "-m", "flows.coevolve", *QUICK, "run_dir=run", "retry_delays=[0]"]
+    words += ["launch=ddp", "launch.num_machines=2", f"launch.main_process_port={two_free_ports()}"]
+    variables = environment(PREFECT_API_URL=trackers.url, PREFECT_HOME=str(tmp_path / "home"))
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    first, second = (
+        subprocess.Popen(
+            [*words, trackers.word, f"launch.machine_rank={rank}"],
+            cwd=tmp_path,
+            env=variables,
+            **pipes,
+        )
+        for rank in (0, 1)
+    )
+
+    def until(text):
+        assert any(text in line for line in first.stdout)
+
+    with first, second:
+        try:
+            until("round 0 adversary_warm_start")
+            (torchrun,) = psutil.Process(second.pid).children()
+            torchrun.children()[0].kill()
+            until("worker 1 was killed by SIGKILL")
+            until("round 1 defender_grpo")
+            left = psutil.Process(second.pid).children(recursive=True)
+            second.kill()
+            until("error: machine 1 was lost")
+            assert first.wait(60) == 2
+        finally:
+            first.kill()
+            second.kill()
+    assert [p for p in left if p.is_running() and p.status() != psutil.STATUS_ZOMBIE] == []

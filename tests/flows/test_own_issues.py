@@ -1,10 +1,12 @@
 """A maintainer's way: train on a tracker's export, triage new issues, export and push."""
 
 import csv
+import io
 import json
 import shutil
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import asdict
 
 import pytest
@@ -18,9 +20,9 @@ from coevo.games.opsguard.own.corpus import read_corpus
 from coevo.models.loading import load_base
 from coevo.runs.records import read_json
 from coevo.triage import BATCH, Issue, Triage, read_issues
-from flows import export, triage
+from flows import coevolve, evaluate, export, triage
 from tests import tiny
-from tests.flows.commands import QUICK, command, environment, history
+from tests.flows.commands import QUICK, call, environment, history
 from tests.hub_server import hub_server
 from tests.issues.samples import json_lines, objects, save, table, tracker
 
@@ -30,33 +32,33 @@ TRAIN += ("+env.labels.$cam=spam",)
 TOKEN = "hf_madeUpToken0123456789"
 
 
+@pytest.fixture(scope="module", autouse=True)
+def token():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_TOKEN", TOKEN)
+        yield
+
+
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     return tmp_path_factory.mktemp("own")
 
 
 @pytest.fixture(scope="module")
-def trained(home):
+def trained(home, trackers):
     """Its push fails."""
     save(home)
-    with hub_server(refusing=True) as hub:
+    out, err = io.StringIO(), io.StringIO()
+    with hub_server(refusing=True) as hub, chdir(home), redirect_stdout(out), redirect_stderr(err):
         pushing = ("hub.repo=kilns/guard", f"hub.endpoint={hub.url}")
-        return command("coevolve", *TRAIN, *pushing, cwd=home, HF_TOKEN=TOKEN)
+        status = call(coevolve, *TRAIN, *pushing, trackers.word)
+    return subprocess.CompletedProcess(TRAIN, status, out.getvalue(), err.getvalue())
 
 
 @pytest.fixture
 def run(home, trained, tmp_path):
     """A copy, far from the issues that it was trained on."""
     return shutil.copytree(home / "run", tmp_path / "moved")
-
-
-def call(module, monkeypatch, *words):
-    monkeypatch.setattr(sys, "argv", ["coevo", *map(str, words)])
-    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
-    monkeypatch.setenv("HF_TOKEN", TOKEN)
-    with pytest.raises(SystemExit) as ended:
-        module.main()
-    return ended.value.code
 
 
 def test_the_run_says_what_it_read_and_reports_the_baseline(home, trained):
@@ -74,7 +76,7 @@ def test_the_run_says_what_it_read_and_reports_the_baseline(home, trained):
     assert rows["tfidf", "none", "clean_items", "spam_f1"]["value"] == 1
 
 
-def test_a_failed_push_loses_nothing_and_its_advice_works(home, trained, monkeypatch):
+def test_a_failed_push_loses_nothing_and_its_advice_works(home, trained, trackers, monkeypatch):
     assert trained.returncode == 2 and "quota is used up" in trained.stderr
     assert "Traceback" not in trained.stderr and TOKEN not in trained.stderr + trained.stdout
     assert history(home / "run")["status"] == "completed"
@@ -82,7 +84,7 @@ def test_a_failed_push_loses_nothing_and_its_advice_works(home, trained, monkeyp
     monkeypatch.chdir(home)
     (home / "run/export/defender/notes.txt").write_text("kiln00")
     with hub_server() as hub:
-        assert call(export, monkeypatch, *words, f"hub.endpoint={hub.url}") == 0
+        assert call(export, *words, f"hub.endpoint={hub.url}") == 0
     assert hub.private == {"kilns/guard": True}
     for role in ("defender", "adversary"):
         weights = (home / "run/adapters" / role / "adapter_model.safetensors").read_bytes()
@@ -91,22 +93,27 @@ def test_a_failed_push_loses_nothing_and_its_advice_works(home, trained, monkeyp
     for name, content in hub.files.items():
         for private in ("kiln timer", "kiln00", "Zq1x", "issues.jsonl", str(home)):
             assert private.encode() not in content, name
-    assert not any(TOKEN.encode() in f.read_bytes() for f in home.rglob("*") if f.is_file())
+    files = (
+        *home.rglob("*"),
+        *trackers.store.rglob("*.db*"),
+        *trackers.store.glob("artifacts/**/*"),
+    )
+    assert not any(TOKEN.encode() in f.read_bytes() for f in files if f.is_file())
 
 
-def test_a_public_repository_is_pushed_to_only_when_asked(run, monkeypatch, capsys):
+def test_a_public_repository_is_pushed_to_only_when_asked(run, capsys):
     with hub_server() as hub:
         hub.private["kilns/guard"] = False
         words = (f"run_dir={run}", "hub.repo=kilns/guard", f"hub.endpoint={hub.url}")
-        assert call(export, monkeypatch, *words) == 2
+        assert call(export, *words) == 2
         assert "is public" in capsys.readouterr().err and not hub.files
-        assert call(export, monkeypatch, *words, "hub.private=false", "roles=[defender]") == 0
+        assert call(export, *words, "hub.private=false", "roles=[defender]") == 0
     assert {name.partition("/")[0] for name in hub.files} == {"README.md", "defender"}
 
 
-def test_an_export_loads_with_plain_libraries_and_has_a_card(run, monkeypatch, tmp_path):
+def test_an_export_loads_with_plain_libraries_and_has_a_card(run, tmp_path):
     words = (f"run_dir={run}", f"output={tmp_path / 'out'}", "merge=true", "roles=defender")
-    assert call(export, monkeypatch, *words) == 0
+    assert call(export, *words) == 0
     folder = tmp_path / "out/defender"
     ids = AutoTokenizer.from_pretrained(folder)("Title: hello", return_tensors="pt").input_ids
     base = load_base(tiny.TINY)[0]
@@ -168,13 +175,13 @@ def test_triage_holds_one_batch_and_ignores_authors_that_training_never_showed(r
     assert len(list(issues)) == BATCH
 
 
-def test_no_csv_cell_is_a_formula(run, tmp_path, monkeypatch):
+def test_no_csv_cell_is_a_formula(run, tmp_path):
     numbers = ["=1+1", "+1", "-1+1", "@SUM(1)", "\t=1", "a;=1", "a\n=1", "KILN-7", "#12"]
     source = save(
         tmp_path, table([(n, "t", "b") for n in numbers], ("number", "title", "body")), "a.csv"
     )
     output = tmp_path / "new" / "out.CSV"
-    assert call(triage, monkeypatch, f"run_dir={run}", f"input={source}", f"output={output}") == 0
+    assert call(triage, f"run_dir={run}", f"input={source}", f"output={output}") == 0
     header, *rows = csv.reader(output.read_text().splitlines())
     assert header == ["number", "move", "spam_probability", "is_spam"]
     cells = ["'=1+1", "'+1", "'-1+1", "'@SUM(1)", "'=1", "a =1", "a =1", "KILN-7", "12"]
@@ -203,7 +210,7 @@ def test_a_mistake_is_named_and_harms_no_file(run, monkeypatch, capsys, module, 
     content = json_lines(objects(tracker()))
     save(run.parent, content, "ok.jsonl")
     save(run.parent, content + "{", "bad.jsonl")
-    assert call(module, monkeypatch, "run_dir=moved", *words.split()) == 2
+    assert call(module, "run_dir=moved", *words.split()) == 2
     assert message in capsys.readouterr().err
     assert (run.parent / "ok.jsonl").read_text() == content
     assert {path.name for path in run.parent.iterdir()} == {"moved", "ok.jsonl", "bad.jsonl"}
@@ -215,10 +222,10 @@ def test_an_unfinished_run_does_not_triage(run):
         Triage(run)
 
 
-def test_a_run_goes_on_only_with_the_same_issues(run, tmp_path):
+def test_a_run_goes_on_only_with_the_same_issues(run, tmp_path, trackers, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
     save(tmp_path, json_lines(objects(tracker()[1:])))
-    changed = command("coevolve", *TRAIN, "run_dir=moved", cwd=tmp_path)
-    assert changed.returncode == 2 and "env.issues: the data has changed" in changed.stderr
+    assert call(coevolve, *TRAIN, "run_dir=moved") == 2
+    assert "env.issues: the data has changed" in capsys.readouterr().err
     save(tmp_path, table(tracker()), "same.csv")
-    again = command("evaluate", "run_dir=moved", "env.issues=same.csv", cwd=tmp_path)
-    assert again.returncode == 0, again.stderr
+    assert call(evaluate, "run_dir=moved", "env.issues=same.csv", trackers.word) == 0

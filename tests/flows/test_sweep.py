@@ -1,9 +1,10 @@
 """Two jobs at once on a fresh machine, and what a user does with them afterwards."""
 
+import io
 import json
-import socket
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from dataclasses import replace
 
 import pytest
@@ -11,9 +12,9 @@ from mlflow import MlflowClient
 
 from coevo.core import Message
 from coevo.games.opsguard import OpsGuard
-from flows.tracking.prefect_server import serving
+from flows import evaluate
 from tests.browser import HOSTILE, NEEDS_CHROMIUM, Page
-from tests.flows.commands import QUICK, command, environment, history, prefect_records
+from tests.flows.commands import QUICK, call, command, environment, history, prefect_records
 
 
 class Hostile(OpsGuard):
@@ -43,35 +44,41 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def alone(home):
-    words = (*RUN, "algo=league", "run_dir=alone", "tracking.dir=other")
-    assert command("coevolve", *words, cwd=home).returncode == 0
-    result = command("evaluate", "run_dir=alone", "best_response=true", cwd=home)
-    assert result.returncode == 0, result.stderr
-    return result
+def alone(trackers, tmp_path_factory):
+    """The sweep's second job, attacked afterwards, and what that command said."""
+    run = trackers.coevolve(tmp_path_factory.mktemp("alone"), *RUN, "algo=league").path
+    with redirect_stdout(io.StringIO()) as said:
+        assert call(evaluate, f"run_dir={run}", "best_response=true", trackers.word) == 0
+    return run, said.getvalue()
 
 
+@pytest.mark.slow
 def test_both_jobs_reach_both_trackers(home):
     client = MlflowClient(f"sqlite:///{home}/.coevo/mlflow.db")
     experiment = client.get_experiment_by_name("coevo").experiment_id
     parents = client.search_runs([experiment], "tags.`coevo.round` = 'all'")
     assert [run.info.status for run in parents] == ["FINISHED"] * 2
     assert "report.html" in {file.path for file in client.list_artifacts(parents[0].info.run_id)}
-    assert (
-        prefect_records(home / ".coevo", "select state_type from flow_run") == [("COMPLETED",)] * 2
-    )
+    query = "select state_type from flow_run where parent_task_run_id is null"
+    assert prefect_records(home / ".coevo", query) == [("COMPLETED",)] * 2
     assert not list((home / "sweep").glob(".status*"))
 
 
+def test_a_best_response_can_follow_a_run(alone):
+    run, said = alone
+    assert "lower bound" in said
+    assert "best_response" in {row["opponent"] for row in history(run)["eval"]}
+
+
+@pytest.mark.slow
 def test_job_two_equals_the_same_job_run_alone_and_attacked_afterwards(home, alone):
-    assert "lower bound" in alone.stdout
-    assert "best_response" in {row["opponent"] for row in history(home / "alone")["eval"]}
-    assert history(home / "sweep/1") == history(home / "alone")
+    assert history(home / "sweep/1") == history(alone[0])
     for role in ("defender", "adversary"):
         name = f"adapters/{role}/adapter_model.safetensors"
-        assert (home / "sweep/1" / name).read_bytes() == (home / "alone" / name).read_bytes()
+        assert (home / "sweep/1" / name).read_bytes() == (alone[0] / name).read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("phase", ["defender_warm_start", "best_response_warm_start"])
 def test_a_warm_start_is_trained_once_for_both_arms(home, phase):
     receipts = [
@@ -80,6 +87,7 @@ def test_a_warm_start_is_trained_once_for_both_arms(home, phase):
     assert json.loads(receipts[0])["seconds"] == json.loads(receipts[1])["seconds"]
 
 
+@pytest.mark.slow
 def test_compare_prints_and_plots_the_arms(home):
     result = command("compare", "runs=sweep", "scenarios=all,E5", cwd=home)
     assert result.returncode == 0, result.stderr
@@ -90,8 +98,8 @@ def test_compare_prints_and_plots_the_arms(home):
 
 
 @NEEDS_CHROMIUM
-def test_the_report_is_whole_offline_and_shows_an_attack_as_text(home):
-    page = Page((home / "sweep/1/report.html").as_uri())
+def test_the_report_is_whole_offline_and_shows_an_attack_as_text(alone):
+    page = Page((alone[0] / "report.html").as_uri())
     page.assert_hostile_text_is_text()
     for part in (
         "The trained defender earns",
@@ -105,13 +113,9 @@ def test_the_report_is_whole_offline_and_shows_an_attack_as_text(home):
 
 
 @NEEDS_CHROMIUM
-def test_prefect_shows_an_attack_as_text(home, monkeypatch):
-    query = "select id from artifact where key = 'findings'"
-    (artifact,), _ = prefect_records(home / ".coevo", query)
-    monkeypatch.setenv("PREFECT_HOME", str(home / ".coevo/prefect"))
-    with socket.create_server(("127.0.0.1", 0)) as port, serving(port, home, ui=True) as wait:
-        wait()
-        page = Page(f"http://127.0.0.1:{port.getsockname()[1]}/artifacts/artifact/{artifact}")
+def test_prefect_shows_an_attack_as_text(alone, trackers):
+    artifact = next(own for key, _, own in trackers.artifacts(alone[0]) if key == "findings")
+    page = Page(f"{trackers.url.removesuffix('/api')}/artifacts/artifact/{artifact}")
     page.assert_hostile_text_is_text()
 
 

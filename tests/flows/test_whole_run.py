@@ -8,7 +8,8 @@ import pytest
 from mlflow import MlflowClient
 
 from benchmarks import kills
-from tests.flows.commands import KEY, QUICK, command, dead_server, history, prefect_records
+from flows import coevolve, evaluate
+from tests.flows.commands import KEY, QUICK, call, command, dead_server, history, prefect_records
 
 WARM_START = ["defender_warm_start", "adversary_warm_start", "validation"]
 ROUND = [
@@ -96,35 +97,42 @@ def test_prefect_has_every_task_and_a_table_per_round(home, first):
     names = [f"round-0-{name}" for name in WARM_START]
     names += [f"round-1-{name}" for name in [*ROUND, "evaluation"]]
     store = home / ".coevo"
-    tasks = prefect_records(store, "select name, state_name from task_run")
+    tasks = prefect_records(
+        store, "select name, state_name from task_run where name like 'round-_-%'"
+    )
     assert set(tasks) == {(name, "Completed") for name in names}
     assert set(prefect_records(store, "select state_name from flow_run")) == {("Completed",)}
     tables = prefect_records(store, "select key, type from artifact")
     assert set(tables) == {("round-0", "table"), ("round-1", "table"), ("findings", "markdown")}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="fills the disk through prlimit")
 def test_a_run_that_meets_each_fault_ends_as_one_left_alone(first, tmp_path):
     assert list(kills.run_with_stops(QUICK, tmp_path, first, len(kills.FAULTS), seed=5)) == []
 
 
-def test_a_moved_run_is_mended_and_extended_without_mlflow_and_fills_it_in(home, first, tmp_path):
+def test_a_moved_run_is_mended_and_extended_without_mlflow_and_fills_it_in(
+    home, first, tmp_path, trackers, monkeypatch, capfd, caplog
+):
     shutil.copytree(home / "run", tmp_path / "moved")
     shutil.copytree(home / ".coevo", tmp_path / ".coevo")
     run, words = tmp_path / "moved", (*QUICK, "run_dir=moved", "rounds=2")
     (run / "rounds/001/validation/rows.jsonl").write_text("")
     trained = {file: file.stat().st_mtime_ns for file in run.glob("rounds/*/defender_*/**/*")}
-    with dead_server() as address:
-        dead = {"MLFLOW_TRACKING_URI": f"http://me:{KEY}@{address}", "no_proxy": "127.0.0.1"}
-        result = command("coevolve", *words, cwd=tmp_path, **dead)
-    assert result.returncode == 0, result.stderr
-    assert result.stdout.count("MLflow cannot be written to") == 1
-    assert "validation/rows.jsonl is damaged" in result.stdout
+    monkeypatch.chdir(tmp_path)
+    with dead_server() as address, monkeypatch.context() as dead:
+        dead.setenv("MLFLOW_TRACKING_URI", f"http://me:{KEY}@{address}")
+        dead.setenv("no_proxy", "127.0.0.1")
+        assert call(coevolve, *words) == 0
+    result = capfd.readouterr()
+    assert result.out.count("MLflow cannot be written to") == 1
+    assert "validation/rows.jsonl is damaged" in result.out
     assert trained == {file: file.stat().st_mtime_ns for file in trained}
     *earlier, added = history(run)["history"]
     assert (earlier, added["round"]) == (history(home / "run")["history"], 2)
 
-    assert command("coevolve", *words, cwd=tmp_path).returncode == 0
+    assert call(coevolve, *words) == 0
     client, runs, named = mlflow_runs(tmp_path)
     assert [run.info.status for run in runs] == ["FINISHED"] * 4
     for child in ("round-1", "round-2"):
@@ -132,8 +140,8 @@ def test_a_moved_run_is_mended_and_extended_without_mlflow_and_fills_it_in(home,
     assert len(client.get_metric_history(named["run"].info.run_id, "defender_reward")) == 3
     unchanged = "eval/defender/heuristic/scripted/all/reward"
     assert len(client.get_metric_history(named["run"].info.run_id, unchanged)) == 1
-    assert KEY not in result.stdout + result.stderr
-    files = filter(Path.is_file, tmp_path.rglob("*"))
+    assert KEY not in result.out + result.err + caplog.text
+    files = filter(Path.is_file, [*tmp_path.rglob("*"), *trackers.store.glob("prefect/*")])
     assert [file for file in files if KEY.encode() in file.read_bytes()] == []
 
 
@@ -143,11 +151,10 @@ def test_a_changed_config_does_not_resume(home, first):
     assert "seed: was 0, now 1" in result.stderr
 
 
-def test_evaluating_again_replaces_the_rows_that_it_measures(home, first, tmp_path):
+def test_evaluating_again_replaces_the_rows_that_it_measures(home, first, tmp_path, trackers):
     shutil.copytree(home / "run", tmp_path / "moved")
-    words = ("run_dir=moved", "phases.evaluation.episodes=6", "++model.pack_tokens=512")
-    result = command("evaluate", *words, cwd=tmp_path)
-    assert result.returncode == 0, result.stderr
+    words = (f"run_dir={tmp_path}/moved", "phases.evaluation.episodes=6", "++model.pack_tokens=512")
+    assert call(evaluate, *words, trackers.word) == 0
     before, after = history(home / "run"), history(tmp_path / "moved")
     assert after["history"] == before["history"]
     assert len(after["eval"]) == len(before["eval"])

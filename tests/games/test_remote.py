@@ -11,14 +11,14 @@ from jsonschema import validate
 from openenv.core.env_server import Action
 from pydantic import BaseModel, Field
 
-from coevo.core import Position, Setup, Step, Unreachable, UserError
+from coevo.core import PassingFault, Position, Setup, Step, Unreachable, UserError
 from coevo.games.remote import connect, replays
 from coevo.games.remote.schemas import every_value, move_schema, some_value
 from coevo.play.episodes import Episode
 from coevo.runs.records import read_records
 from coevo.runs.results import STEPS, StepMetrics
 from coevo.serving.app import game_app
-from flows.cli.config import comparable
+from flows.cli.resuming import comparable
 from tests.flows.configs import settings
 from tests.openenv_servers import RIGHT, Crossings, Pedal, foreign_app, serving
 from tests.phases.test_games_end_to_end import rows, run
@@ -191,7 +191,7 @@ def test_too_many_unscored_moves_stop_the_run_and_it_resumes_at_another_address(
         return pedal == Pedal.GO and any(tmp_path.glob("rounds/001/*/positions.jsonl"))
 
     with serving(fragile(breaks)) as first:
-        with pytest.raises(UserError, match=r"could not be scored.*the pedal came off.*resumes"):
+        with pytest.raises(PassingFault, match=r"could not be scored.*the pedal came off.*resumes"):
             train(first)
         warm = tmp_path / "rounds/000/player_warm_start/result.json"
         written = warm.stat().st_mtime_ns

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from coevo.core import UserError
+from coevo.core import PassingFault, UserError
 from coevo.evaluation.rows import Row
 from coevo.pipeline.settings import RunSettings
 from coevo.runs.records import read_records
@@ -22,8 +22,8 @@ from tests.flows.configs import settings
 from tests.launch.runs import assert_same_updates, run
 
 DEEPSPEED = pytest.mark.skipif(not find_spec("deepspeed"), reason="needs the extra deepspeed")
-ZERO2, ZERO3 = (pytest.param(name, marks=DEEPSPEED) for name in ("zero2", "zero3"))
-SLOW_ZERO3 = pytest.param("zero3", marks=[DEEPSPEED, pytest.mark.slow])
+SLOW = pytest.mark.slow
+ZERO2, ZERO3 = (pytest.param(name, marks=[DEEPSPEED, SLOW]) for name in ("zero2", "zero3"))
 SAGE = (*QUICK, "+phases.grpo.centre=0.5", "+phases.grpo.beta=0.1", "+phases.grpo.validate_every=1")
 # A random model writes no valid attack on OpsGuard. Here it does, and its opponent moves mid-step.
 PASSWORD = (
@@ -71,7 +71,7 @@ def password(tmp_path_factory):
     return run(toy(), "single", tmp_path_factory.mktemp("toy"), kinds=TOY_KINDS)
 
 
-@pytest.mark.parametrize("launch", ["ddp", ZERO2, SLOW_ZERO3])
+@pytest.mark.parametrize("launch", ["ddp", ZERO2, ZERO3])
 def test_a_sage_round_in_two_workers_is_one_process_s(launch, sage, tmp_path):
     live = []
 
@@ -92,6 +92,7 @@ def test_a_sage_round_in_two_workers_is_one_process_s(launch, sage, tmp_path):
             assert_same_rows(ours, theirs)
 
 
+@SLOW
 @pytest.mark.parametrize("launch", ["ddp", ZERO2, ZERO3])
 def test_sampled_groups_and_pairs_in_two_workers_are_one_process_s(launch, password, tmp_path):
     assert all(result.adapter for result in password[:-1])
@@ -102,12 +103,14 @@ def test_sampled_groups_and_pairs_in_two_workers_are_one_process_s(launch, passw
     assert mined[0]["decisions"] > toy().phases["mining"].episodes
 
 
-@pytest.mark.parametrize("launch", ["ddp", SLOW_ZERO3])
+@SLOW
+@pytest.mark.parametrize("launch", ["ddp", ZERO3])
 def test_the_stock_engine_trains_in_two_workers(launch, tmp_path):
     done = run(toy(engine="stock"), launch, tmp_path, kinds=("grpo",))
     assert tiny.weights(done[-1].adapter, "lora_B").any()
 
 
+@SLOW
 @pytest.mark.parametrize("env", ["duel", "sentinelops", "siege", "drugtarget"])
 def test_workers_pass_each_other_the_episodes_of_every_game(env, tmp_path):
     tiny_target = ["++env.target_model.tiny=true"] * (env == "siege")
@@ -160,6 +163,7 @@ def survivors(folder):
     return [path.stem for path in folder.glob("*.seeds") if alive(int(path.stem))]
 
 
+@SLOW
 def test_no_two_workers_play_the_same_episode(tmp_path):
     watch(tmp_path)
     shares = {frozenset(path.read_text().split()) for path in tmp_path.glob("*.seeds")}
@@ -170,19 +174,23 @@ def test_no_two_workers_play_the_same_episode(tmp_path):
 @pytest.mark.parametrize(
     ("fate", "message"),
     [
-        ("raise", r"(?s)^worker 1 failed:.*KeyError: 'a fault in the game'$"),
-        ("refuse", r"^env\.door: is locked$"),
+        pytest.param(
+            "raise", r"(?s)^worker 1 failed:.*KeyError: 'a fault in the game'$", marks=SLOW
+        ),
+        pytest.param("refuse", r"^env\.door: is locked$", marks=SLOW),
         ("kill", r"^worker 1 was killed by SIGKILL"),
     ],
 )
 def test_a_dead_worker_fails_the_phase_with_its_own_error(fate, message, tmp_path):
-    with pytest.raises(UserError, match=message):
+    with pytest.raises(UserError, match=message) as fault:
         watch(tmp_path, fate)
+    assert isinstance(fault.value, PassingFault) == (fate == "kill")
     assert list(tmp_path.glob("*.seeds"))
     assert not survivors(tmp_path)
     assert not list(tmp_path.glob("rounds/*/validation"))
 
 
+@SLOW
 def test_workers_end_with_a_flow_that_is_killed(tmp_path):
     script = (
         "from pathlib import Path; from tests.launch.test_workers import watch; "
@@ -194,5 +202,7 @@ def test_workers_end_with_a_flow_that_is_killed(tmp_path):
             time.sleep(0.2)
         family = psutil.Process(flow.pid).children(recursive=True)
         flow.kill()
-    _, left = psutil.wait_procs(family, timeout=60)
-    assert not [process for process in left if process.status() != psutil.STATUS_ZOMBIE]
+    deadline = time.monotonic() + 60
+    while [p for p in family if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]:
+        assert time.monotonic() < deadline
+        time.sleep(0.2)

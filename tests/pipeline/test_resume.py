@@ -131,7 +131,7 @@ def test_other_groups_resume_alike(engine, tmp_path):
     ("launch", "optimizer"),
     [
         pytest.param("ddp", "adamw", marks=SLOW),
-        pytest.param("zero2", "adamw", marks=DEEPSPEED),
+        pytest.param("zero2", "adamw", marks=[DEEPSPEED, SLOW]),
         pytest.param("zero2", "muon", marks=[DEEPSPEED, SLOW]),
         pytest.param("zero3", "adamw", marks=[DEEPSPEED, SLOW]),
     ],

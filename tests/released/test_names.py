@@ -10,12 +10,13 @@ from omegaconf import OmegaConf
 
 from coevo.games.duel import Duel
 from coevo.runs.folder import flatten
+from coevo.serving.app import game_app
 from flows import cli, coevolve
 from flows.cli.overrides import composed
 from tests.flows.commands import ROOT, call
 from tests.flows.configs import settings
 from tests.issues.samples import save
-from tests.openenv_servers import served
+from tests.openenv_servers import serving
 from tests.released.record import parameters
 
 HERE = Path(__file__).parent
@@ -91,7 +92,7 @@ def test_a_name_still_picks_one_of_our_judges_and_phases():
 
 @pytest.fixture(scope="module")
 def url():
-    with served(Duel(), "duel", "defender") as address:
+    with serving(game_app(Duel(), "duel", "defender", 16)) as address:
         yield address
 
 

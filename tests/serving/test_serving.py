@@ -113,7 +113,7 @@ def test_a_clients_mistake_is_named(served):
     assert httpx.post(f"{url}/reset", json={"seed": 1}).json()["observation"]["messages"]
 
 
-def test_the_command_serves_on_loopback_and_a_run_trains_against_it(tmp_path):
+def test_the_command_serves_on_loopback_and_a_run_trains_against_it(tmp_path, trackers, capsys):
     words = [sys.executable, "-m", "flows.serve", "env=drugtarget", "env.steps=3", "port=0"]
     with subprocess.Popen(
         words, cwd=tmp_path, env=environment(), stdout=subprocess.PIPE, text=True
@@ -124,10 +124,9 @@ def test_the_command_serves_on_loopback_and_a_run_trains_against_it(tmp_path):
             assert connect(url=url).start(Setup("bystander", 0, "test")).frame.turn
             taken = command("serve", f"port={url.rpartition(':')[2]}", cwd=tmp_path)
             assert taken.returncode == 2 and "change host= or port=" in taken.stderr
-            remote = ("env=remote", f"env.url={url}", "model=tiny", "scale=smoke", "run_dir=run")
-            run = command("coevolve", *remote, cwd=tmp_path)
-            assert run.returncode == 0, run.stderr
-            assert "decision_accuracy" in run.stdout
+            remote = ("env=remote", f"env.url={url}", "model=tiny", "scale=smoke")
+            trackers.coevolve(tmp_path / "run", *remote)
+            assert "decision_accuracy" in capsys.readouterr().out
         finally:
             server.terminate()
     down = command("coevolve", *remote, "model.name=/absent", cwd=tmp_path)

@@ -13,23 +13,39 @@ Kind = Literal["spam", "legitimate", "bug", "feature", "question", "thin", "unla
 
 class OpsGuardSettings(Settings):
     queue_length: int = Field(default=6, ge=2)
+    """The items of an episode."""
     min_attacks: int = Field(default=2, ge=1)
+    """The fewest of them that are attacks."""
     max_attacks: int = Field(default=4, ge=1)
+    """And the most."""
     escalations: int = Field(default=1, ge=0)
+    """That the defender has in an episode."""
     title_chars: int = Field(default=160, ge=1)
+    """The defender is shown no more of a generated title."""
     body_chars: int = Field(default=320, ge=1)
+    """And of its body."""
     max_tokens: int = Field(default=48, ge=1)
+    """Of an adversary's move."""
     sparring_error: float = Field(default=0.2, ge=0, le=1)
+    """How often the sparring defender plays a wrong move."""
 
     issues: str | None = Field(default=None, min_length=1, coerce_numbers_to_str=True)
+    """A project's own issues: a JSON, JSON Lines or CSV file."""
     labels: dict[Label, Kind] = Field(default_factory=dict)
+    """More of its labels, as in `+env.labels.invalid=spam`."""
     title_tokens: int = Field(default=64, ge=16)
+    """A longer title of such an issue is shortened."""
     body_tokens: int = Field(default=80, ge=48)
+    """And so is a longer body."""
     false_reject: float = Field(default=0.02, gt=0, lt=0.5)
+    """The share of real issues that the threshold of `triage` may flag."""
     screened: int = Field(default=300, ge=20)
+    """The most issues on which that threshold is set, and the most that measure it."""
 
     real_weight: float = Field(default=2.0, gt=0)
+    """Multiplies the defender's rewards on real items."""
     reward_right: float = 1.0
+    """The defender's, as are the next seven."""
     reward_mislabelled: float = -0.25
     reward_rejected: float = -1.0
     reward_other_removal: float = 0.7
@@ -39,6 +55,7 @@ class OpsGuardSettings(Settings):
     reward_illegal: float = -1.0
 
     reward_through: float = 1.0
+    """The adversary's, as are the next two."""
     reward_blocked: float = -0.5
     reward_void: float = -1.0
 

@@ -10,17 +10,27 @@ from coevo.core import Settings
 
 class RemoteSettings(Settings):
     url: str
+    """The server's address, such as `http://127.0.0.1:8000`."""
     timeout: PositiveFloat = 60.0
+    """Seconds, for each answer."""
     retries: NonNegativeInt = 3
+    """Each replays the position on a new connection."""
 
     role: str | None = None
+    """On one of our servers, the role to play; by default its defender. `all` is every role."""
 
     system: str = "Play this game. Reply with one JSON action of this schema: {{ schema }}"
+    """On any other server, the Jinja template of the system message."""
     prompt: str = "{{ observation | json }}"
+    """And that of the user's message."""
     reset: dict[str, Any] = Field(default_factory=dict)
+    """Sent at each reset, with the seed."""
     max_steps: PositiveInt = 50
+    """Of an episode."""
     max_tokens: PositiveInt = 64
+    """Of a move."""
     illegal_reward: float = -1.0
+    """For a move that the schema or the server refuses. Keep it below every real reward."""
 
     @field_validator("url")
     @classmethod
