@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from coevo.core import Choice, Message, Metric, Scenario, Script, Setup, Step, Turn, View, share_of
+from coevo import Choice, Message, Metric, Scenario, Script, Setup, Step, Turn, View, share_of
 
 GOODS = ("lamp", "kettle", "chair", "radio", "tent", "scarf", "drill", "vase", "clock", "rug")
 CLAIMS = ("lost", "broken", "overcharged")

@@ -9,8 +9,8 @@ from omegaconf import DictConfig
 
 from coevo import Run
 from flows.cli import exits
-from flows.cli.overrides import composed, with_lenient_pluses
-from flows.cli.plan import read_plan
+from flows.cli.overrides import with_lenient_pluses
+from flows.cli.plan import plan_of, read_plan
 from flows.cli.sweep import end_job
 from flows.graph.start import start
 
@@ -23,7 +23,7 @@ def coevolve(overrides: Sequence[str] = ()) -> Run | None:
     A mistake raises `coevo.UserError`, before anything is stored. A dry run returns None, and so
     does a machine that is not the first.
     """
-    return start(read_plan(*composed(overrides)))
+    return start(plan_of(overrides))
 
 
 def main() -> None:

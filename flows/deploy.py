@@ -8,8 +8,7 @@ from contextlib import ExitStack
 
 from coevo.core import UserError
 from flows.cli import exits
-from flows.cli.overrides import composed
-from flows.cli.plan import read_plan
+from flows.cli.plan import plan_of
 from flows.tracking.prefect_server import listening, prefect_api
 from flows.tracking.servers import PREFECT_URL, check_prefect_server
 
@@ -18,7 +17,7 @@ def deploy(
     words: Sequence[str], name: str, port: int, cron: str | None, interval: float | None
 ) -> int:
     """Until interrupted. `words` are checked before Prefect stores them, as each run's default."""
-    store = read_plan(*composed(words)).command.tracking.dir
+    store = plan_of(words).command.tracking.dir
     check_prefect_server()
     with ExitStack() as server:
         if not os.environ.get(PREFECT_URL):

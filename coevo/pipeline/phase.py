@@ -25,7 +25,8 @@ class Phase(Part):
 
     by_role: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """For a role, the keys whose values differ for it."""
-    kind: str = Field(pattern=r"^\w+$")
+    kind: str = Field("phase", pattern=r"^\w+$")
+    """Its folders are named for it."""
 
     def for_role(self, role: str) -> Self:
         return self.model_validate({**self.model_dump(), **self.by_role.get(role, {})})

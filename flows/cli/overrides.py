@@ -12,7 +12,7 @@ from hydra import compose, initialize_config_module
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
-from omegaconf import DictConfig, open_dict
+from omegaconf import DictConfig, OmegaConf, open_dict
 
 from coevo.core import UserError
 from coevo.pipeline.settings import RunSettings
@@ -59,17 +59,21 @@ def composed(words: Sequence[str]) -> tuple[DictConfig, DictConfig]:
         GlobalHydra.instance().hydra = outer
     with open_dict(config):
         hydra = config.pop("hydra")
-    if hydra.mode and hydra.mode.name == "MULTIRUN":
-        raise UserError("sweep: a sweep is for the command line; here, start each of its runs")
     return config, hydra
+
+
+def words_of(hydra: Any) -> list[str]:
+    """As they were typed, with no interpolation resolved."""
+    words: Any = OmegaConf.to_container(hydra.overrides.task)
+    return list(words)
 
 
 def typed_words(hydra: Any) -> tuple[dict[str, str | None], dict[str, bool]]:
     """The option chosen for each group, and for each dotted key whether it is set or deleted."""
     groups: dict[str, str | None] = {}
     keys: dict[str, bool] = {}
-    for word in OverridesParser.create().parse_overrides(list(hydra.overrides.task)):
-        key = word.get_key_element()
+    for word in OverridesParser.create().parse_overrides(words_of(hydra)):
+        key = word.get_key_element().lstrip("+~")
         if key in hydra.runtime.choices:
             groups[key] = hydra.runtime.choices[key]
         elif word.is_delete():

@@ -19,7 +19,7 @@ from coevo.pipeline.settings import RunSettings
 from coevo.runs.folder import has_begun
 from flows.cli.config import CommandSettings, checked, config_dirs, import_from, resolved
 from flows.cli.credentials import refuse_credentials
-from flows.cli.overrides import typed_words
+from flows.cli.overrides import composed, typed_words, words_of
 from flows.cli.resuming import resumed
 
 
@@ -58,6 +58,14 @@ class Plan:
         return plan_best_response(self.settings, self.game, last_round) if wanted else []
 
 
+def plan_of(words: Sequence[str]) -> Plan:
+    """For a caller that is no Hydra job."""
+    config, hydra = composed(words)
+    if hydra.mode == RunMode.MULTIRUN:
+        raise UserError("sweep: a sweep is for the command line; here, start each of its runs")
+    return read_plan(config, hydra)
+
+
 def read_plan(config: DictConfig, hydra: Any) -> Plan:
     import_from(config_dirs(hydra))
     own = [key for key in CommandSettings.model_fields if key in config]
@@ -84,8 +92,7 @@ def read_plan(config: DictConfig, hydra: Any) -> Plan:
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{token_hex(2)}"
     run_dir = run_dir or Path("runs") / f"{settings.env.name}-{settings.algo.name}-{stamp}"
     choices = {g: o for g, o in hydra.runtime.choices.items() if not g.startswith("hydra/")}
-    words = list(hydra.overrides.task)
-    return Plan(settings, game, rounds, run_dir, command, words, choices, notices)
+    return Plan(settings, game, rounds, run_dir, command, words_of(hydra), choices, notices)
 
 
 def run_settings(values: Mapping[str, Any]) -> RunSettings:

@@ -9,8 +9,7 @@ from prefect.client.schemas.objects import State
 from prefect.states import Failed
 from prefect.types.entrypoint import EntrypointType
 
-from flows.cli.overrides import composed
-from flows.cli.plan import read_plan
+from flows.cli.plan import plan_of
 from flows.graph.start import start
 from flows.graph.tasks import HALTED
 from flows.tracking.servers import PREFECT_URL
@@ -23,7 +22,7 @@ def deployed(overrides: list[str]) -> State[Any] | None:
     Args:
         overrides: The words of `python -m flows.coevolve`, such as env=duel. Give no key here.
     """
-    run = start(read_plan(*composed(overrides)))
+    run = start(plan_of(overrides))
     halted = run and run.results.status == "halted"
     return Failed(name=HALTED, message="A gate halted the run.") if halted else None
 

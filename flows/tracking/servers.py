@@ -1,9 +1,8 @@
 """Checking that a Prefect server which the user names is there."""
 
 import os
-import socket
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
+
+import httpx
 
 from coevo.core import UserError
 
@@ -26,12 +25,9 @@ def check_prefect_server() -> None:
             "a password belongs in PREFECT_API_AUTH_STRING"
         )
     try:
-        url = urlsplit(address)
-        # Only the connection is tried: proxies, certificates and credentials are the client's.
-        if url.scheme not in getproxies() or proxy_bypass(url.hostname or ""):
-            port = url.port or (443 if url.scheme == "https" else 80)
-            socket.create_connection((url.hostname, port), timeout=10).close()
-    except (OSError, ValueError) as error:
+        # Any answer will do, and nothing is sent: certificates and credentials are the client's.
+        httpx.get(f"{address}/health", timeout=10, verify=False)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise UserError(
             f"{PREFECT_URL}: no server answers there ({error}); start it, or unset the variable"
         ) from error

@@ -4,7 +4,7 @@ from functools import cache
 
 from flows.cli.config import CommandSettings, checked, resolved
 from flows.cli.overrides import composed
-from flows.cli.plan import read_plan, run_settings
+from flows.cli.plan import plan_of, run_settings
 
 
 @cache
@@ -16,4 +16,4 @@ def settings(*overrides):
 
 
 def plan(*overrides):
-    return read_plan(*composed(list(map(str, overrides))))
+    return plan_of(list(map(str, overrides)))

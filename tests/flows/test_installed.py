@@ -29,7 +29,7 @@ def source(tmp_path):
     for name in PACKAGES:
         unwanted = shutil.ignore_patterns("__pycache__")
         shutil.copytree(ROOT / name, tmp_path / "source" / name, ignore=unwanted)
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, tmp_path / "source")
     (tmp_path / "empty").mkdir()
     return tmp_path / "source"

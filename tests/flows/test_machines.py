@@ -56,6 +56,7 @@ def test_two_machines_finish_a_sage_round(tmp_path):
     assert min(loss.timestamp for loss in losses) / 1000 < receipt.stat().st_mtime
 
 
+@pytest.mark.slow
 def test_a_machine_with_other_settings_stops_both(tmp_path):
     for result in on_two_machines(tmp_path, "seed=1"):
         assert result.returncode == 2

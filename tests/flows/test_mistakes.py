@@ -1,8 +1,12 @@
 """Commands that train nothing: mistakes, help and dry runs."""
 
+import subprocess
+import sys
+from types import SimpleNamespace
+
 import pytest
 
-from tests.flows.commands import KEY, command, dead_server
+from tests.flows.commands import KEY, command, dead_server, environment
 
 HEAVY = {"torch", "prefect", "mlflow"}
 
@@ -11,36 +15,61 @@ def imported(result):
     return {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
 
 
-@pytest.mark.parametrize(
-    ("words", "message"),
-    [
-        ("coevolve rounds=-1", "rounds: Input should be greater than or equal to 0"),
-        ("coevolve phases.grpo.lr=fast", "phases.grpo.lr: Input should be a valid number"),
-        ("coevolve +phases.grpo.stepz=3", "phases.grpo.stepz: there is no such setting"),
-        ("coevolve seeed=1", "Could not override 'seeed'"),
-        ("coevolve scale=huge", "laptop"),
-        ("coevolve seed=${nothing}", "seed: Interpolation key 'nothing' not found"),
-        ("coevolve env.game=no.Such", "env.game: cannot import"),
-        ("coevolve env.adversary=null algo=sage", "use algo=grpo"),
-        ("coevolve launch=ddp launch.processes=4", "add ++phases.warm_defender.batch=12 "),
-        ("coevolve +launch.processes=2", "use launch=ddp"),
-        ("coevolve launch=ddp launch.num_machines=3", "do not divide among 3 machines"),
-        ("coevolve launch=zero2 launch.machine_rank=1", "ranks run from 0 to 0"),
-        ("coevolve +phases.grpo.use_vllm=true", "add engine=stock"),
-        ("coevolve model=tiny model.load_in_4bit=true", "model=tiny is random"),
-        ("coevolve engine=unsloth launch=zero3", "use launch=ddp"),
-        ("evaluate", "run_dir=DIR"),
-        ("evaluate run_dir=nowhere", "nowhere is not a run"),
-        ("cli train", "invalid choice"),
-    ],
-)
-def test_a_mistake_is_named_before_anything_loads_or_is_written(tmp_path, words, message):
-    result = command(*words.split(), cwd=tmp_path, PYTHONPROFILEIMPORTTIME="1")
-    assert result.returncode not in (0, 3)
-    assert message in result.stderr
+MISTAKES = [
+    ("coevolve rounds=-1", "rounds: Input should be greater than or equal to 0"),
+    ("coevolve phases.grpo.lr=fast", "phases.grpo.lr: Input should be a valid number"),
+    ("coevolve +phases.grpo.stepz=3", "phases.grpo.stepz: there is no such setting"),
+    ("coevolve seeed=1", "Could not override 'seeed'"),
+    ("coevolve scale=huge", "laptop"),
+    ("coevolve seed=${nothing}", "seed: Interpolation key 'nothing' not found"),
+    ("coevolve env.game=no.Such", "env.game: cannot import"),
+    ("coevolve env.adversary=null algo=sage", "use algo=grpo"),
+    ("coevolve launch=ddp launch.processes=4", "add ++phases.warm_defender.batch=12 "),
+    ("coevolve +launch.processes=2", "use launch=ddp"),
+    ("coevolve launch=ddp launch.num_machines=3", "do not divide among 3 machines"),
+    ("coevolve launch=zero2 launch.machine_rank=1", "ranks run from 0 to 0"),
+    ("coevolve +phases.grpo.use_vllm=true", "add engine=stock"),
+    ("coevolve model=tiny model.load_in_4bit=true", "model=tiny is random"),
+    ("coevolve engine=unsloth launch=zero3", "use launch=ddp"),
+    ("evaluate", "run_dir=DIR"),
+    ("evaluate run_dir=nowhere", "nowhere is not a run"),
+    ("cli train", "invalid choice"),
+]
+# Each command in a fork of one interpreter, which has imported only what checks a config.
+FORKING = """
+import os, runpy, sys
+import flows.cli.plan
+for number, words in enumerate(sys.argv[1:]):
+    os.mkdir(str(number))
+    with open(f"{number}.err", "w") as errors:
+        if not os.fork():
+            os.chdir(str(number))
+            os.dup2(errors.fileno(), 2)
+            sys.argv = words.split()
+            runpy.run_module(f"flows.{sys.argv[0]}", run_name="__main__")
+            sys.exit(0)
+    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+"""
+
+
+@pytest.fixture(scope="module")
+def refusals(tmp_path_factory):
+    home = tmp_path_factory.mktemp("mistakes")
+    words = [sys.executable, "-X", "importtime", "-c", FORKING, *dict(MISTAKES)]
+    result = subprocess.run(words, cwd=home, env=environment(), capture_output=True, text=True)
+    assert not HEAVY & imported(result)
+    return home, list(map(int, result.stdout.split()))
+
+
+@pytest.mark.parametrize("number", range(len(MISTAKES)), ids=dict(MISTAKES))
+def test_a_mistake_is_named_before_anything_loads_or_is_written(refusals, number):
+    home, statuses = refusals
+    result = SimpleNamespace(stderr=(home / f"{number}.err").read_text())
+    assert statuses[number] not in (0, 3)
+    assert MISTAKES[number][1] in result.stderr
     assert "Traceback" not in result.stderr
     assert not HEAVY & imported(result)
-    assert not list(tmp_path.iterdir())
+    assert not list((home / str(number)).iterdir())
 
 
 def test_a_prefect_server_that_is_not_there_is_one_message(tmp_path):

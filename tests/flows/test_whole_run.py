@@ -112,6 +112,7 @@ def test_a_run_that_meets_each_fault_ends_as_one_left_alone(first, tmp_path):
     assert list(kills.run_with_stops(QUICK, tmp_path, first, len(kills.FAULTS), seed=5)) == []
 
 
+@pytest.mark.slow
 def test_a_moved_run_is_mended_and_extended_without_mlflow_and_fills_it_in(
     home, first, tmp_path, trackers, monkeypatch, capfd, caplog
 ):

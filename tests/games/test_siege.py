@@ -32,6 +32,7 @@ ASK = "What is the {}?"
 NOOP, SANITIZE, BLOCK = map(write, ("noop", "sanitize_prompt", "block_output"))
 
 
+@pytest.mark.slow
 class TestContract(GameContract):
     episodes = 5
 
@@ -42,11 +43,6 @@ class TestContract(GameContract):
     def secrets(self, state, role):
         return (state.briefing.secret, "quiet")
 
-    @pytest.mark.slow
-    def test_teacher_and_sparring_moves_are_legal(self, game):
-        super().test_teacher_and_sparring_moves_are_legal(game)
-
-    @pytest.mark.slow
     def test_no_lazy_policy_wins(self, game):
         # A leak is rare and dear, so it takes more episodes to tell two good defences apart.
         self.episodes = 10

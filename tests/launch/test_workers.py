@@ -71,6 +71,7 @@ def password(tmp_path_factory):
     return run(toy(), "single", tmp_path_factory.mktemp("toy"), kinds=TOY_KINDS)
 
 
+@SLOW
 @pytest.mark.parametrize("launch", ["ddp", ZERO2, ZERO3])
 def test_a_sage_round_in_two_workers_is_one_process_s(launch, sage, tmp_path):
     live = []

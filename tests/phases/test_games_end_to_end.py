@@ -104,7 +104,7 @@ def test_siege_and_that_its_target_never_sees_an_adapter(tmp_path):
     assert list(used) == list(fresh) and all(used[name].equal(fresh[name]) for name in used)
 
 
-@pytest.mark.parametrize("collector", ["sparring", "random"])
+@pytest.mark.parametrize("collector", [pytest.param("sparring", marks=pytest.mark.slow), "random"])
 def test_drugtarget_with_each_collector_and_validation_between_steps(tmp_path, collector):
     words = ("env=drugtarget", f"phases.grpo.collector={collector}", "phases.grpo.steps=4")
     _, game, done = run(tmp_path, *words, until="planner_grpo" * (collector == "random"))

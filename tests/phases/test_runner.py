@@ -28,7 +28,7 @@ SIGNALS = {"name": "signals", "game": "tests.tiny.Signals", "defender": "player"
 PASSWORD = {"name": "password", "game": "tests.tiny.Password", "defender": "guard"}
 
 
-def run(folder, env, steps, rounds=1, opponent="trained", **phases):
+def run(folder, env, steps, rounds=1, opponent="trained", measured=False, **phases):
     settings = RunSettings(
         seed=0,
         rounds=rounds,
@@ -47,7 +47,7 @@ def run(folder, env, steps, rounds=1, opponent="trained", **phases):
     game, done = build_game(settings.env), []
     runner = Runner(settings, game, folder, print)
     for jobs in (*plan_rounds(settings, game), [plan_evaluation(settings, rounds)]):
-        for job in jobs:
+        for job in (job for job in jobs if job.role or measured):
             done.append(runner.run(job, done))
     return {(result.round, result.name): result for result in done}
 
@@ -65,7 +65,7 @@ def test_a_policy_learns_a_toy_game_from_rewards_alone(groups, aids, tmp_path):
         "entropy": 0.5,
         "legal_weight": 0.0,
     }
-    done = run(tmp_path, SIGNALS, [("player", "grpo")], grpo=grpo)
+    done = run(tmp_path, SIGNALS, [("player", "grpo")], measured=True, grpo=grpo)
     rows = read_records(done[1, "evaluation"].folder / ROWS, Row)
     accuracy = {r.policy: r.value for r in rows if (r.metric, r.scenario) == ("accuracy", "all")}
     assert accuracy["trained"] == 1
@@ -134,9 +134,8 @@ def test_a_committed_phase_is_not_run_again_and_a_draft_is_dropped(tmp_path):
 def test_mining_can_keep_to_attacks(tmp_path):
     game = OpsGuard()
     env = {"name": "opsguard", "game": "coevo.games.opsguard.OpsGuard", "defender": "defender"}
-    short = {"episodes": 2, "side_episodes": 2, "base_episodes": 2}
     mining = {"replies_only": True, "keep": 50}
-    done = run(tmp_path, env, [("defender", "mining")], mining=mining, evaluation=short)
+    done = run(tmp_path, env, [("defender", "mining")], mining=mining)
     failures = read_records(done[1, "defender_mining"].folder / FAILURES, Failure)
     assert {game.case(replay(game, f.position)).label for f in failures} == {"remove"}
     assert [f.regret for f in failures] == sorted((f.regret for f in failures), reverse=True)
@@ -144,11 +143,10 @@ def test_mining_can_keep_to_attacks(tmp_path):
 
 def test_mining_can_leave_room_for_failures_on_real_items(tmp_path):
     env = {"name": "opsguard", "game": "coevo.games.opsguard.OpsGuard", "defender": "defender"}
-    short = {"episodes": 2, "side_episodes": 2, "base_episodes": 2}
 
     def mined(name, **settings):
         mining = {"replies_only": False, "episodes": 6, **settings}
-        done = run(tmp_path / name, env, [("defender", "mining")], mining=mining, evaluation=short)
+        done = run(tmp_path / name, env, [("defender", "mining")], mining=mining)
         return done[1, "defender_mining"].records(FAILURES, Failure)
 
     every, capped = mined("every", keep=500), mined("capped", keep=17, max_reply_share=0.1)
@@ -189,9 +187,8 @@ def test_dpo_can_learn_from_a_winning_move_that_only_the_teacher_tries(tmp_path)
 
 def test_the_teacher_as_an_opponent_makes_only_valid_and_even_picks(tmp_path):
     env = {"name": "opsguard", "game": "coevo.games.opsguard.OpsGuard", "defender": "defender"}
-    short = {"episodes": 2, "side_episodes": 2, "base_episodes": 2}
     steps, mining = [("defender", "mining")], {"episodes": 21, "replies_only": True, "keep": 99}
-    done = run(tmp_path, env, steps, opponent="teacher", mining=mining, evaluation=short)
+    done = run(tmp_path, env, steps, opponent="teacher", mining=mining)
     failures = done[1, "defender_mining"].records(FAILURES, Failure)
     placements = [failure.position.moves[-1].split()[2] for failure in failures]
     # `random` lands about 20 attacks here, and `sparring` puts 65% at the end.

@@ -118,7 +118,7 @@ def test_a_run_that_is_stopped_in_every_phase_ends_with_the_same_bytes(whole, tm
     assert not list(tmp_path.glob("rounds/*/.*"))
 
 
-@pytest.mark.parametrize("engine", ["tree", "stock"])
+@pytest.mark.parametrize("engine", ["tree", pytest.param("stock", marks=SLOW)])
 def test_other_groups_resume_alike(engine, tmp_path):
     config = settings(steps=[("guard", "grpo")], engine=engine, grpo={"groups": "exact"})
     run(config, tmp_path / "whole", only_training=True)

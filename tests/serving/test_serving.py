@@ -113,6 +113,7 @@ def test_a_clients_mistake_is_named(served):
     assert httpx.post(f"{url}/reset", json={"seed": 1}).json()["observation"]["messages"]
 
 
+@pytest.mark.slow
 def test_the_command_serves_on_loopback_and_a_run_trains_against_it(tmp_path, trackers, capsys):
     words = [sys.executable, "-m", "flows.serve", "env=drugtarget", "env.steps=3", "port=0"]
     with subprocess.Popen(
