@@ -69,11 +69,16 @@ def words_of(hydra: Any) -> list[str]:
 
 
 def typed_words(hydra: Any) -> tuple[dict[str, str | None], dict[str, bool]]:
-    """The option chosen for each group, and for each dotted key whether it is set or deleted."""
+    """The option chosen for each group, and for each dotted key whether it is set or deleted.
+
+    What does not decide a run's result is left out.
+    """
     groups: dict[str, str | None] = {}
     keys: dict[str, bool] = {}
     for word in OverridesParser.create().parse_overrides(words_of(hydra)):
         key = word.get_key_element().lstrip("+~")
+        if re.split(r"[./@]", key)[0] in ("hydra", *CommandSettings.model_fields):
+            continue
         if key in hydra.runtime.choices:
             groups[key] = hydra.runtime.choices[key]
         elif word.is_delete():

@@ -75,8 +75,6 @@ def read_plan(config: DictConfig, hydra: Any) -> Plan:
     (groups, keys), run_dir, notices = typed_words(hydra), _named_folder(command, hydra), []
     if run_dir and has_begun(run_dir):
         values, notice = resumed(run_dir, config, groups, keys)
-        # A key that no setting has is refused below.
-        values |= resolved(config, list(config.keys() - RunSettings.model_fields.keys() - set(own)))
         notices.append(notice)
     else:
         values = resolved(config, [key for key in config if key not in own])

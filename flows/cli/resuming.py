@@ -1,6 +1,7 @@
 """What a run folder has stored wins. Only what the user typed is compared with it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -43,27 +44,28 @@ def resumed(
     stored = checked(RunSettings, read_config(run_dir)).model_dump(mode="json")
     values = OmegaConf.create(stored)
     for key, is_set in keys.items():
-        if key.partition(".")[0] in RunSettings.model_fields:
-            _lay_over(values, key, config if is_set else None)
+        _lay_over(values, key, config if is_set else None)
     merged: Any = OmegaConf.to_container(values)
-    old, new = flatten(merged), flatten({k: _plain(config, k) for k in stored if k in config})
-    overruled = [key for key, value in new.items() if old.get(key, value) != value]
+    fresh = {key: _plain(config, key) for key in stored if key in config}
+    # The command need not describe a whole run.
+    with suppress(UserError):
+        fresh = checked(RunSettings, fresh).model_dump(mode="json")
+    old, new = flatten(stored), flatten(fresh)
+    overruled = [k for k in new if k not in keys and old.get(k, new[k]) != new[k]]
 
-    changes = {}
+    changes: dict[str, tuple[object, object]] = {}
     for group, option in groups.items():
-        for key in (f"{group}.{name}" for name in _NAMED_BY.get(group, ())):
-            if old[key] != new.get(key, False):
-                changes[key] = old[key], new.get(key, False)
+        if group in _NAMED_BY:
+            names = (f"{group}.{name}" for name in _NAMED_BY[group])
+            changes |= {k: (old[k], new[k]) for k in names if old[k] != new.get(k, old[k])}
         # An option's contents may have changed since, so only another option is a change.
-        if began and overruled and group not in _NAMED_BY and began.get(group) != option:
-            changes |= (
-                {} if group in ("launch", "tracking") else {group: (began.get(group), option)}
-            )
+        elif began and overruled and began.get(group) != option:
+            changes[group] = began.get(group), option
     refuse_changes(run_dir, changes)
 
     notice = "Resuming with the settings that this folder has stored"
     if overruled:
-        some = ", ".join(f"{key}={old[key]}" for key in overruled[:_LISTED])
+        some = ", ".join(f"{key}={old[key]!s:.40}" for key in overruled[:_LISTED])
         more = f" and {len(overruled) - _LISTED} more" * (len(overruled) > _LISTED)
         notice += f", which win over this command's defaults: {some}{more}"
     return merged, f"{notice}."

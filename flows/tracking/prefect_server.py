@@ -74,6 +74,8 @@ def _serving(listener: socket.socket, home: str, ui: bool) -> Iterator[Callable[
         # Out of reach of Ctrl-C, so that it can still record how the run ended.
         start_new_session=True,
     ) as server:
+        # Held open here, it would keep clients waiting on a server that has died.
+        listener.close()
 
         def wait() -> None:
             assert server.stdout

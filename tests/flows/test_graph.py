@@ -66,6 +66,10 @@ def test_a_mistake_is_raised_before_anything_is_stored(words, message, tmp_path,
 def test_another_scale_does_not_resume_a_run(calm):
     with pytest.raises(UserError, match="scale: was smoke, now laptop"):
         plan("scale=laptop", f"run_dir={calm.path}")
+    same = ("scale=smoke", "launch=ddp", "hydra/launcher=joblib", f"run_dir={calm.path}")
+    assert plan(*same).settings.rounds == 2
+    (notice,) = plan(*SMALL, "rounds=2", f"run_dir={calm.path}").notices
+    assert "win over" not in notice
 
 
 def faulty(monkeypatch, *faults):
@@ -149,6 +153,8 @@ def test_a_run_outlasts_its_prefect_server(calm, tmp_path, monkeypatch, capsys):
     for name in ("PREFECT_API_URL", "PREFECT_HOME"):
         monkeypatch.delenv(name)
 
+    from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
+
     def step(tracker, job, step):
         for child in psutil.Process().children():
             home = child.environ().get("PREFECT_HOME", "") if child.status() != "zombie" else ""
@@ -157,6 +163,7 @@ def test_a_run_outlasts_its_prefect_server(calm, tmp_path, monkeypatch, capsys):
 
     monkeypatch.setattr("flows.tracking.mlflow_tracker.MlflowTracker.step", step)
     words = (*SMALL, "rounds=2", f"run_dir={tmp_path}/run", f"tracking.dir={tmp_path}/own")
-    run = coevolve(list(map(str, words)))
+    with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}):
+        run = coevolve(list(map(str, words)))
     assert capsys.readouterr().out.count("Prefect's server has failed") == 1
     assert run.results == calm.results

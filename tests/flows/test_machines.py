@@ -64,36 +64,37 @@ def test_a_machine_with_other_settings_stops_both(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_killed_worker_is_named_and_retried_and_a_lost_machine_is_named(trackers, tmp_path):
-    words = [sys.executable, "-m", "flows.coevolve", *QUICK, "run_dir=run", "retry_delays=[0]"]
+def test_a_killed_worker_and_a_lost_machine_are_named_and_the_run_goes_on(trackers, tmp_path):
+    words = [sys.executable, "-m", "flows.coevolve", *QUICK, "run_dir=run", "retry_delays=[0,0]"]
     words += ["launch=ddp", "launch.num_machines=2", f"launch.main_process_port={two_free_ports()}"]
     variables = environment(PREFECT_API_URL=trackers.url, PREFECT_HOME=str(tmp_path / "home"))
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    first, second = (
-        subprocess.Popen(
-            [*words, trackers.word, f"launch.machine_rank={rank}"],
-            cwd=tmp_path,
-            env=variables,
-            **pipes,
-        )
-        for rank in (0, 1)
-    )
+    machines = []
+
+    def start(rank):
+        own = [*words, trackers.word, f"launch.machine_rank={rank}"]
+        machines.append(subprocess.Popen(own, cwd=tmp_path, env=variables, **pipes))
+        return machines[-1]
 
     def until(text):
         assert any(text in line for line in first.stdout)
 
-    with first, second:
-        try:
-            until("round 0 adversary_warm_start")
-            (torchrun,) = psutil.Process(second.pid).children()
-            torchrun.children()[0].kill()
-            until("worker 1 was killed by SIGKILL")
-            until("round 1 defender_grpo")
-            left = psutil.Process(second.pid).children(recursive=True)
-            second.kill()
-            until("error: machine 1 was lost")
-            assert first.wait(60) == 2
-        finally:
-            first.kill()
-            second.kill()
-    assert [p for p in left if p.is_running() and p.status() != psutil.STATUS_ZOMBIE] == []
+    try:
+        first, second = start(0), start(1)
+        until("round 0 adversary_warm_start")
+        (torchrun,) = psutil.Process(second.pid).children()
+        torchrun.children()[0].kill()
+        until("worker 1 was killed by SIGKILL")
+        until("round 1 defender_grpo")
+        left = psutil.Process(second.pid).children(recursive=True)
+        second.kill()
+        until("machine 1 was lost")
+        assert [p for p in left if p.is_running() and p.status() != psutil.STATUS_ZOMBIE] == []
+        again = start(1)
+        until("round 1 evaluation")
+        assert (first.wait(300), again.wait(60)) == (0, 0)
+    finally:
+        for machine in machines:
+            machine.kill()
+            machine.communicate()
+    assert history(tmp_path / "run")["status"] == "completed"

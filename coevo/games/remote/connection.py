@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from coevo.core import UserError
+from coevo.core import PassingFault
 
 MAX_ANSWER_BYTES = 2**24
 
@@ -82,7 +82,7 @@ def fetch(url: str, path: str, timeout: float) -> Any:
     try:
         response = httpx.get(url + path, timeout=timeout)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise UserError(
+        raise PassingFault(
             f"env.url: no server answers at {url} ({error}); start it, or correct the address"
         ) from error
     try:
