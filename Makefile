@@ -15,10 +15,12 @@ $(INSTALLED): pyproject.toml constraints.txt
 run: $(INSTALLED)
 	@$(BIN)/python -m flows.coevolve $(ARGS)
 
-# Two files at a time, each on one thread and no GPU. glibc keeps freed memory, which saves 7%.
+# Two files at a time, each on one thread and no GPU. Bytecode and freed memory are kept, for speed.
+test: export PYTHONDONTWRITEBYTECODE =
+test: export MALLOC_TRIM_THRESHOLD_ = 1000000000
+test: export MALLOC_MMAP_THRESHOLD_ = 1000000000
 test: $(INSTALLED)
-	CUDA_VISIBLE_DEVICES= OMP_NUM_THREADS=1 MALLOC_TRIM_THRESHOLD_=1000000000 MALLOC_MMAP_THRESHOLD_=1000000000 \
-		$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+	CUDA_VISIBLE_DEVICES= OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 $(OLDEST): $(INSTALLED) constraints-oldest.txt
 	rm -rf $@

@@ -1,6 +1,7 @@
 """A worker, as torchrun starts it: join the others under accelerate, and run the flow's jobs."""
 
 import faulthandler
+import gc
 import os
 import signal
 import sys
@@ -46,6 +47,8 @@ def _work(feeds: Feeds) -> None:
     settings, world = briefing.settings, _join(feeds, briefing.zero)
     game = build_game(settings.env, settings.model)
     runner = local_runner(settings, game, briefing.run_dir, notices.append, world)
+    # Each trainer collects garbage twice, and would walk all that the libraries have imported.
+    gc.freeze()
     if briefing.prepare:
         runner.prepare()
 

@@ -3,21 +3,19 @@
 import asyncio
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import httpx2
-import openai
 from anyio.from_thread import start_blocking_portal
 
 from coevo.core import Message, PassingFault, UserError
 from coevo.play.endpoint import USUAL_KEY_ENV, Endpoint
 
+# `openai` takes most of a second to import, and most runs have no endpoint.
+if TYPE_CHECKING:
+    from coevo.play.openai_client import Client
+
 _PASSING_STATUSES = (408, 409, 429)
-# Each batch has a client of its own, and reading the certificates is slow.
-_tls = cache(httpx2.create_ssl_context)
 
 
 @dataclass(frozen=True)
@@ -77,8 +75,10 @@ class ChatClient:
             return portal.call(self._ask_all, asks)
 
     async def _ask_all(self, asks: Sequence[Ask]) -> list[str | NoReply]:
+        from coevo.play.openai_client import Client
+
         slots = asyncio.Semaphore(self._endpoint.concurrency)
-        async with _Client(self._endpoint, self._key) as client:
+        async with Client(self._endpoint, self._key) as client:
 
             async def in_turn(ask: Ask) -> str | NoReply:
                 # A request keeps its slot while it waits, which spares a server that is overloaded.
@@ -87,7 +87,9 @@ class ChatClient:
 
             return await asyncio.gather(*map(in_turn, asks))
 
-    async def _reply(self, client: "_Client", ask: Ask) -> str | NoReply:
+    async def _reply(self, client: "Client", ask: Ask) -> str | NoReply:
+        import openai
+
         messages: Any = [asdict(message) for message in ask.messages]
         try:
             completion = await client.chat.completions.create(
@@ -115,46 +117,3 @@ class ChatClient:
     def _blank(self, text: str) -> str:
         # Local servers are given placeholders such as `x` or `EMPTY`, which real text also holds.
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
-
-
-class _Client(openai.AsyncOpenAI):
-    """The client has no setting for `max_wait`."""
-
-    def __init__(self, endpoint: Endpoint, key: str) -> None:
-        super().__init__(
-            base_url=endpoint.url,
-            api_key=key or "unused",
-            max_retries=endpoint.retries,
-            timeout=endpoint.timeout,
-            http_client=_Tries(follow_redirects=False, timeout=endpoint.timeout, verify=_tls()),
-        )
-        self._max_wait = endpoint.max_wait
-
-    def _calculate_retry_timeout(
-        self, remaining_retries: int, options: Any, response_headers: Any = None
-    ) -> float:
-        wait = super()._calculate_retry_timeout(remaining_retries, options, response_headers)
-        if wait > self._max_wait and "Retry-After" in (response_headers or ()):
-            raise openai.OpenAIError(f"it asks for a wait of {wait:.0f} s")
-        return min(wait, self._max_wait)
-
-
-class _Tries(httpx2.AsyncClient):
-    """A try that trickles, or that is no chat completion, fails as a broken connection does."""
-
-    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        try:
-            async with asyncio.timeout(self.timeout.read):
-                response = await super().send(request, **options)
-                await response.aread()
-        except (TimeoutError, httpx2.TimeoutException):
-            raise httpx2.ReadTimeout(f"no answer within {self.timeout.read:g} s") from None
-        if not response.is_success:
-            return response
-        with suppress(ValueError, RecursionError):
-            match response.json():
-                case {"choices": [{"message": {"content": str() | None}}, *_]}:
-                    # Whatever the server calls it, the client must read it as JSON.
-                    response.headers["Content-Type"] = "application/json"
-                    return response
-        raise httpx2.RemoteProtocolError("the answer is no chat completion")

@@ -1,0 +1,57 @@
+"""The `openai` client, held to an endpoint's limits."""
+
+import asyncio
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import httpx2
+import openai
+
+from coevo.play.endpoint import Endpoint
+
+# Each batch has a client of its own, and reading the certificates is slow.
+_tls = cache(httpx2.create_ssl_context)
+
+
+class Client(openai.AsyncOpenAI):
+    """The client has no setting for `max_wait`."""
+
+    def __init__(self, endpoint: Endpoint, key: str) -> None:
+        super().__init__(
+            base_url=endpoint.url,
+            api_key=key or "unused",
+            max_retries=endpoint.retries,
+            timeout=endpoint.timeout,
+            http_client=_Tries(follow_redirects=False, timeout=endpoint.timeout, verify=_tls()),
+        )
+        self._max_wait = endpoint.max_wait
+
+    def _calculate_retry_timeout(
+        self, remaining_retries: int, options: Any, response_headers: Any = None
+    ) -> float:
+        wait = super()._calculate_retry_timeout(remaining_retries, options, response_headers)
+        if wait > self._max_wait and "Retry-After" in (response_headers or ()):
+            raise openai.OpenAIError(f"it asks for a wait of {wait:.0f} s")
+        return min(wait, self._max_wait)
+
+
+class _Tries(httpx2.AsyncClient):
+    """A try that trickles, or that is no chat completion, fails as a broken connection does."""
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        try:
+            async with asyncio.timeout(self.timeout.read):
+                response = await super().send(request, **options)
+                await response.aread()
+        except (TimeoutError, httpx2.TimeoutException):
+            raise httpx2.ReadTimeout(f"no answer within {self.timeout.read:g} s") from None
+        if not response.is_success:
+            return response
+        with suppress(ValueError, RecursionError):
+            match response.json():
+                case {"choices": [{"message": {"content": str() | None}}, *_]}:
+                    # Whatever the server calls it, the client must read it as JSON.
+                    response.headers["Content-Type"] = "application/json"
+                    return response
+        raise httpx2.RemoteProtocolError("the answer is no chat completion")
