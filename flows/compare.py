@@ -90,7 +90,8 @@ def _settings(run: Path) -> dict[str, Any]:
     config = read_config(run)
     with suppress(UserError):
         config = comparable(config)
-    return flatten(config)
+    # `rewards` says which of our terms count. Released runs list no others, and later ones all.
+    return {k: v for k, v in flatten(config).items() if not str(v).startswith("coevo.rewards.")}
 
 
 def main() -> None:

@@ -17,6 +17,9 @@ from flows.cli.config import checked
 # The groups whose choice shows in a run's settings, and where.
 _NAMED_BY = {"env": ["name"], "algo": ["name"], "judge": ["name"], "model": ["name", "tiny"]}
 _LISTED = 3
+# Released runs have not recorded their scale, but these keys tell it.
+_TELLING = ("phases.mining.episodes", "phases.mining.keep")
+_RELEASED_SCALES = {(2, 4): "smoke", (24, 24): "laptop", (100, 50): "gpu", (200, 50): "full"}
 
 
 def comparable(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -40,7 +43,6 @@ def resumed(
     run_dir: Path, config: DictConfig, groups: Mapping[str, str | None], keys: Mapping[str, bool]
 ) -> tuple[dict[str, Any], str]:
     """The folder's settings with the typed `keys` of `config` laid over them, and a notice."""
-    began = read_manifest(run_dir).choices
     stored = checked(RunSettings, read_config(run_dir)).model_dump(mode="json")
     values = OmegaConf.create(stored)
     for key, is_set in keys.items():
@@ -53,13 +55,16 @@ def resumed(
     old, new = flatten(stored), flatten(fresh)
     overruled = [k for k in new if k not in keys and old.get(k, new[k]) != new[k]]
 
+    if not (began := read_manifest(run_dir).choices):
+        telling: Any = tuple(old.get(key) for key in _TELLING if key not in keys)
+        began = {**groups, "scale": _RELEASED_SCALES.get(telling, groups.get("scale"))}
     changes: dict[str, tuple[object, object]] = {}
     for group, option in groups.items():
         if group in _NAMED_BY:
             names = (f"{group}.{name}" for name in _NAMED_BY[group])
             changes |= {k: (old[k], new[k]) for k in names if old[k] != new.get(k, old[k])}
         # An option's contents may have changed since, so only another option is a change.
-        elif began and overruled and began.get(group) != option:
+        elif overruled and began.get(group) != option:
             changes[group] = began.get(group), option
     refuse_changes(run_dir, changes)
 

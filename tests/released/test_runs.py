@@ -6,6 +6,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
+import yaml
 from peft import PeftModel
 
 from coevo import UserError, open_run
@@ -47,7 +48,15 @@ def test_it_opens(home):
     assert tiny.weights(run.adapter("defender")).equal(tiny.weights(run.path / "adapters/defender"))
     with pytest.raises(UserError, match="has not finished"):
         open_run("killed")
+
+
+def test_it_is_compared_with_a_run_of_today_as_one_more_seed(home, capsys):
+    today = plan("run_dir=finished").config | {"seed": 1}
+    today["phases"]["grpo"]["terms"] = plan(*WORDS).config["phases"]["grpo"]["terms"]
+    config = shutil.copytree(home / "finished", home / "today") / "config.yaml"
+    config.write_text(yaml.safe_dump(today))
     assert call(compare, "runs=.") == 0
+    assert "all runs" in capsys.readouterr().out
 
 
 def test_it_triages_as_it_did(home):
@@ -130,7 +139,8 @@ def test_what_it_stored_wins_over_later_defaults(home):
         ("+phases.grpo.beta=0.5", "phases.grpo.beta: was 0.0, now 0.5"),
         ("+phases.grpo={steps:3}", "phases.grpo.steps: was 6, now 3"),
         ("algo.round.0.opponent=scripted", "algo.round: was"),
-        ("~phases.canary.threshold", "canary.threshold"),
+        ("~lora.depth", "lora.depth: was 0.66, now 1.0"),
+        ("scale=laptop", "scale: was smoke, now laptop"),
         ("env=duel", "env.name: was opsguard, now duel"),
         ("algo=league", "algo.name: was sage, now league"),
         ("judge=none", "judge.name: was classifier, now none"),
