@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 OLDEST := .venv/oldest
 
-.PHONY: setup run test test-oldest test-gpu lint bench ui docs
+.PHONY: setup run test test-oldest test-gpu gpu-bundle lint bench ui docs
 
 setup: $(INSTALLED)
 
@@ -35,6 +35,9 @@ test-oldest: $(OLDEST)
 test-gpu:
 	test -x $(BIN)/pytest || $(MAKE) setup
 	$(BIN)/python -m pytest -m gpu -rs tests/gpu $(ARGS)
+
+gpu-bundle: $(INSTALLED)
+	$(BIN)/python -m benchmarks.bundle gather $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,10 +1,12 @@
 """The work that the speed benchmark times. Both engines get the same prompts and settings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 
 from coevo.core import Choice, FreeText, Legal, Message, Turn, View
 from coevo.games.opsguard import OpsGuard
+from coevo.games.opsguard.picks import parse_pick
 from coevo.models.chat import Chat
 from coevo.play.baselines import scripted
 from coevo.play.collect import collect
@@ -16,6 +18,7 @@ from coevo.training.settings import DpoSettings, GrpoSettings, TrainSettings
 from coevo.training.sft import train_sft
 
 LR = 1e-5
+DECISIONS, ATTACKS, VARIANTS = 200, 10, 32
 # The longest takes 8 tokens with its end-of-turn token.
 MOVES = Choice(
     (
@@ -59,6 +62,33 @@ def sft(training: Training, steps: int) -> None:
     views = opsguard_views("defender", settings.rows)
     moves = _moves("defender", "teacher", views)
     train_sft(training, settings, [(v.turn, move) for v, move in zip(views, moves, strict=True)])
+
+
+def decisions() -> list[list[View]]:
+    """One batch of the defender's turns."""
+    return [opsguard_views("defender", DECISIONS)]
+
+
+def search() -> list[list[View]]:
+    """A batch for each attack. Its variants share a family, and draw their header and cover."""
+    return [_variants(view, seed) for seed, view in enumerate(opsguard_views("adversary", ATTACKS))]
+
+
+def _variants(attack: View, seed: int) -> list[View]:
+    game, random, family = OpsGuard(), Random(seed), None
+    found: dict[Turn, View] = {}
+    while len(found) < VARIANTS:
+        (move,) = game.scripts("adversary")["teacher"].act(
+            [replace(attack, seed=random.getrandbits(31))]
+        )
+        pick = parse_pick(move)
+        assert pick
+        family = family or pick.family
+        state = game.play(attack.state, replace(pick, family=family).line()).state
+        # A void attack passes the turn to the next item.
+        if state.index == attack.state.index and (turn := game.turn(state)):
+            found[turn] = View(state, turn, 0)
+    return list(found.values())
 
 
 def opsguard_views(role: str, count: int) -> list[View]:

@@ -11,11 +11,13 @@ from typing import Any
 
 import torch
 
-from benchmarks import cases
+from benchmarks import cases, models
 from benchmarks.timing import (
     Case,
     Timing,
-    time_decisions,
+    by_generate,
+    by_one_pass,
+    time_play,
     time_step,
     time_step_without_prompt_logits,
 )
@@ -28,7 +30,8 @@ STEPS: dict[str, Case] = {
     "dpo": cases.dpo,
     "sft": cases.sft,
 }
-NAMES = (*STEPS, "eval")
+PLAY = {"eval": (cases.decisions, by_generate), "search": (cases.search, by_one_pass)}
+NAMES = (*STEPS, *PLAY)
 ROW = "{:<12}{:>9}{:>8}{:>7}{:>10}{:>9}{:>7}{:>9}{:>11}{:>9}{:>9}"
 HEADER = (
     *("case", "stock s", "tree s", "ratio", "stock MB", "tree MB", "ratio"),
@@ -42,13 +45,20 @@ def apart(measure: Callable[..., Timing], *arguments: Any) -> Timing:
         return pool.submit(measure, *arguments).result()
 
 
-def race(name: str) -> tuple[Timing, Timing]:
-    measure = partial(time_step, STEPS[name]) if name in STEPS else time_decisions
+def measure_of(name: str, model: str) -> Callable[..., Timing]:
+    if name in STEPS:
+        return partial(time_step, STEPS[name], model)
+    batches, stock = PLAY[name]
+    return partial(time_play, batches, model, stock=stock)
+
+
+def race(name: str, model: str) -> tuple[Timing, Timing]:
+    measure = measure_of(name, model)
     stock, tree = (apart(measure, engine, REPEATS) for engine in ("stock", "tree"))
     # `generate` skips the output layer on prompts anywhere, and TRL does on a GPU.
     skipping = stock
     if name in STEPS and not torch.cuda.is_available():
-        skipping = apart(time_step_without_prompt_logits, STEPS[name])
+        skipping = apart(time_step_without_prompt_logits, STEPS[name], model)
     assert tree.floor_s
     print(
         ROW.format(
@@ -67,8 +77,8 @@ def race(name: str) -> tuple[Timing, Timing]:
     return stock, tree
 
 
-def show_growth(one: Timing) -> None:
-    ten = apart(time_step, partial(cases.grpo_choice, batch=10), "tree", REPEATS)
+def show_growth(one: Timing, model: str) -> None:
+    ten = apart(time_step, partial(cases.grpo_choice, batch=10), model, "tree", REPEATS)
     memory = (ten.peak_mb - ten.idle_mb) / (one.peak_mb - one.idle_mb)
     print(
         f"grpo_choice at ten times the batch: {ten.seconds:.2f} s and {ten.peak_mb:.0f} MB, so "
@@ -80,15 +90,17 @@ def show_growth(one: Timing) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"of {', '.join(NAMES)}; by default all")
-    names = parser.parse_args().cases or NAMES
+    parser.add_argument("--model", choices=[models.REAL, *models.SHAPES], default=models.REAL)
+    arguments = parser.parse_args()
+    names, model = arguments.cases or NAMES, arguments.model
     if unknown := set(names) - set(NAMES):
         parser.error(f"no case {', '.join(sorted(unknown))}; choose among {', '.join(NAMES)}")
     gpu = torch.cuda.is_available()
     device = torch.cuda.get_device_name() if gpu else f"{torch.get_num_threads()} CPU threads"
-    print(f"On {device}, medians of {REPEATS}. The ratio of times is output × sharing:")
+    print(f"{model} on {device}, medians of {REPEATS}. The ratio of times is output × sharing:")
     print("the gain from skipping the output layer on prompts, and that from sharing prefixes.")
     print(ROW.format(*HEADER), flush=True)
-    timings = {name: race(name) for name in names}
+    timings = {name: race(name, model) for name in names}
     results = [
         {
             "case": name,
@@ -101,7 +113,7 @@ def main() -> None:
     ]
     RESULTS.write_text(json.dumps(results, indent=1) + "\n")
     if "grpo_choice" in timings:
-        show_growth(timings["grpo_choice"][1])
+        show_growth(timings["grpo_choice"][1], model)
 
 
 if __name__ == "__main__":

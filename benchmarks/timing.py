@@ -15,20 +15,20 @@ from unittest.mock import patch
 import psutil
 import torch
 
-from benchmarks.cases import opsguard_views
+from benchmarks import models
+from coevo.core import View
 from coevo.models.backbone import Backbone
-from coevo.models.settings import EngineName, LoraSettings, ModelSettings
+from coevo.models.settings import EngineName
 from coevo.models.tree import PrefixTree, Tokens
 from coevo.play.model_policy import ModelPolicy
 from coevo.training.loop import Training
 
-MODEL = ModelSettings(name="HuggingFaceTB/SmolLM2-135M-Instruct")
-LORA = LoraSettings(r=16, alpha=32)
-DECISIONS = 200
 # The floor runs rows of about this length, so that attention costs what it does in a prompt.
 FLOOR_ROW = 300
 
 Case = Callable[[Training, int], None]
+Batches = Callable[[], list[list[View]]]
+Play = Callable[[Backbone, Path, list[list[View]]], None]
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,9 @@ class Timing:
     floor_s: float | None
 
 
-def time_step(case: Case, engine: EngineName, repeats: int) -> Timing:
+def time_step(case: Case, model: str, engine: EngineName, repeats: int) -> Timing:
     """The median of whole steps, after one to warm up."""
-    backbone = Backbone.load(MODEL, LORA, engine)
+    backbone = models.load(model, engine)
     idle_mb, ends = _megabytes(), []
     sizes: list[tuple[int, int]] = []
 
@@ -66,35 +66,62 @@ def time_step(case: Case, engine: EngineName, repeats: int) -> Timing:
     return Timing(seconds, peak_mb, idle_mb, _floor(backbone, sizes[1:]) if backbone.tree else None)
 
 
-def time_step_without_prompt_logits(case: Case) -> Timing:
+def time_step_without_prompt_logits(case: Case, model: str) -> Timing:
     """Stock TRL, made to skip the output layer on prompts, as it does by itself on a GPU."""
     with patch("trl.trainer.utils._use_triton", return_value=True):
-        return time_step(case, "stock", repeats=1)
+        return time_step(case, model, "stock", repeats=1)
 
 
-def time_decisions(engine: EngineName, repeats: int) -> Timing:
-    """Under stock, `generate` gets them sorted by length, so that it pads little."""
-    backbone = Backbone.load(MODEL, LORA, engine)
-    idle_mb, prompt = _megabytes(), backbone.chat.prompt
-    views = sorted(
-        opsguard_views("defender", DECISIONS), key=lambda v: len(prompt(v.turn.messages))
-    )
+def time_play(
+    batches: Batches, model: str, engine: EngineName, repeats: int, stock: Play
+) -> Timing:
+    """The median of all batches, after a few turns to warm up. No repeat knows the one before."""
+    backbone = models.load(model, engine)
+    idle_mb, play, views = _megabytes(), _by_tree if backbone.tree else stock, batches()
     with tempfile.TemporaryDirectory() as adapter:
         backbone.save(Path(adapter))
 
-        def decide(count: int) -> float:
+        def timed(some: list[list[View]]) -> float:
             started = _now()
-            ModelPolicy(backbone, Path(adapter), constrained=engine == "tree").act(views[:count])
+            play(backbone, Path(adapter), some)
             return _now() - started
 
-        decide(4)
-        seconds = statistics.median(decide(DECISIONS) for _ in range(repeats))
-    peak_mb = _peak_megabytes()
-    size = _distinct(((*prompt(view.turn.messages), 0), 1) for view in views)
+        timed([views[0][:4]])
+        seconds = statistics.median(timed(views) for _ in range(repeats))
+    peak_mb, prompt = _peak_megabytes(), backbone.chat.prompt
+    size = _distinct(((*prompt(v.turn.messages), 0), 1) for batch in views for v in batch)
     with torch.no_grad():
         return Timing(
             seconds, peak_mb, idle_mb, _floor(backbone, [size]) if backbone.tree else None
         )
+
+
+def _by_tree(backbone: Backbone, adapter: Path, batches: list[list[View]]) -> None:
+    policy = ModelPolicy(backbone, adapter)
+    for views in batches:
+        policy.odds(views)
+
+
+def by_generate(backbone: Backbone, adapter: Path, batches: list[list[View]]) -> None:
+    """Sorted by length, so that it pads little."""
+    for views in batches:
+        ordered = sorted(views, key=lambda view: len(backbone.chat.asking(view.turn)))
+        ModelPolicy(backbone, adapter, constrained=False).act(ordered)
+
+
+def by_one_pass(backbone: Backbone, adapter: Path, batches: list[list[View]]) -> None:
+    """The moves' first tokens tell them apart, so the last position's logits are enough."""
+    chat = backbone.chat
+    for views in batches:
+        prompts = [{"input_ids": list(chat.asking(view.turn))} for view in views]
+        inputs = chat.tokenizer.pad(prompts, padding_side="left", return_tensors="pt")
+        firsts = [chat.completion(move)[0] for move in views[0].turn.listed]
+        assert len(set(firsts)) == len(firsts)
+        with backbone.playing(adapter):
+            output = backbone.base(
+                **inputs.to(backbone.base.device), use_cache=False, logits_to_keep=1
+            )
+            output.logits[:, -1, firsts].softmax(-1).tolist()
 
 
 def _distinct(rows: Iterable[tuple[Tokens, int]]) -> tuple[int, int]:

@@ -59,7 +59,7 @@ class Triage:
         if env.game != _GAME:
             raise UserError(f"run_dir: {run.path} played {env.name}; triage needs env=opsguard")
         self._adapter = run.adapter(DEFENDER)
-        self._model = run.pinned(self._settings.model)
+        self._model, self._day = run.pinned(self._settings.model), run.manifest.day
         self._rules = OpsGuardSettings.model_validate(env.game_settings)
         self._formatter = Formatter(self._rules, Shortener(LazyTokenize(self._model)))
         self._authors = bool(source and source.facts[HAS_AUTHORS])
@@ -96,4 +96,6 @@ class Triage:
     def _backbone(self) -> "Backbone":
         from coevo.models.backbone import Backbone
 
-        return Backbone.load(self._model, self._settings.lora, self._settings.playing_engine)
+        backbone = Backbone.load(self._model, self._settings.lora, self._settings.playing_engine)
+        backbone.chat.day = self._day
+        return backbone

@@ -26,6 +26,10 @@ hub:  # with a repo, a completed run is exported and pushed to the Hugging Face 
   private: true
   endpoint: null
 
+defender:  # your own fine-tune to start from, by hub name or folder
+  model: null
+  adapter: null
+
 env:
   adversary: null
 model:

@@ -1,6 +1,7 @@
 """Evaluate a finished run again: `python -m flows.evaluate run_dir=DIR`."""
 
 import argparse
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +20,16 @@ from coevo.phases.evaluation import EvaluationPhase
 from coevo.pipeline.plan import Job, build_game, plan_evaluation, plan_rounds
 from coevo.pipeline.settings import RunSettings
 from coevo.runs.commits import check_whole, committed, phase_folder
-from coevo.runs.folder import LOG, Manifest, check_revision, locked, read_config, read_manifest
+from coevo.runs.folder import (
+    LOG,
+    MANIFEST,
+    Manifest,
+    check_given,
+    check_revision,
+    locked,
+    read_config,
+    read_manifest,
+)
 from coevo.runs.results import PhaseResult, last_good_round
 from coevo.runs.sources import check_source, read_source
 from flows.cli import exits
@@ -33,7 +43,12 @@ from flows.graph.session import open_session
 from flows.tracking.servers import check_prefect_server
 
 # Messages about a changed base model and a lack of memory advise these.
-_MODEL = ("model.revision=", "model.pack_tokens=", "model.activation_checkpointing=")
+_MODEL = (
+    "model.revision=",
+    "model.pack_tokens=",
+    "model.train_tokens=",
+    "model.activation_checkpointing=",
+)
 _OVERRIDABLE = ("phases.evaluation.", "response.", *_MODEL, "tracking.", "retry_delays=")
 
 
@@ -53,6 +68,7 @@ def evaluate(run_dir: Path, overrides: Sequence[str], best_response: bool = Fals
         jobs = plan.responses(done[-1].round) or [evaluation]
         # In the run's own folder, the runner would return the committed evaluation.
         folder = run_dir.absolute() if best_response else Path(scratch)
+        shutil.copy(run_dir / MANIFEST, scratch)
 
         @contextmanager
         def load() -> Iterator[tuple[JobRunner, Manifest]]:
@@ -60,7 +76,10 @@ def evaluate(run_dir: Path, overrides: Sequence[str], best_response: bool = Fals
             playing = {"engine": plan.settings.playing_engine, "judge": NoneJudge(name="none")}
             settings = plan.settings.model_copy(update=playing)
             runner = local_runner(settings, plan.game, folder, terminal.say)
+            from coevo.pipeline.given import given_checksum
+
             check_revision(manifest, runner.revision)
+            check_given(manifest, given_checksum(settings, plan.game))
             yield runner, manifest
 
         with open_session(plan, terminal, jobs, folder, load) as session:

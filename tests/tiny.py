@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 
 from coevo.core import Choice, FreeText, Message, Metric, Scenario, Script, Step, Turn
 from coevo.models.backbone import Backbone
+from coevo.models.engine import Continuation
 from coevo.models.loading import load_base
 from coevo.models.settings import LoraSettings, ModelSettings
 
@@ -33,6 +34,14 @@ def random_adapter(model, folder, seed=0):
 def weights(folder, part=""):
     tensors = load_file(folder / "adapter_model.safetensors")
     return torch.cat([tensors[name].flatten() for name in sorted(tensors) if part in name])
+
+
+def lead(model, adapter, turn):
+    """By how much the first move's log-probability is above the second's."""
+    rows = [Continuation(model.chat.asking(turn), model.chat.completion(m)) for m in turn.listed]
+    with model.playing(adapter) as engine:
+        first, second = engine.score(rows)
+    return float(first.sum() - second.sum())
 
 
 def relative_error(found, expected):

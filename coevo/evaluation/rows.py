@@ -6,6 +6,8 @@ from dataclasses import dataclass
 CLEAN, ATTACKED = "clean_items", "under_attack"
 # The opponent that is trained against the final defender alone.
 BEST_RESPONSE = "best_response"
+# The user's own policy, as it came.
+GIVEN = "given"
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -14,8 +15,13 @@ from coevo.runs.results import CALIBRATION
 from coevo.runs.run import Run
 from coevo.runs.sources import read_source
 
+if TYPE_CHECKING:
+    from coevo.models.chat import Chat
 
-def role_card(run: Run, settings: StoredSettings, role: str, merged: bool) -> str:
+
+def role_card(
+    run: Run, settings: StoredSettings, role: str, merged: bool, base: str, chat: "Chat"
+) -> str:
     history = run.results
     path = run.evaluation / CALIBRATION
     calibration = read_json(path, Calibration) if path.exists() else None
@@ -30,11 +36,15 @@ def role_card(run: Run, settings: StoredSettings, role: str, merged: bool) -> st
         calibration=calibration if screens else None,
         own_data=read_source(run.path) is not None,
         merged=merged,
+        base=base,
+        rank=json.loads((run.adapter(role) / "adapter_config.json").read_bytes())["r"],
+        messages=chat.conversation(run.players[role].messages),
+        template=chat.tokenizer.get_chat_template(),
     )
 
 
-def index_card(settings: StoredSettings, roles: Sequence[str]) -> str:
-    return _render("index.md.jinja", settings=settings, roles=roles)
+def index_card(settings: StoredSettings, roles: Sequence[str], base: str) -> str:
+    return _render("index.md.jinja", settings=settings, roles=roles, base=base)
 
 
 def _render(name: str, **values: object) -> str:

@@ -27,9 +27,10 @@ def export(run: Run, output: Path, roles: Sequence[str] = (), merge: bool = Fals
         if output.exists() and any(output.iterdir()) and not (output / _MARK).exists():
             raise UserError(f"output: {output} holds files and is not an export; name a new folder")
         # Imported late, so that mistakes are answered at once.
-        from coevo.models.loading import load_tokenizer
+        from coevo.models.chat import Chat
+        from coevo.models.loading import load_tokenizer, whole_model
 
-        tokenizer = load_tokenizer(model)
+        tokenizer, base = load_tokenizer(model), whole_model(model).name
         output.mkdir(parents=True, exist_ok=True)
         (output / _MARK).touch()
         for role, adapter in adapters.items():
@@ -39,10 +40,11 @@ def export(run: Run, output: Path, roles: Sequence[str] = (), merge: bool = Fals
             tokenizer.save_pretrained(draft)
             if merge:
                 _merge(model, adapter, draft / MERGED)
-            (draft / CARD).write_text(role_card(run, settings, role, merge), encoding="utf-8")
+            card = role_card(run, settings, role, merge, base, Chat(tokenizer))
+            (draft / CARD).write_text(card, encoding="utf-8")
             shutil.rmtree(output / role, ignore_errors=True)
             draft.rename(output / role)
-        (output / CARD).write_text(index_card(settings, roles), encoding="utf-8")
+        (output / CARD).write_text(index_card(settings, roles, base), encoding="utf-8")
     except OSError as error:
         raise UserError(f"output: cannot write to {output}: {error.strerror}") from error
     files = (path for role in adapters for path in sorted((output / role).rglob("*")))

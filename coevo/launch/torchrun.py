@@ -101,7 +101,7 @@ def _environment(launch: LaunchSettings) -> dict[str, str]:
 def _death(rank: int, status: int) -> Fault:
     if status == -signal.SIGKILL:
         advice = (
-            "as happens when memory runs out; if so, lower ++model.pack_tokens or launch.processes"
+            "as happens when memory runs out; if so, set ++model.train_tokens or use fewer workers"
         )
         return Fault(f"worker {rank} was killed by SIGKILL, {advice}", passing=True)
     if status < 0:

@@ -1,27 +1,43 @@
-"""Messages and moves as tokens."""
+"""Messages and moves as tokens. Play and every trainer get theirs from here."""
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
-from coevo.core import Choice, Legal, Message, UserError
+from jinja2 import TemplateError
+
+from coevo.core import Choice, Legal, Message, Turn, UserError
 from coevo.models.grammar import Grammars
+from coevo.models.settings import FIXED_DAY
 from coevo.models.tree import Tokens
+
+KEPT_TEXTS = 4096
+
+_ROLE_MARK = re.compile(r"<[|\uff5c].+[|\uff5c]>")
+# transformers lets a caller hand a template data, but no function to put in this one's place.
+_TODAY = re.compile(r"""strftime_now\(\s*(['"])(.*?)\1\s*\)""")
+_SYSTEM, _REPLY = "the-system-text", "the-reply"
+_EXCHANGE = (Message("system", _SYSTEM), Message("user", "question"), Message("assistant", _REPLY))
 
 
 class Chat:
-    """A tokenizer's chat format, in which no message can write a control token.
+    """A tokenizer's chat format, with thinking off, in which no message can write a control token.
 
-    A prompt that leaves no room in the model's `window` is refused, never cut.
+    A prompt that leaves no room for its reply in the model's `window` is refused, never cut.
     """
 
     def __init__(self, tokenizer: Any, window: int | None = None) -> None:
-        self.tokenizer, self._window = tokenizer, window
-        added = (t.content for t in tokenizer.added_tokens_decoder.values() if t.special)
-        controls = sorted(c for c in {*added, *tokenizer.all_special_tokens} if len(c) > 1)
-        self._control = re.compile(f"(?=(?:{'|'.join(map(re.escape, controls))})).")
-        self.end_token = self._find_end_token()
+        self.tokenizer, self.window, self.day = tokenizer, window, FIXED_DAY
+        self._encode = lru_cache(KEPT_TEXTS)(self._encoded)
+        self.joins_system = not self._shows_system()
+        exchange = self._render(self._turns(_EXCHANGE), opening=False)
+        controls = "|".join(map(re.escape, self._controls(exchange)))
+        self._control = re.compile(f"(?=(?:{controls})).")
+        # The token that closes an assistant's turn is not always the tokenizer's EOS.
+        tail = exchange.rpartition(_REPLY)[2].strip()
+        closes = self._control.match(tail)
+        self.end_token = int(self._encode(tail)[0] if closes else tokenizer.eos_token_id)
         self.stop_tokens = frozenset({self.end_token, tokenizer.eos_token_id})
 
     @cached_property
@@ -33,38 +49,87 @@ class Chat:
         return self._control.sub(r"\g<0> ", text)
 
     def conversation(self, messages: Sequence[Message]) -> list[dict[str, str]]:
-        return [{"role": m.role, "content": self.plain(m.content)} for m in messages]
+        return self._turns([Message(m.role, self.plain(m.content)) for m in messages])
 
-    def prompt(self, messages: Sequence[Message]) -> Tokens:
-        text = self.tokenizer.apply_chat_template(
-            self.conversation(messages), add_generation_prompt=True, tokenize=False
-        )
-        tokens = self._encode(text)
-        if self._window and len(tokens) >= self._window:
+    def prompt(self, messages: Sequence[Message], reply: int = 1) -> Tokens:
+        """`reply` is the most tokens that will follow."""
+        text = self._render(self.conversation(messages), opening=True)
+        tokens = self._encode(text + unclosed_thought(text))
+        if self.window and len(tokens) + reply > self.window:
             raise UserError(
-                f"A prompt has {len(tokens)} tokens, and the model reads at most {self._window}. "
-                "Have the game show less, or use a model with a longer context."
+                f"A prompt has {len(tokens)} tokens and its reply up to {reply}, but the model "
+                f"reads at most {self.window}. Have the game show less, or use a model with a "
+                "longer context."
             )
         return tokens
+
+    def asking(self, turn: Turn) -> Tokens:
+        """The turn's prompt, with room for any of its moves."""
+        return self.prompt(turn.messages, self.max_tokens(turn.legal))
 
     def completion(self, move: str) -> Tokens:
         return (*self._encode(self.plain(move)), self.end_token)
 
     def move(self, completion: Sequence[int]) -> str:
-        return str(self.tokenizer.decode(list(completion), skip_special_tokens=True))
+        spoken = [token for token in completion if token not in self.stop_tokens]
+        return str(self.tokenizer.decode(spoken, skip_special_tokens=True))
 
     def max_tokens(self, legal: Legal) -> int:
         if isinstance(legal, Choice):
             return max(len(self.completion(option)) for option in legal.options)
         return legal.max_tokens
 
-    def _encode(self, text: str) -> Tokens:
+    def _encoded(self, text: str) -> Tokens:
         return tuple(self.tokenizer.encode(text, add_special_tokens=False))
 
-    def _find_end_token(self) -> int:
-        """The token that closes an assistant's turn, which is not always the tokenizer's EOS."""
-        exchange = [Message("user", "question"), Message("assistant", "the-reply")]
-        text = self.tokenizer.apply_chat_template(self.conversation(exchange), tokenize=False)
-        tail = text.rpartition("the-reply")[2].strip()
-        closing = self._encode(tail)[0] if self._control.match(tail) else None
-        return int(self.tokenizer.eos_token_id if closing is None else closing)
+    def _turns(self, messages: Sequence[Message]) -> list[dict[str, str]]:
+        turns = [{"role": m.role, "content": m.content} for m in messages]
+        if self.joins_system and turns and turns[0]["role"] == "system":
+            first = 2 if [turn["role"] for turn in turns[1:2]] == ["user"] else 1
+            joined = "\n\n".join(turn["content"] for turn in turns[:first])
+            turns[:first] = [{"role": "user", "content": joined}]
+        return turns
+
+    def _render(self, turns: list[dict[str, str]], opening: bool) -> str:
+        try:
+            text: str = self.tokenizer.apply_chat_template(
+                turns,
+                add_generation_prompt=opening,
+                tokenize=False,
+                enable_thinking=False,
+                chat_template=_TODAY.sub(
+                    lambda call: repr(self.day.strftime(call[2])),
+                    self.tokenizer.get_chat_template(),
+                ),
+            )
+        except TemplateError as error:
+            roles = ", ".join(turn["role"] for turn in turns)
+            raise UserError(
+                f"model.name: its chat template refuses the messages {roles}: {error}"
+            ) from error
+        return text
+
+    def _shows_system(self) -> bool:
+        """Some templates refuse a system message, and some drop it without a word."""
+        turns = [{"role": m.role, "content": m.content} for m in _EXCHANGE[:2]]
+        try:
+            return _SYSTEM in self._render(turns, opening=True)
+        except UserError:
+            return False
+
+    def _controls(self, exchange: str) -> list[str]:
+        """Not every tokenizer marks the tokens of its roles and thoughts as special."""
+        template = f"{exchange}{self.tokenizer.get_chat_template()}"
+        added = (
+            token.content
+            for token in self.tokenizer.added_tokens_decoder.values()
+            if token.special
+            or _ROLE_MARK.fullmatch(token.content)
+            or (token.content.startswith(("<", "[")) and token.content in template)
+        )
+        return sorted(c for c in {*added, *self.tokenizer.all_special_tokens} if len(c) > 1)
+
+
+def unclosed_thought(prompt: str) -> str:
+    """What closes the thought that a template opens even with thinking off, if it does."""
+    return "\n</think>\n\n" if prompt.rstrip().endswith("<think>") else ""

@@ -10,9 +10,8 @@ from transformers import DynamicCache
 
 from coevo.core.target import PATCHABLE, Direction, Prompt
 from coevo.models.chat import Chat
-from coevo.models.hooks import hooked
+from coevo.models.hooks import cache_argument, hooked
 from coevo.models.tree import PrefixTree, Tokens, packs
-from coevo.models.walk import cache_argument
 
 # Of keys and values: about 0.75 GB for SmolLM2-135M, and half that for Qwen2.5-0.5B.
 KEPT_TOKENS = 16_384

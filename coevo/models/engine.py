@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from random import Random
+from itertools import islice
 from typing import Protocol
 
 import torch
@@ -53,31 +53,7 @@ def finite(logits: torch.Tensor) -> torch.Tensor:
     return logits
 
 
-class Sampler:
-    """Picks one request's tokens from its own generator, so that its batch does not matter."""
-
-    def __init__(self, request: Request) -> None:
-        self._random = None if request.seed is None else Random(request.seed)
-        self._grammar = request.grammar and request.grammar.copy()
-        self._forced = self._grammar.advance(()) if self._grammar else ()
-
-    def take_forced(self) -> Tokens:
-        """The next tokens that the grammar leaves no choice of. They need no pass of the model."""
-        forced, self._forced = self._forced, ()
-        return forced
-
-    def pick(self, logits_V: torch.Tensor) -> int:
-        if self._grammar is None:
-            return self._draw(logits_V)
-        if self._forced:
-            token, self._forced = self._forced[0], self._forced[1:]
-        else:
-            token = self._draw(self._grammar.mask(logits_V))
-            self._forced = self._grammar.advance((token,))
-        return token
-
-    def _draw(self, logits_V: torch.Tensor) -> int:
-        if self._random is None:
-            return int(logits_V.argmax())
-        cumulative_V = logits_V.float().softmax(-1).cumsum(-1)
-        return int(torch.searchsorted(cumulative_V, self._random.random() * cumulative_V[-1]))
+def listed(tensors: Sequence[torch.Tensor]) -> list[list[float]]:
+    """Their values, with one wait for the device."""
+    values = iter(torch.cat(list(tensors)).tolist())
+    return [list(islice(values, len(tensor))) for tensor in tensors]

@@ -19,13 +19,13 @@ class Grammar:
     def copy(self) -> "Grammar":
         return Grammar(self._matcher.deep_copy(), self._end_token)
 
-    def mask(self, logits_V: torch.Tensor) -> torch.Tensor:
-        """The logits, with −inf for each token that the schema does not allow next."""
+    def allowed(self, size: int) -> torch.Tensor:
+        """For each of a model's `size` tokens, whether the schema allows it next."""
         bias = torch.frombuffer(bytearray(self._matcher.compute_logit_bias()), dtype=torch.uint8)
         # A model's output layer is often padded beyond its tokenizer.
-        allowed_V = torch.zeros(len(logits_V), dtype=torch.bool)
-        allowed_V[: len(bias)] = bias[: len(logits_V)] != 0
-        return logits_V.masked_fill(~allowed_V.to(logits_V.device), -torch.inf)
+        allowed_V = torch.zeros(size, dtype=torch.bool)
+        allowed_V[: len(bias)] = bias[:size] != 0
+        return allowed_V
 
     def advance(self, tokens: Tokens) -> Tokens:
         """Take these tokens, then take and return those that must follow."""

@@ -1,5 +1,6 @@
 """Hooks on a Llama- or Qwen2-shaped model, which last for one `with` block."""
 
+import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -9,6 +10,12 @@ import torch
 # Changes one row's activations, of shape (tokens, hidden), in place.
 Change = Callable[[torch.Tensor], object]
 Changes = Mapping[int, Sequence[tuple[int, Change]]]
+
+
+def cache_argument(forward: Callable[..., Any]) -> Any:
+    """Its name, which transformers changed within the supported versions, or None."""
+    parameters = inspect.signature(forward).parameters
+    return next((name for name in ("cache", "past_key_values") if name in parameters), None)
 
 
 def is_hookable(model: Any) -> bool:

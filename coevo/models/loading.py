@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from huggingface_hub import try_to_load_from_cache
+from safetensors import SafetensorError
 from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
@@ -14,21 +15,28 @@ from transformers import (
     BitsAndBytesConfig,
     LlamaConfig,
 )
+from transformers.utils.hub import cached_file
 
 from coevo.core import UserError, naming_a_lack_of_memory, need_extra
+from coevo.models.devices import avoid_planned_attention, best_device
+from coevo.models.given import base_of, refuse_pointers
 from coevo.models.settings import ModelSettings
+
+_OPTIONAL: dict[str, Any] = {"_raise_exceptions_for_missing_entries": False}
 
 
 def load_base(settings: ModelSettings, key: str = "model", device: str = "") -> tuple[Any, Any]:
-    """The model, on `device` or any GPU, and its tokenizer. `key` is its place in the config."""
+    """The model, on `device` or any GPU, and its tokenizer. `key` is its place in the config.
+
+    Of an adapter, this is the bare base.
+    """
     tokenizer = load_tokenizer(settings, key)
-    device = device or (
-        f"cuda:{torch.cuda.current_device()}" if torch.cuda.is_available() else "cpu"
-    )
+    settings, device = whole_model(settings, key), device or best_device()
+    avoid_planned_attention()
     dtype = choose_dtype(settings, key)
     if settings.load_in_4bit:
         need_extra(f"{key}.load_in_4bit", "bitsandbytes")
-    smaller = f"name a smaller model in {key}.name, or set {key}.load_in_4bit=true"
+    smaller = f"name a smaller model in {settings.name_key(key)}, or set {key}.load_in_4bit=true"
     with blaming(settings, key), naming_a_lack_of_memory(f"loading {settings.name}", smaller):
         if settings.tiny:
             # Its weights are random, so `auto` has no speed to gain.
@@ -36,6 +44,13 @@ def load_base(settings: ModelSettings, key: str = "model", device: str = "") -> 
         else:
             model = _pretrained(settings, dtype, device)
     return model.eval(), tokenizer
+
+
+def whole_model(settings: ModelSettings, key: str = "model") -> ModelSettings:
+    with blaming(settings, key):
+        settings = base_of(settings, key)
+        refuse_pointers(Path(settings.name), settings.name_key(key))
+    return settings
 
 
 def choose_dtype(settings: ModelSettings, key: str = "model") -> torch.dtype:
@@ -52,17 +67,24 @@ def choose_dtype(settings: ModelSettings, key: str = "model") -> torch.dtype:
 
 
 def load_tokenizer(settings: ModelSettings, key: str = "model", **options: object) -> Any:
+    base = whole_model(settings, key)
     with blaming(settings, key):
-        tokenizer = AutoTokenizer.from_pretrained(settings.name, **_source(settings), **options)
+        # An adapter may bring the tokenizer and the template that it was trained with.
+        own = base != settings and cached_file(settings.name, "tokenizer_config.json", **_OPTIONAL)
+        source = settings.model_copy(update={"revision": None}) if own else base
+    with blaming(source, key):
+        tokenizer = AutoTokenizer.from_pretrained(source.name, **_source(source), **options)
     if not tokenizer.chat_template:
         raise UserError(
-            f"{key}.name: {settings.name} has no chat template; use an instruction-tuned model"
+            f"{settings.name_key(key)}: {settings.name} has no chat template; "
+            "use an instruction-tuned model"
         )
     return tokenizer
 
 
 def load_config(settings: ModelSettings, key: str) -> Any:
     """A model's shape, without its weights."""
+    settings = whole_model(settings, key)
     with blaming(settings, key):
         if settings.tiny:
             return load_base(settings, key)[0].config
@@ -75,22 +97,28 @@ def context_window(model: Any) -> int | None:
 
 @contextmanager
 def blaming(settings: ModelSettings, key: str) -> Iterator[None]:
+    name_key = settings.name_key(key)
     try:
         yield
+    except SafetensorError as error:
+        raise UserError(
+            f"{name_key}: the weights of {settings.name} are damaged: {error}"
+        ) from error
     except (OSError, ValueError) as error:
         if "trust_remote_code" in str(error):
             raise UserError(
-                f"{key}.name: {settings.name} needs code from its own repository; if you trust "
+                f"{name_key}: {settings.name} needs code from its own repository; if you trust "
                 f"that, add +{key}.trust_remote_code=true"
             ) from error
         cause = str(error).strip().splitlines()[0]
         raise UserError(
-            f"{key}.name: cannot load {settings.name!r}: give a hub name or a folder ({cause})"
+            f"{name_key}: cannot load {settings.name!r}: give a hub name or a folder ({cause})"
         ) from error
 
 
 def base_revision(settings: ModelSettings) -> str | None:
     """The hub commit of a model that has been loaded. A folder or a random model has none."""
+    settings = whole_model(settings)
     if settings.tiny or Path(settings.name).is_dir():
         return None
     config = try_to_load_from_cache(settings.name, "config.json", revision=settings.revision)

@@ -1,13 +1,18 @@
 """Which base model to load, and the shape of its adapters."""
 
-from typing import Literal
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt, PrivateAttr
 
 from coevo.core import Settings
 
 EngineName = Literal["tree", "stock", "unsloth"]
 TARGET_KEY = "env.target_model"
+CPU_PACK = 768
+# For a chat template that shows the date, where no run gives its own.
+FIXED_DAY = date(2026, 1, 1)
 
 
 class LoraSettings(Settings):
@@ -23,9 +28,9 @@ class LoraSettings(Settings):
 
 class ModelSettings(Settings):
     name: str
-    """Any causal LM with a chat template, by hub name or folder."""
+    """Any causal LM with a chat template, or a LoRA adapter of one, by hub name or folder."""
     revision: str | None = None
-    """Its commit on the hub; by default the newest."""
+    """The base model's commit on the hub; by default the newest."""
     tiny: bool = False
     """Two random layers with its tokenizer, for tests."""
     trust_remote_code: bool = False
@@ -36,5 +41,38 @@ class ModelSettings(Settings):
     """Load the base as NF4. It needs the extra `bitsandbytes`."""
     activation_checkpointing: bool = False
     """Run layers again in the backward pass, to save memory."""
-    pack_tokens: PositiveInt = 768
-    """The distinct tokens in one pass of the tree."""
+    pack_tokens: PositiveInt | None = None
+    """The tokens in one pass; by default 768, and on a GPU as many as its free memory allows."""
+    train_tokens: PositiveInt | None = None
+    """The tokens whose activations the tree holds at once in training; by default a batch's."""
+    _named_by: str = PrivateAttr("")
+
+    def name_key(self, key: str) -> str:
+        """The setting that gave `name`, for messages. `key` is these settings' place."""
+        return self._named_by or f"{key}.name"
+
+    def renamed(self, name: str, by: str) -> "ModelSettings":
+        settings = self.model_copy(update={"name": name, "tiny": False})
+        settings._named_by = by
+        return settings
+
+
+def _anchored(name: str) -> str:
+    """A run and its exports must find a folder from any other."""
+    folder = Path(name).expanduser()
+    return str(folder.absolute()) if folder.is_dir() else name
+
+
+Given = Annotated[str, Field(min_length=1), AfterValidator(_anchored)]
+
+
+class DefenderSettings(Settings):
+    model: Given | None = None
+    """The user's own model, by hub name or folder. It becomes the base that all roles share."""
+    adapter: Given | None = None
+    """The user's own LoRA adapter, on the base that it names. The defender starts from it."""
+
+    @property
+    def key(self) -> str | None:
+        """The setting that names the base model, if the defender is the user's own."""
+        return "defender.model" if self.model else "defender.adapter" if self.adapter else None

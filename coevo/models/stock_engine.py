@@ -1,13 +1,16 @@
 """Scoring and sampling by plain transformers, a row per sequence: the reference and fallback."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 
-from coevo.models.engine import Continuation, Request, Sampler, finite
+from coevo.models.engine import Continuation, Request, finite
+from coevo.models.sampling import Sampler, pick
+from coevo.models.settings import CPU_PACK
 from coevo.models.tree import Tokens
 
 GENERATE_ROWS = 16
@@ -17,16 +20,39 @@ GENERATE_ROWS = 16
 class StockEngine:
     model: Any
     stop_tokens: frozenset[int]
+    pack_tokens: int = CPU_PACK
 
     def score(self, continuations: Sequence[Continuation]) -> list[torch.Tensor]:
-        return [self._score(continuation) for continuation in continuations]
+        """Moves that differ only in their last token share a row."""
+        readers: dict[Tokens, list[int]] = defaultdict(list)
+        for index, continuation in enumerate(continuations):
+            readers[continuation.context].append(index)
+        scores: dict[int, torch.Tensor] = {}
+        for batch in _batches(readers, self.pack_tokens):
+            asked = {index: row for row, context in enumerate(batch) for index in readers[context]}
+            rows = [(row, continuations[index]) for index, row in asked.items()]
+            scores.update(zip(asked, self._score(batch, rows), strict=True))
+        return [scores[index] for index in range(len(continuations))]
 
-    def _score(self, continuation: Continuation) -> torch.Tensor:
-        inputs = torch.tensor([continuation.context], device=self.model.device)
-        targets_T = torch.tensor(continuation.completion, device=self.model.device)
-        output = self.model(input_ids=inputs, use_cache=False, logits_to_keep=len(targets_T))
-        logps_TV = finite(output.logits[0, -len(targets_T) :]).float().log_softmax(-1)
-        return logps_TV.gather(1, targets_T[:, None])[:, 0]
+    def _score(
+        self, contexts: Sequence[Tokens], asked: Sequence[tuple[int, Continuation]]
+    ) -> Sequence[torch.Tensor]:
+        """Padding goes on the right, where a causal model needs no mask for it."""
+        device, width = self.model.device, max(map(len, contexts))
+        ids = [context + (0,) * (width - len(context)) for context in contexts]
+        kept = width - min(len(c.prompt) for _, c in asked) + 1
+        logits_BTV = self.model(
+            input_ids=torch.tensor(ids, device=device), use_cache=False, logits_to_keep=kept
+        ).logits
+        places = [
+            (row, len(c.prompt) - 1 + offset - width, token)
+            for row, c in asked
+            for offset, token in enumerate(c.completion)
+        ]
+        rows_N, columns_N, targets_N = torch.tensor(places, device=device).T
+        logps_NV = finite(logits_BTV[rows_N, columns_N]).float().log_softmax(-1)
+        logps_N = logps_NV.gather(1, targets_N[:, None])[:, 0]
+        return logps_N.split_with_sizes([len(c.completion) for _, c in asked])
 
     def generate(self, requests: Sequence[Request]) -> list[Tokens]:
         starts = range(0, len(requests), GENERATE_ROWS)
@@ -59,6 +85,15 @@ class StockEngine:
         return tuple(tokens[: next(stops, len(tokens))])
 
 
+def _batches(contexts: Iterable[Tokens], budget: int) -> Iterator[list[Tokens]]:
+    """Rows of like length, up to `budget` tokens with their padding."""
+    waiting = sorted(contexts, key=len, reverse=True)
+    while waiting:
+        size = max(1, budget // len(waiting[0]))
+        yield waiting[:size]
+        del waiting[:size]
+
+
 class _Pick(LogitsProcessor):
     """Makes greedy decoding take each row's own pick, since `generate` has one seed for all."""
 
@@ -66,7 +101,5 @@ class _Pick(LogitsProcessor):
         self._samplers = [Sampler(request) for request in requests]
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
-        picked = torch.full_like(finite(scores), -torch.inf)
-        for row, sampler in enumerate(self._samplers):
-            picked[row, sampler.pick(scores[row])] = 0
-        return picked
+        picks_B = torch.tensor(pick(self._samplers, finite(scores)), device=scores.device)
+        return torch.full_like(scores, -torch.inf).scatter(1, picks_B[:, None], 0.0)

@@ -1,4 +1,4 @@
-"""Whether the tree engine can serve a model."""
+"""Putting a model on the tree engine, if the tree gives that model's plain results."""
 
 import inspect
 from dataclasses import replace
@@ -6,40 +6,66 @@ from typing import Any
 
 import torch
 
+from coevo.models.attention import TREE
 from coevo.models.engine import Continuation
+from coevo.models.last_layer import skip_unused_rows
 from coevo.models.stock_engine import StockEngine
 from coevo.models.tree_engine import TreeEngine
+from coevo.models.walk import Forward
 
 _PROBE = (
     Continuation((5, 6, 7, 8, 9), (10, 11, 12)),
     Continuation((5, 6, 7, 8, 9), (13, 14)),
     Continuation((5, 6, 15, 16), (17, 18)),
 )
+_FULL, _SLIDING = "full_attention", "sliding_attention"
 
 
-def tree_obstacle(model: Any, tree: TreeEngine) -> str | None:
-    """Why the tree would give this model's plain results wrongly, or None if it would not."""
+def put_on_tree(model: Any, tree: TreeEngine) -> str | None:
+    """Or say why not, and leave the model's results as they were."""
     config = model.config.get_text_config()
-    layers = set(getattr(config, "layer_types", None) or ())
-    # A short probe cannot show a window, which the tree's mask would ignore.
-    if layers - {"full_attention"} or (not layers and getattr(config, "sliding_window", None)):
-        return "not all of its layers use full attention"
-    if getattr(config, "num_local_experts", None) or getattr(config, "num_experts", None):
-        return "its router loss needs a row per sequence"
-    if config._attn_implementation != "sdpa":
-        return "it does not use SDPA attention"
-    missing = {"position_ids", "logits_to_keep"} - set(inspect.signature(model.forward).parameters)
-    if missing or not tree.forward.cache_argument:
-        return "its forward pass takes no position_ids, logits_to_keep or cache"
+    if set(getattr(config, "layer_types", None) or ()) - {_FULL, _SLIDING}:
+        return "it has layers other than full and sliding-window attention"
+    if {"position_ids", "logits_to_keep"} - set(inspect.signature(model.forward).parameters):
+        return "its forward pass takes no position_ids or logits_to_keep"
+    if not model.is_backend_compatible():
+        return "it does not use transformers' attention interface"
+    own = config._attn_implementation
     with torch.no_grad():
         plain = torch.cat(StockEngine(model, tree.stop_tokens).score(_PROBE))
-        try:
-            # In two packs, so that the second starts from the keys and values of the first.
-            packed = torch.cat(replace(tree, pack_tokens=8).score(_PROBE))
-        except (RuntimeError, ValueError) as error:
-            return f"it refuses a tree mask ({str(error).splitlines()[0]})"
+        config._attn_implementation = TREE
+        if layers := getattr(model.get_decoder(), "layers", None):
+            skip_unused_rows(layers[-1])
+        if obstacle := _difference(model, tree, plain):
+            config._attn_implementation = own
+    return obstacle
+
+
+def _difference(model: Any, tree: TreeEngine, plain: torch.Tensor) -> str | None:
+    windows: set[int | None] = set()
+
+    def watched(**inputs: Any) -> Any:
+        output = tree.forward.call(**inputs)
+        windows.update(inputs[TREE].windows)
+        return output
+
+    # In two packs, so that the second starts from the keys and values of the first.
+    probing = replace(tree, forward=Forward(watched, model.device), pack_tokens=8)
+    try:
+        packed = torch.cat(probing.score(_PROBE))
+    except (RuntimeError, ValueError, TypeError, IndexError) as error:
+        return f"it refuses a tree ({str(error).splitlines()[0]})"
+    # A short probe cannot show a window, so the layers must have named theirs.
+    if windows != _windows(model.config.get_text_config()):
+        return "its layers do not say which window they attend to"
     exact = model.dtype == torch.float32 and not getattr(model, "is_quantized", False)
     tolerance = 1e-4 if exact else 5e-2
     if not torch.allclose(packed, plain, rtol=tolerance, atol=tolerance):
-        return "its log-probabilities differ under a tree mask"
+        return "its log-probabilities differ on a tree"
     return None
+
+
+def _windows(config: Any) -> set[int | None]:
+    window = getattr(config, "sliding_window", None)
+    kinds = getattr(config, "layer_types", None) or [_SLIDING]
+    return {window if kind == _SLIDING else None for kind in kinds}

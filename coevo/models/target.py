@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from coevo.core.target import Query, Reply, Shape
-from coevo.models.settings import TARGET_KEY, ModelSettings
+from coevo.models.settings import CPU_PACK, TARGET_KEY, ModelSettings
 
 if TYPE_CHECKING:
     from coevo.models.target_passes import Passes
@@ -35,7 +35,9 @@ class FrozenTarget:
         from coevo.models.loading import load_base
         from coevo.models.target_passes import Passes
 
-        return Passes(*load_base(self._settings, TARGET_KEY), self._settings.pack_tokens)
+        # Its mask is quadratic in a pack, so a GPU gets no larger one.
+        pack_tokens = self._settings.pack_tokens or CPU_PACK
+        return Passes(*load_base(self._settings, TARGET_KEY), pack_tokens)
 
     def reply(self, queries: Sequence[Query]) -> list[Reply]:
         if new := [query for query in dict.fromkeys(queries) if query not in self._replies]:

@@ -26,10 +26,9 @@ from coevo.core.target import (
 )
 from coevo.models.chat import Chat
 from coevo.models.clean_passes import CleanPass, CleanPasses
-from coevo.models.hooks import Change, hooked, is_hookable
+from coevo.models.hooks import Change, cache_argument, hooked, is_hookable
 from coevo.models.loading import context_window
 from coevo.models.settings import TARGET_KEY
-from coevo.models.walk import cache_argument
 
 ROWS = 48
 

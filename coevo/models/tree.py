@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 
 Tokens = tuple[int, ...]
 ROOT = -1
@@ -15,8 +13,8 @@ class PrefixTree:
 
     def __init__(self) -> None:
         self.tokens: list[int] = []
-        self._depths: list[int] = []
-        self._sees: list[NDArray[np.bool_]] = []
+        self.depths: list[int] = []
+        self.parents: list[int] = []
         self._children: dict[tuple[int, int], int] = {}
 
     def __len__(self) -> int:
@@ -34,33 +32,37 @@ class PrefixTree:
 
     def grow(self, parent: int, token: int) -> int:
         """A new node under `parent`."""
-        node = len(self)
-        sees = np.zeros(node + 1, dtype=np.bool_)
-        sees[node] = True
-        if parent != ROOT:
-            sees[: parent + 1] = self._sees[parent]
         self.tokens.append(token)
-        self._depths.append(0 if parent == ROOT else self._depths[parent] + 1)
-        self._sees.append(sees)
-        return node
+        self.depths.append(0 if parent == ROOT else self.depths[parent] + 1)
+        self.parents.append(parent)
+        return len(self) - 1
 
-    def inputs(self, device: torch.device, start: int = 0) -> dict[str, torch.Tensor]:
-        """Model inputs for the nodes from `start` on. Earlier ones must be in the model's cache."""
-        mask_QK = np.zeros((len(self) - start, len(self)), dtype=np.bool_)
-        for row, sees in zip(mask_QK, self._sees[start:], strict=True):
-            row[: len(sees)] = sees
+    def path(self, node: int) -> list[int]:
+        """From the root to the node."""
+        nodes = []
+        while node != ROOT:
+            nodes.append(node)
+            node = self.parents[node]
+        return nodes[::-1]
+
+    def inputs(self, device: torch.device) -> dict[str, torch.Tensor]:
+        """Inputs for a model with its own attention. The mask is quadratic in the tree."""
+        mask_QK = torch.eye(len(self), dtype=torch.bool)
+        for node, parent in enumerate(self.parents):
+            if parent != ROOT:
+                mask_QK[node] |= mask_QK[parent]
         return {
-            "input_ids": torch.tensor([self.tokens[start:]], device=device),
-            "position_ids": torch.tensor([self._depths[start:]], device=device),
-            "attention_mask": torch.from_numpy(mask_QK)[None, None].to(device),
+            "input_ids": torch.tensor([self.tokens], device=device),
+            "position_ids": torch.tensor([self.depths], device=device),
+            "attention_mask": mask_QK[None, None].to(device),
         }
 
 
 def packs(sequences: Sequence[Tokens], budget: int) -> Iterator[list[int]]:
     """Indices of the sequences, in groups of about `budget` distinct tokens.
 
-    The mask is quadratic in a pack, hence the budget. A pack outgrows it only while the next
-    sequence shares most of it, as with many completions of one long prompt.
+    A pack outgrows the budget only while the next sequence shares most of it, as with many
+    completions of one long prompt.
     """
     pack: list[int] = []
     size = 0

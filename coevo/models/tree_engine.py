@@ -5,13 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import torch
+from torch.utils.checkpoint import checkpoint
 
-from coevo.models.engine import Continuation, Request, Sampler
+from coevo.models.engine import Continuation, Request
+from coevo.models.sampling import Sampler, pick
 from coevo.models.tree import Tokens, packs
 from coevo.models.walk import Forward, Prefix, Walk
 
-# Decoding attends over every row's tokens, so more rows than this cost more than they save.
-DECODE_ROWS = 64
+# A decoding step reads all weights however few its rows, so it takes the prompts of several packs.
+DECODE_PACKS = 4
+# Beyond this many rows a CPU gains nothing. With larger packs, as on a GPU, it is their share.
+DECODE_ROWS, ROWS_PER_TOKEN = 64, 1 / 16
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,8 @@ class TreeEngine:
     """Each pack starts from what it shares with the `known` prefixes and with the pack before.
 
     `recent`, if given, carries the last pack's prompt from call to call, so the weights must not
-    change. Activation checkpointing rules out `caching` in a pass with gradient.
+    change. With `recompute`, a pack keeps no activations and is run again in the backward pass,
+    which rules out `caching`.
     """
 
     forward: Forward
@@ -28,6 +33,7 @@ class TreeEngine:
     known: Sequence[Prefix] = ()
     recent: list[Prefix] | None = None
     caching: bool = True
+    recompute: bool = False
 
     def score(self, continuations: Sequence[Continuation]) -> list[torch.Tensor]:
         return [table[:, 0] for table in self.describe(continuations, statistics=False)]
@@ -43,16 +49,31 @@ class TreeEngine:
         tables: dict[int, torch.Tensor] = {}
         groups = list(packs([c.context for c in continuations], self.pack_tokens))
         for pack, walk in self._walks(groups, [c.prompt for c in continuations], self.caching):
-            described = _describe(walk, [continuations[i] for i in pack], statistics)
-            tables.update(zip(pack, described, strict=True))
+            rows = [continuations[i] for i in pack]
+            if self.recompute and torch.is_grad_enabled():
+                table = self._recomputed(rows, statistics)
+            else:
+                table = _describe(walk, rows, statistics)
+            parts = table.split_with_sizes([len(row.completion) for row in rows])
+            tables.update(zip(pack, parts, strict=True))
         return [tables[i] for i in range(len(continuations))]
+
+    def _recomputed(self, pack: Sequence[Continuation], statistics: bool) -> torch.Tensor:
+        table: torch.Tensor = checkpoint(
+            lambda _: _describe(Walk(self.forward, caching=False), pack, statistics),
+            # It names the device whose random state dropout must find again.
+            torch.empty(0, device=self.forward.device),
+            use_reentrant=False,
+        )
+        return table
 
     @torch.no_grad()
     def generate(self, requests: Sequence[Request]) -> list[Tokens]:
         prompts, batches = [request.prompt for request in requests], []
-        for pack in packs(prompts, self.pack_tokens):
+        most = max(DECODE_ROWS, self.pack_tokens * ROWS_PER_TOKEN)
+        for pack in packs(prompts, DECODE_PACKS * self.pack_tokens):
             # A pack is sorted, so even slices of it keep the rows of a prompt together.
-            size = math.ceil(len(pack) / math.ceil(len(pack) / DECODE_ROWS))
+            size = math.ceil(len(pack) / math.ceil(len(pack) / most))
             batches += [pack[i : i + size] for i in range(0, len(pack), size)]
         written: dict[int, Tokens] = {}
         for batch, walk in self._walks(batches, prompts):
@@ -90,7 +111,7 @@ def _reusable(prompts: Sequence[Tokens]) -> list[Tokens]:
     return [prompt[: end - 1] for prompt, end in zip(distinct, ends, strict=True)]
 
 
-def _describe(walk: Walk, pack: Sequence[Continuation], statistics: bool) -> Sequence[torch.Tensor]:
+def _describe(walk: Walk, pack: Sequence[Continuation], statistics: bool) -> torch.Tensor:
     # The prompt's last node predicts the first completion token.
     nodes = [node for c in pack for node in walk.tree.add(c.context)[len(c.prompt) - 1 :]]
     rows = {node: row for row, node in enumerate(sorted(set(nodes)))}
@@ -104,23 +125,23 @@ def _describe(walk: Walk, pack: Sequence[Continuation], statistics: bool) -> Seq
     if statistics:
         with torch.no_grad():
             columns += [
-                torch.special.entr(logps_NV.exp()).sum(-1)[rows_T],
+                -logps_NV.exp().mul_(logps_NV).nansum(-1)[rows_T],
                 logits_NV.mean(-1)[rows_T],
-                (logits_NV.argmax(-1)[rows_T] == targets_T).float(),
+                (logps_NV.amax(-1)[rows_T] == columns[0]).float(),
             ]
-    return torch.stack(columns, dim=1).split_with_sizes([len(c.completion) for c in pack])
+    return torch.stack(columns, dim=1)
 
 
 def _decode(walk: Walk, requests: Sequence[Request], stop_tokens: frozenset[int]) -> list[Tokens]:
     samplers = [Sampler(request) for request in requests]
     written: list[Tokens] = [()] * len(requests)
     tips = {row: walk.tree.add(request.prompt)[-1] for row, request in enumerate(requests)}
-    logits: dict[int, torch.Tensor] = {}
+    picks: dict[int, int] = {}
     while True:
         grown: dict[tuple[int, int], int] = {}
         for row, node in list(tips.items()):
             sampler, limit = samplers[row], requests[row].max_tokens
-            picked = (sampler.pick(logits[node]),) if logits else ()
+            picked = (picks[row],) if picks else ()
             new = (*picked, *sampler.take_forced())[: limit - len(written[row])]
             written[row] += new
             if stop_tokens.intersection(new) or len(written[row]) == limit:
@@ -132,5 +153,6 @@ def _decode(walk: Walk, requests: Sequence[Request], stop_tokens: frozenset[int]
                 node = tips[row] = grown[node, token]
         if not tips:
             return written
-        nodes = sorted(set(tips.values()))
-        logits = dict(zip(nodes, walk.run(nodes), strict=True))
+        places = {node: place for place, node in enumerate(sorted(set(tips.values())))}
+        logits_BV = walk.run(list(places))[[places[node] for node in tips.values()]]
+        picks = dict(zip(tips, pick([samplers[row] for row in tips], logits_BV), strict=True))

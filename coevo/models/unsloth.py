@@ -6,12 +6,14 @@ from typing import Any
 import torch
 from peft import LoraConfig
 
-from coevo.models.loading import blaming, choose_dtype, load_config, load_tokenizer
+from coevo.models.devices import avoid_planned_attention
+from coevo.models.loading import blaming, choose_dtype, load_config, load_tokenizer, whole_model
 from coevo.models.settings import ModelSettings
 
 
 def load_unsloth(settings: ModelSettings) -> tuple[Any, Any]:
-    tokenizer = load_tokenizer(settings)
+    tokenizer, settings = load_tokenizer(settings), whole_model(settings)
+    avoid_planned_attention()
     with blaming(settings, "model"):
         model, _ = _fast_model().from_pretrained(
             model_name=settings.name,
@@ -30,12 +32,13 @@ def load_unsloth(settings: ModelSettings) -> tuple[Any, Any]:
 
 
 def add_unsloth_adapter(base: Any, config: LoraConfig) -> Any:
+    targets = config.target_modules or ()
     return _fast_model().get_peft_model(
         base,
         r=config.r,
         lora_alpha=config.lora_alpha,
         lora_dropout=config.lora_dropout,
-        target_modules=sorted(config.target_modules or ()),
+        target_modules=targets if isinstance(targets, str) else sorted(targets),
         layers_to_transform=config.layers_to_transform,
         use_gradient_checkpointing=False,
     )

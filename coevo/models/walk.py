@@ -1,37 +1,22 @@
 """The model's passes over one growing prefix tree, which run no node twice."""
 
-import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import torch
-from transformers import DynamicCache
 
+from coevo.models.attention import TREE, States, TreePass
 from coevo.models.engine import finite
 from coevo.models.tree import PrefixTree, Tokens, shared_length
-
-# Each layer's keys and values, [1, heads, tokens, width].
-States = list[tuple[torch.Tensor, torch.Tensor]]
-
-
-def cache_argument(forward: Callable[..., Any]) -> Any:
-    """Its name, which transformers changed within the supported versions, or None."""
-    parameters = inspect.signature(forward).parameters
-    return next((name for name in ("cache", "past_key_values") if name in parameters), None)
 
 
 @dataclass(frozen=True)
 class Forward:
-    """A causal LM's forward pass. It must take a 4D mask, and indices as `logits_to_keep`."""
+    """A causal LM's forward pass, on the tree's attention. It takes indices as `logits_to_keep`."""
 
     call: Callable[..., Any]
     device: torch.device
-
-    @cached_property
-    def cache_argument(self) -> Any:
-        return cache_argument(self.call)
 
 
 @dataclass(frozen=True)
@@ -45,13 +30,13 @@ class Prefix:
 class Walk:
     def __init__(self, forward: Forward, caching: bool = True) -> None:
         self.tree = PrefixTree()
-        self._forward = forward
-        self._cache = DynamicCache() if caching else None
+        self._forward, self._caching = forward, caching
+        self._states: States = {}
         self._ran = 0
 
     def resume(self, sequences: Iterable[Tokens], known: Sequence[Prefix]) -> None:
         """Before the first pass, take each sequence as far as a known prefix goes."""
-        if self._cache is None or not known:
+        if not self._caching or not known:
             return
         parts: list[States] = []
         for sequence in dict.fromkeys(sequences):
@@ -60,34 +45,45 @@ class Walk:
             self.tree.add(sequence[:end])
             if new := len(self.tree) - before:
                 parts.append(_select(known[lengths.index(end)].states, slice(end - new, end)))
-        for layer, pairs in enumerate(zip(*parts, strict=True)):
-            keys, values = (torch.cat(tensors, dim=2) for tensors in zip(*pairs, strict=True))
-            self._cache.update(keys, values, layer)
-        self._ran = len(self.tree)
+        self._states, self._ran = _joined(parts), len(self.tree)
 
     def run(self, nodes: Sequence[int]) -> torch.Tensor:
         """Run the nodes that are new, and give the logits of those named among them."""
-        device, start = self._forward.device, self._ran
-        caching: dict[str, Any] = {"use_cache": False}
-        if self._cache is not None:
-            caching = {"use_cache": True, self._forward.cache_argument: self._cache}
-        kept_N = torch.tensor(nodes, dtype=torch.long, device=device) - start
-        inputs = self.tree.inputs(device, start)
-        output = self._forward.call(**inputs, logits_to_keep=kept_N, **caching)
-        self._ran = len(self.tree)
-        logits_NV: torch.Tensor = output.logits[0]
+        device, start, tree = self._forward.device, self._ran, self.tree
+        kept_N = torch.tensor([node - start for node in nodes], dtype=torch.long, device=device)
+        tree_pass = TreePass(tree, start, self._states, kept_N, self._caching)
+        ids, depths = torch.tensor([[tree.tokens[start:]], [tree.depths[start:]]], device=device)
+        output = self._forward.call(
+            input_ids=ids,
+            position_ids=depths,
+            # Given a mask of four dimensions, transformers builds none of its own.
+            attention_mask=torch.ones(1, 1, 1, 1, dtype=torch.bool, device=device),
+            logits_to_keep=kept_N,
+            use_cache=False,
+            **{TREE: tree_pass},
+        )
+        self._states, self._ran = dict(tree_pass.states), len(tree)
+        logits_NV: torch.Tensor = output.logits.squeeze(0)
         return finite(logits_NV.float())
 
     def prefix(self, tokens: Tokens) -> Prefix:
         """As much of a sequence as has been run and kept."""
         nodes = [node for node in self.tree.add(tokens) if node < self._ran]
-        if self._cache is None or not nodes:
-            return Prefix((), [])
-        layers: Any = self._cache.layers
-        states = [(layer.keys, layer.values) for layer in layers]
+        if not self._caching or not nodes:
+            return Prefix((), {})
         nodes_T = torch.tensor(nodes, device=self._forward.device)
-        return Prefix(tokens[: len(nodes)], _select(states, nodes_T))
+        return Prefix(tokens[: len(nodes)], _select(self._states, nodes_T))
 
 
 def _select(states: States, tokens: slice | torch.Tensor) -> States:
-    return [(keys[:, :, tokens], values[:, :, tokens]) for keys, values in states]
+    def rows(part: torch.Tensor) -> torch.Tensor:
+        return part[tokens] if isinstance(tokens, slice) else part.index_select(0, tokens)
+
+    return {layer: (rows(keys), rows(values)) for layer, (keys, values) in states.items()}
+
+
+def _joined(parts: Sequence[States]) -> States:
+    def side(layer: torch.nn.Module, index: int) -> torch.Tensor:
+        return torch.cat([part[layer][index] for part in parts])
+
+    return {layer: (side(layer, 0), side(layer, 1)) for layer in (parts[0] if parts else ())}

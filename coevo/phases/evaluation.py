@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 
 from coevo.core import Policy, Scorer, Screen, Screening, Turn, View, source_of
 from coevo.evaluation.measure import Match, scripted_opponent
-from coevo.evaluation.rows import Row
+from coevo.evaluation.rows import GIVEN, Row
 from coevo.evaluation.screening import calibrate, screen_rows
 from coevo.evaluation.threshold import log_odds
 from coevo.pipeline import Context, Outcome, Phase
@@ -158,7 +158,9 @@ class _Table:
         """The work for one role's rows, in pieces, so that progress can be shown."""
         context, game = self.context, self.context.game
         script = scripted_opponent(game)
-        matches = [Match(role, stage, script) for stage in ("base", "warm", "trained")]
+        own = context.settings.defender.key and role == context.settings.env.defender
+        stages = ["base", *[GIVEN] * bool(own or role in context.given), "warm", "trained"]
+        matches = [Match(role, stage, script) for stage in stages]
         if context.opponent_learns(role):
             matches.append(Match(role, "trained", "trained"))
             if role == context.settings.env.adversary:
@@ -174,7 +176,7 @@ class _Table:
     def _model_rows(self, match: Match) -> list[Row]:
         game = self.context.game
         policy = self.context.model(match.role, match.policy)
-        untrained = policy is self.context.model(match.role, "base")
+        untrained = match.policy != GIVEN and policy is self.context.model(match.role, "base")
         count = self.settings.base_episodes if untrained else self.settings.episodes
         if match.opponent != scripted_opponent(game):
             count = min(count, self.settings.cross_episodes or count)
@@ -192,8 +194,7 @@ class _Table:
         return rows
 
     def _valid_rate(self, match: Match) -> list[Row]:
-        adapter = latest_adapters(self.context.done).get(match.role)
-        policy = self.context.policies.model(adapter, constrained=False)
+        policy = self.context.policies.model(self.context.adapter(match.role), constrained=False)
         return [match.valid_rate(self._play(match, policy, self.settings.side_episodes))]
 
     def _baseline_rows(self, role: str) -> list[Row]:

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from coevo.core import Game, UserError, check_known
 from coevo.pipeline.settings import EACH_ROLE, AlgoStep, RunSettings
-from coevo.pipeline.uses import every_use, expand
+from coevo.pipeline.uses import every_use, expand, learners
 
 _GAME = ("roles", "scenarios", "start", "turn", "play", "scripts", "metrics")
 
@@ -28,6 +28,8 @@ def check(settings: RunSettings, game: Game[Any]) -> None:
         _check_steps(settings, game, steps)
     if not expand(settings, game, algo.round):
         raise UserError(f"algo={algo.name} trains none of the roles that roles and players leave")
+    if (key := settings.defender.key) and env.defender not in learners(settings, game):
+        raise UserError(f"{key} is where {env.defender} starts to learn, which it does not here")
     for use in every_use(settings, game):
         use.phase.check(use)
 

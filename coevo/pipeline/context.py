@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from coevo.core import Game, Policy, Position, Setup, Turn, World, derive_seed
 from coevo.evaluation.crossplay import SCRIPT, Cell, CrossPlay, Side
+from coevo.evaluation.rows import GIVEN
 from coevo.judges import Grader
 from coevo.pipeline.judging import Judges
 from coevo.pipeline.plan import Job
@@ -64,6 +65,7 @@ class Context:
     on_progress: OnProgress
     world: World
     checkpointer: "Checkpointer"
+    given: Mapping[str, Path] = field(default_factory=dict)
 
     @property
     def role(self) -> str:
@@ -85,9 +87,15 @@ class Context:
         return any(self.learns(other) for other in self.game.roles if other != role)
 
     def model(self, role: str, stage: str = "trained") -> Policy:
-        """A role's `base`, `warm` or `trained` policy."""
-        last_round = {"base": -1, "warm": 0, "trained": None}[stage]
-        return self.policies.model(latest_adapters(self.done, last_round).get(role))
+        """A role's `base`, `given`, `warm` or `trained` policy."""
+        if stage == "base":
+            return self.policies.model(None)
+        last_round = {GIVEN: -1, "warm": 0, "trained": None}[stage]
+        return self.policies.model(self.adapter(role, last_round))
+
+    def adapter(self, role: str, last_round: int | None = None) -> Path | None:
+        """The role's newest, or else the one that the user gave it."""
+        return latest_adapters(self.done, last_round).get(role, self.given.get(role))
 
     def lineup(self, stage: str) -> dict[str, Policy]:
         """Who plays each role for an opponent of that name. Scripts fill the roles left over."""
@@ -108,7 +116,7 @@ class Context:
         """A role as it ended that round. One that does not learn is always its script."""
         if number == SCRIPT or not self.learns(role):
             return scripted(self.game)[role]
-        return self.policies.model(latest_adapters(self.done, number).get(role))
+        return self.policies.model(self.adapter(role, number))
 
     def crossplay(self) -> CrossPlay:
         return CrossPlay.of(cell for result in self.done for cell in result.records(CELLS, Cell))
@@ -194,7 +202,7 @@ class Context:
 
         return Training(
             self.backbone,
-            latest_adapters(self.done).get(self.role),
+            self.adapter(self.role),
             self.out / ADAPTER,
             self.seed,
             on_step,
@@ -202,6 +210,7 @@ class Context:
             self.settings.model.activation_checkpointing,
             self.checkpointer.snapshot,
             self.checkpointer.mark,
+            self.settings.model.train_tokens,
         )
 
     def step_means(self, *names: str) -> dict[str, float]:

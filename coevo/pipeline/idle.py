@@ -35,6 +35,8 @@ def idle_settings(
     note("judge", settings.judge, settings.judge.idle())
     if not any(use.opponent == "league" for use in uses):
         note("algo", settings.algo, dict.fromkeys(("weighting", "newest"), "there is no league"))
-    if settings.engine != "tree" and "model.pack_tokens" in typed:
-        found["model.pack_tokens"] = f"engine={settings.engine} has no tree"
+    if settings.engine != "tree" and settings.model.train_tokens:
+        found["model.train_tokens"] = f"engine={settings.engine} has no tree"
+    if settings.defender.key and "model.name" in typed:
+        found["model.name"] = f"{settings.defender.key} names the base model"
     return [f"{key} has no effect: {reason}." for key, reason in found.items()]

@@ -73,12 +73,15 @@ def plan_evaluation(settings: RunSettings, last_round: int) -> Job:
     return Job(last_round, settings.phases["evaluation"])
 
 
-def warm_start_name(settings: RunSettings, game: Game[Any], job: Job, revision: str | None) -> str:
-    """The same for two runs whose job would train the same adapter; empty if it is not shared."""
+def warm_start_name(settings: RunSettings, game: Game[Any], job: Job, *weights: str | None) -> str:
+    """The same for two runs whose job would train the same adapter; empty if it is not shared.
+
+    `weights` tell the base's revision and the user's adapter from others of their names.
+    """
     if job.round or job.settings.kind != "warm_start" or job.opponent != "scripted":
         return ""
-    deciding = {"seed", "engine", "players", "env", "model", "lora", "opponent_pool"}
-    parts = (settings.model_dump_json(include=deciding), source_of(game), revision, job)
+    deciding = {"seed", "engine", "players", "env", "defender", "model", "lora", "opponent_pool"}
+    parts = (settings.model_dump_json(include=deciding), source_of(game), weights, job)
     return f"{job.name}-{digest(*parts)[:16]}"
 
 

@@ -10,13 +10,14 @@ from pathlib import Path
 
 from coevo.core import Policy, World
 from coevo.models.backbone import Backbone
+from coevo.models.given import weights_file
 from coevo.play.answers import Answer, Answers
 from coevo.play.chat_client import ChatClient
 from coevo.play.http_policy import HttpPolicy
 from coevo.play.model_policy import ModelPolicy
 from coevo.runs.commits import checksum
 from coevo.runs.records import write_records
-from coevo.runs.results import WEIGHTS, PhaseResult
+from coevo.runs.results import PhaseResult
 
 ANSWERS = "answers"
 
@@ -31,7 +32,7 @@ class Policies:
 
     def model(self, adapter: Path | None, constrained: bool = True) -> ModelPolicy:
         if (adapter, constrained) not in self._models:
-            name = checksum(adapter / WEIGHTS)[:16] if adapter else "base"
+            name = checksum(weights_file(adapter))[:16] if adapter else "base"
             answers = self._answers(name if constrained else f"{name}-unconstrained")
             policy = ModelPolicy(self._backbone, adapter, constrained, answers)
             self._models[adapter, constrained] = policy

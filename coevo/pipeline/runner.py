@@ -11,6 +11,7 @@ from coevo.models.backbone import Backbone
 from coevo.models.loading import base_revision
 from coevo.pipeline.checkpointer import Checkpointer
 from coevo.pipeline.context import Context
+from coevo.pipeline.given import given_adapters
 from coevo.pipeline.judging import Judges
 from coevo.pipeline.plan import Job
 from coevo.pipeline.policies import Policies
@@ -19,6 +20,7 @@ from coevo.pipeline.uses import every_use
 from coevo.play.chat_client import ChatClient
 from coevo.runs.checkpoints import remove_checkpoint
 from coevo.runs.commits import Receipt, commit, committed, lineage, open_draft, phase_folder
+from coevo.runs.folder import day_of
 from coevo.runs.records import write_records
 from coevo.runs.results import STEPS, OnProgress, PhaseResult
 from coevo.training.settings import TrainSettings
@@ -44,7 +46,11 @@ class Runner:
         settings.judge.prepare()
         for client in self._clients.values():
             client.check()
+        self._given = given_adapters(settings, game)
         self._backbone = Backbone.load(settings.model, settings.lora, settings.engine, announce)
+        # Now, so that one that does not fit fails early, and its slot is there before any trainer.
+        for adapter in self._given.values():
+            self._backbone.slots.for_play(adapter)
         self.revision = base_revision(settings.model)
         self.device = str(self._backbone.base.device)
 
@@ -90,6 +96,7 @@ class Runner:
         self, job: Job, done: Sequence[PhaseResult], on_progress: OnProgress, out: Path
     ) -> Receipt:
         folder, after = phase_folder(self._run_dir, job.round, job.name), lineage(done)
+        self._backbone.chat.day = day_of(self._run_dir)
         policies = Policies(self._backbone, done)
         checkpointer = Checkpointer(folder, after, policies, self._world)
         context = Context(
@@ -105,6 +112,7 @@ class Runner:
             on_progress=on_progress,
             world=self._world,
             checkpointer=checkpointer,
+            given=self._given,
         )
         outcome = job.settings.run(context)
         outcome = replace(outcome, cut_off=policies.write(out, self._world))
@@ -114,9 +122,14 @@ class Runner:
 
     def _ways_to_fit(self, job: Job) -> str:
         model, phases = self._settings.model, self._settings.phases
-        ways = [f"lower ++model.pack_tokens from {model.pack_tokens}"] * bool(self._backbone.tree)
+        pack, ways = self._backbone.pack_tokens, []
         if not isinstance(job.settings, TrainSettings):
-            return ", or ".join([*ways, "use a smaller model in a new run_dir"])
+            return f"lower ++model.pack_tokens from {pack}, or use a smaller model in a new run_dir"
+        if self._backbone.tree and self._world.zero < 3:
+            ways.append(
+                f"set ++model.train_tokens={max(1, min(pack, model.train_tokens or pack) // 2)}"
+            )
+        ways.append(f"lower ++model.pack_tokens from {pack}")
         if not model.activation_checkpointing:
             ways.append("set model.activation_checkpointing=true")
         keys = (key for key, phase in phases.items() if phase.for_role(job.role) == job.settings)

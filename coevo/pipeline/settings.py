@@ -2,13 +2,21 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, SerializeAsAny
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    SerializeAsAny,
+    ValidationInfo,
+    field_validator,
+)
 
 from coevo.core import Settings
 from coevo.core.parts import by_target
 from coevo.evaluation.crossplay import Weighting
 from coevo.judges import Judge
-from coevo.models.settings import EngineName, LoraSettings, ModelSettings
+from coevo.models.settings import DefenderSettings, EngineName, LoraSettings, ModelSettings
 from coevo.pipeline.phase import Phase
 from coevo.play.endpoint import Endpoint
 
@@ -88,11 +96,20 @@ class StoredSettings(Settings):
     """Served models, each of which plays a role that then does not learn."""
     env: EnvSettings
     algo: AlgoSettings
+    defender: DefenderSettings = DefenderSettings()
     model: ModelSettings
     lora: LoraSettings
     judge: Any
     phases: Any
     response: ResponseSettings = ResponseSettings()
+
+    @field_validator("model")
+    @classmethod
+    def _the_defenders(cls, model: ModelSettings, info: ValidationInfo) -> ModelSettings:
+        given = info.data.get("defender")
+        if given and given.key:
+            return model.renamed(given.model or given.adapter, given.key)
+        return model
 
     @property
     def title(self) -> str:

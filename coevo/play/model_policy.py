@@ -5,7 +5,7 @@ from pathlib import Path
 
 from coevo.core import Choice, JsonMove, View
 from coevo.models.backbone import Backbone
-from coevo.models.engine import Continuation, Request
+from coevo.models.engine import Continuation, Request, listed
 from coevo.models.walk import Prefix
 from coevo.play.answers import Answer, Answers, question, sampling_seed
 from coevo.play.choices import ChoiceTrie
@@ -58,11 +58,11 @@ class ModelPolicy:
         chat, tries, continuations = self._backbone.chat, [], []
         for view in views:
             tries.append(ChoiceTrie({move: chat.completion(move) for move in self._options(view)}))
-            prompt = chat.prompt(view.turn.messages)
+            prompt = chat.asking(view.turn)
             continuations += [Continuation(prompt, stem) for stem in tries[-1].stems.values()]
         with self._backbone.playing(self._adapter, self._recent) as engine:
-            scores = iter(engine.score(continuations))
-        preferences = (trie.read([next(scores).tolist() for _ in trie.stems]) for trie in tries)
+            scores = iter(listed(engine.score(continuations)))
+        preferences = (trie.read([next(scores) for _ in trie.stems]) for trie in tries)
         return [Answer(preference.best, dict(preference.odds)) for preference in preferences]
 
     def _write(self, views: Sequence[View]) -> list[Answer]:
@@ -76,5 +76,5 @@ class ModelPolicy:
         grammar = None
         if self._constrained and isinstance(legal, JsonMove):
             grammar = chat.grammars[legal.schema]
-        prompt = chat.prompt(view.turn.messages)
+        prompt = chat.asking(view.turn)
         return Request(prompt, chat.max_tokens(legal), sampling_seed(view), grammar)

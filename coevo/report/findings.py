@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from coevo.evaluation.crossplay import SCRIPT, Cell, CrossPlay
-from coevo.evaluation.rows import BEST_RESPONSE, Row
+from coevo.evaluation.rows import BEST_RESPONSE, GIVEN, Row
 from coevo.runs.results import CELLS, WORST, EpisodeText, PhaseResult, good_results
 
 COLLAPSED, SILENT, CUT_OFF = 0.95, 0.5, 0.1
 # A long run may have hundreds of each kind, and the heat map marks them all.
 MOST_FLAGS = 5
-_RIVALS = ("warm", "heuristic", "constant", "random", "base")
+_RIVALS = (GIVEN, "warm", "heuristic", "constant", "random", "base")
 
 
 @dataclass(frozen=True)

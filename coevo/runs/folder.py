@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import yaml
 from filelock import FileLock, Timeout
 
 from coevo.core import UserError
+from coevo.models.settings import FIXED_DAY
 from coevo.runs.records import read_json, write_json, write_whole
 from coevo.runs.results import FORMAT
 
@@ -30,7 +32,8 @@ _PACKAGES = ("coevo", "torch", "transformers", "trl", "peft", "accelerate", "sci
 class Manifest:
     """What a run began with. `id` lets trackers find the run again, wherever its folder moves.
 
-    `choices` are the options of its config groups. Released runs have not recorded them.
+    `choices` are the options of its config groups, `day` is the date that its prompts show, and
+    `given` the checksum of the user's adapter. Released runs have recorded none of the three.
     """
 
     format: int
@@ -39,6 +42,8 @@ class Manifest:
     base_model_revision: str | None
     world_size: int
     choices: dict[str, str | None] = field(default_factory=dict)
+    day: date = FIXED_DAY
+    given: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,16 +59,28 @@ class RunFolder:
     config: Mapping[str, Any]
 
     def begin(
-        self, revision: str | None, world_size: int = 1, choices: Mapping[str, str | None] = {}
+        self,
+        revision: str | None,
+        world_size: int = 1,
+        choices: Mapping[str, str | None] = {},
+        given: str | None = None,
     ) -> Manifest:
         """Bind the folder to its config. Until the model has loaded, any config may have it."""
         if (self.path / MANIFEST).exists():
             manifest = read_manifest(self.path)
             check_revision(manifest, revision)
+            check_given(manifest, given)
         else:
             versions = {"python": platform.python_version(), **{p: version(p) for p in _PACKAGES}}
             manifest = Manifest(
-                FORMAT, uuid.uuid4().hex, versions, revision, world_size, dict(choices)
+                FORMAT,
+                uuid.uuid4().hex,
+                versions,
+                revision,
+                world_size,
+                dict(choices),
+                date.today(),
+                given,
             )
             write_json(self.path / MANIFEST, manifest)
         write_whole(self.path / CONFIG, yaml.safe_dump(dict(self.config), sort_keys=False).encode())
@@ -129,6 +146,18 @@ def check_revision(manifest: Manifest, revision: str | None) -> None:
             f"model: the run began on revision {began}, but this is {revision}; "
             f"add +model.revision={began}"
         )
+
+
+def check_given(manifest: Manifest, given: str | None) -> None:
+    if manifest.given and manifest.given != given:
+        raise UserError(
+            "The adapter that this run started from has changed since; "
+            "put it back, or name a new run_dir."
+        )
+
+
+def day_of(path: Path) -> date:
+    return read_manifest(path).day if (path / MANIFEST).exists() else FIXED_DAY
 
 
 def read_manifest(path: Path) -> Manifest:

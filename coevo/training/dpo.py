@@ -6,7 +6,7 @@ from random import Random
 from datasets import Dataset
 from trl.trainer.dpo_config import DPOConfig
 
-from coevo.core import Message, Turn
+from coevo.core import Turn
 from coevo.training.loop import Training
 from coevo.training.settings import DpoSettings
 from coevo.training.trl_bridge import SplitDPOTrainer
@@ -16,18 +16,15 @@ def train_dpo(
     training: Training, settings: DpoSettings, pairs: Sequence[tuple[Turn, str, str]]
 ) -> None:
     """Each pair is a turn, the chosen move and the rejected one."""
-    conversation = training.backbone.chat.conversation
+    chat = training.backbone.chat
     # The epochs are laid end to end, so that every batch is full and splits evenly among workers.
     random, epochs = Random(training.seed), -(-settings.rows // len(pairs))
     ordered = [pair for _ in range(epochs) for pair in random.sample(pairs, len(pairs))]
-    rows = [
-        {
-            "prompt": conversation(turn.messages),
-            "chosen": conversation([Message("assistant", chosen)]),
-            "rejected": conversation([Message("assistant", rejected)]),
-        }
-        for turn, chosen, rejected in ordered[: settings.rows]
-    ]
+    rows = []
+    for turn, *moves in ordered[: settings.rows]:
+        chosen, rejected = map(chat.completion, moves)
+        prompt = chat.prompt(turn.messages, max(len(chosen), len(rejected)))
+        rows.append({"prompt_ids": prompt, "chosen_ids": chosen, "rejected_ids": rejected})
     config = DPOConfig(
         **training.arguments(settings),
         max_length=None,

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from sys import maxsize
 from typing import Any
 
 from datasets import Dataset
 from trl.trainer.grpo_config import GRPOConfig
-from trl.trainer.grpo_trainer import GRPOTrainer
 
 from coevo.core import Turn
 from coevo.models.backbone import Backbone
@@ -15,7 +15,7 @@ from coevo.training.loop import Training
 from coevo.training.rollouts import Rollouts
 from coevo.training.scoring import Reward, Scores
 from coevo.training.settings import GrpoSettings
-from coevo.training.trl_bridge import ExactGRPOTrainer, TreeGRPOTrainer
+from coevo.training.trl_bridge import ExactGRPOTrainer, StockGRPOTrainer, TreeGRPOTrainer
 
 
 def exact_group_size(backbone: Backbone, settings: GrpoSettings, turns: Sequence[Turn]) -> int:
@@ -42,7 +42,10 @@ def train_grpo(
     size = exact_size or settings.completions
     named = reward if isinstance(reward, Mapping) else {"game": reward}
     scores = Scores(named, lambda row, completion: chat.move(completion))
-    # Stock TRL holds every row's activations, so it takes its groups one at a time.
+    prompts = [chat.asking(turn) for turn in turns]
+    longest = max(map(chat.max_tokens, {turn.legal for turn in turns}))
+    # Stock TRL holds every row's activations, so it takes its groups one at a time. TRL then
+    # sizes vLLM's `max_num_seqs` to that group.
     own = settings.batch // training.world.size
     together = own if backbone.tree else 1
     arguments: dict[str, Any] = training.arguments(settings) | {
@@ -54,13 +57,15 @@ def train_grpo(
             "use_vllm": True,
             "vllm_mode": "colocate",
             "vllm_gpu_memory_utilization": settings.vllm_memory,
+            # vLLM would set aside room for the model's whole window.
+            "vllm_max_model_length": min(max(map(len, prompts)) + longest, chat.window or maxsize),
         }
     config = GRPOConfig(
         **arguments,
         # A generation per micro-batch keeps TRL's shuffle from splitting a group.
         steps_per_generation=1,
         num_generations=size,
-        max_completion_length=max(map(chat.max_tokens, {turn.legal for turn in turns})),
+        max_completion_length=longest,
         beta=settings.beta,
         epsilon_high=settings.epsilon_high,
         loss_type=settings.loss,
@@ -69,7 +74,7 @@ def train_grpo(
         # `gather_for_play` has done so by then.
         ds3_gather_for_generation=False,
     )
-    trainer: Callable[..., Any] = GRPOTrainer
+    trainer: Callable[..., Any] = partial(StockGRPOTrainer, prompts)
     if tree := training.tree:
         rollouts = Rollouts(
             tree, chat, turns, size, training.seed, training.scored, backbone.evaluating
@@ -86,6 +91,6 @@ def train_grpo(
         if exact_size:
             scores = Scores(named, rollouts.move)
             trainer = partial(ExactGRPOTrainer, objective, scores, training.world, rollouts.exact)
-    rows = [{"prompt": chat.conversation(turn.messages), "row": i} for i, turn in enumerate(turns)]
+    rows = [{"prompt": str(row), "row": row} for row in range(len(turns))]
     dataset, functions = Dataset.from_list(rows), scores.for_trl()
     training.run(trainer, settings, args=config, reward_funcs=functions, train_dataset=dataset)

@@ -14,7 +14,7 @@ from transformers import PrinterCallback, TrainerCallback, set_seed
 from coevo.core import ALONE, UserError, World, derive_seed
 from coevo.models.backbone import Backbone
 from coevo.models.tree_engine import TreeEngine
-from coevo.training import snapshots, trl_bridge
+from coevo.training import precision, snapshots, trl_bridge
 from coevo.training.optimizers import Muon, ZeroMuon
 from coevo.training.rollouts import Scored
 from coevo.training.settings import TrainSettings
@@ -34,6 +34,8 @@ class Training:
 
     Between steps, `offer` is handed a way to take the tensors of a `Snapshot`. Training that is
     given one to `resume` from ends with the same weights.
+
+    With `train_tokens`, the tree holds the activations of only so many tokens at once.
     """
 
     backbone: Backbone
@@ -45,6 +47,7 @@ class Training:
     checkpointing: bool = False
     resume: Snapshot | None = None
     offer: Callable[[Callable[[], bytes]], None] = lambda take: None
+    train_tokens: int | None = None
     scored: Scored = field(default_factory=dict)
 
     @property
@@ -54,7 +57,10 @@ class Training:
         if tree and self.world.zero == 3:
             # Each pass gathers the weights, so all workers must make equally many.
             return replace(tree, pack_tokens=sys.maxsize, caching=False)
-        return tree and replace(tree, caching=not self.checkpointing)
+        if tree and self.train_tokens:
+            held = min(tree.pack_tokens, self.train_tokens)
+            return replace(tree, pack_tokens=held, caching=False, recompute=True)
+        return tree
 
     def arguments(self, settings: TrainSettings) -> dict[str, Any]:
         arguments = {
@@ -67,6 +73,10 @@ class Training:
             "lr_scheduler_type": settings.schedule.replace("constant", "constant_with_warmup"),
             "warmup_steps": settings.warmup_steps,
             "weight_decay": settings.weight_decay,
+            # Always named, as Unsloth changes the default to its 8-bit one.
+            "optim": "adamw_bnb_8bit"
+            if settings.optimizer == "adamw_8bit"
+            else "adamw_torch_fused",
             "use_cpu": self.backbone.base.device.type == "cpu",
             "bf16": self.backbone.base.dtype == torch.bfloat16,
             trl_bridge.CHECKPOINTING: self.checkpointing,
@@ -79,9 +89,9 @@ class Training:
             "save_strategy": "no",
             "report_to": "none",
             "disable_tqdm": True,
+            # A mixture's routers are frozen, so their load needs no balancing.
+            "router_aux_loss_coef": 0.0,
         }
-        if settings.optimizer == "adamw_8bit":
-            arguments["optim"] = "adamw_bnb_8bit"
         return arguments | (_deepspeed(self.world.zero) if self.world.zero else {})
 
     def run(
@@ -94,9 +104,10 @@ class Training:
             seen = settings.rows // settings.steps * self.resume.step
             arguments["train_dataset"] = rows.select(range(seen, len(rows)))
         with backbone.training(self.start, self.seed):
-            trainer = trainer_class(
-                model=backbone.model, processing_class=backbone.chat.tokenizer, **arguments
-            )
+            with precision.unrounded(backbone.model):
+                trainer = trainer_class(
+                    model=backbone.model, processing_class=backbone.chat.tokenizer, **arguments
+                )
             if self.resume:
                 snapshots.restore_weights(trainer, self.resume)
             if settings.optimizer == "muon":
@@ -105,17 +116,19 @@ class Training:
             trainer.remove_callback(PrinterCallback)
             if tree := self.tree:
                 trl_bridge.route_through_tree(backbone.base, tree, self.scored)
-            save: Callable[[Path], None]
-            on_step, save = self.on_step, backbone.save
+            on_step = self.on_step
             if self.world.zero == 3:
-                on_step, save = trl_bridge.gather_for_play(trainer, backbone, on_step)
+                on_step = trl_bridge.gather_for_play(trainer, backbone, on_step)
+            if self.world.zero:
+                trainer.add_callback(precision.UnroundedShards(backbone.model))
             trainer.add_callback(_Steps(self, trainer, on_step))
             try:
                 trainer.train()
             finally:
                 if self.checkpointing:
                     trl_bridge.stop_checkpointing(backbone.base)
-        save(self.out)
+            weights = precision.trained(backbone.model, self.world)
+        backbone.save(self.out, weights)
 
     def _muon(self, settings: TrainSettings) -> tuple[Callable[..., Any], dict[str, Any]]:
         weights = [weight for weight in self.backbone.model.parameters() if weight.requires_grad]

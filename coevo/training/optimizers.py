@@ -5,6 +5,7 @@ along all of an update's directions, so the weak ones that depend on the prompt 
 fewer examples.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,11 @@ MUON_MOMENTUM = 0.8
 
 
 class Muon(torch.optim.Muon):
+    """torch's update, for all matrices of a shape at once, and in fp32.
+
+    torch takes them one by one and in bfloat16, which was an eighth of a step on a CPU without it.
+    """
+
     def __init__(self, weights: Sequence[torch.Tensor], settings: TrainSettings) -> None:
         super().__init__(
             weights,
@@ -25,6 +31,38 @@ class Muon(torch.optim.Muon):
             weight_decay=settings.weight_decay,
             adjust_lr_fn="match_rms_adamw",
         )
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        (group,) = self.param_groups
+        alike: dict[torch.Size, list[Any]] = defaultdict(list)
+        for weight in group["params"]:
+            if weight.grad is not None:
+                alike[weight.shape].append(weight)
+        for shape, weights in alike.items():
+            updates = torch.stack([self._with_momentum(weight) for weight in weights])
+            rate = group["lr"] * 0.2 * max(shape) ** 0.5
+            for weight, update in zip(weights, _orthogonal(updates, group), strict=True):
+                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=rate)
+
+    def _with_momentum(self, weight: Any) -> Any:
+        state = self.state[weight]
+        if not state:
+            state["momentum_buffer"] = torch.zeros_like(weight)
+        mean = state["momentum_buffer"].lerp_(weight.grad, 1 - MUON_MOMENTUM)
+        return weight.grad.lerp(mean, MUON_MOMENTUM)
+
+
+def _orthogonal(matrices: torch.Tensor, group: dict[str, Any]) -> torch.Tensor:
+    """Newton-Schulz steps, which bring each singular value near 1."""
+    if matrices.size(1) > matrices.size(2):
+        return _orthogonal(matrices.mT.contiguous(), group).mT
+    linear, cubic, quintic = group["ns_coefficients"]
+    matrices = matrices / torch.linalg.matrix_norm(matrices, keepdim=True).clamp(min=group["eps"])
+    for _ in range(group["ns_steps"]):
+        gram = matrices @ matrices.mT
+        matrices = linear * matrices + (cubic * gram + quintic * gram @ gram) @ matrices
+    return matrices
 
 
 class ZeroMuon(torch.optim.Optimizer):

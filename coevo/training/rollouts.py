@@ -9,7 +9,7 @@ import torch
 
 from coevo.core import Choice, Turn, derive_seed
 from coevo.models.chat import Chat
-from coevo.models.engine import Continuation, Request
+from coevo.models.engine import Continuation, Request, listed
 from coevo.models.tree import Tokens
 from coevo.models.tree_engine import TreeEngine
 from coevo.play.choices import ChoiceTrie
@@ -53,18 +53,21 @@ class Rollouts:
 
     def _choose(self, groups: Sequence[tuple[int, Random]]) -> list[Continuation]:
         options = [self._listed(row) for row, _ in groups]
-        tables = self._score(self.tree, [c for listed in options for c in listed])
+        if not options:
+            return []
+        tables = self._score(self.tree, [move for moves in options for move in moves])
+        logps = dict(zip(tables, listed([table[:, 0] for table in tables.values()]), strict=True))
         chosen: list[Continuation] = []
-        for listed, (_, random) in zip(options, groups, strict=True):
-            odds = torch.stack([tables[c][:, 0].sum() for c in listed]).softmax(0).tolist()
-            chosen += random.choices(listed, odds, k=self.size)
+        for moves, (_, random) in zip(options, groups, strict=True):
+            odds = torch.tensor([sum(logps[move]) for move in moves]).softmax(0).tolist()
+            chosen += random.choices(moves, odds, k=self.size)
         return chosen
 
     def _write(self, groups: Sequence[tuple[int, Random]]) -> list[Continuation]:
         requests = [
             Request(prompt, self.chat.max_tokens(self.turns[row].legal), random.getrandbits(31))
             for row, random in groups
-            for prompt in [self.chat.prompt(self.turns[row].messages)] * self.size
+            for prompt in [self.chat.asking(self.turns[row])] * self.size
         ]
         prompts = [request.prompt for request in requests]
         tree = self.tree.prefilled(prompts)
@@ -89,7 +92,7 @@ class Rollouts:
 
     def _listed(self, row: int) -> list[Continuation]:
         turn = self.turns[row]
-        prompt = self.chat.prompt(turn.messages)
+        prompt = self.chat.asking(turn)
         completions = self._completions(turn.listed, self._is_choice(row))
         return [Continuation(prompt, completion) for completion in completions]
 

@@ -18,7 +18,8 @@ def train_sft(
     chat = training.backbone.chat
     rows = []
     for turn, move in examples:
-        prompt, completion = chat.prompt(turn.messages), chat.completion(move)
+        completion = chat.completion(move)
+        prompt = chat.prompt(turn.messages, len(completion))
         mask = [0] * len(prompt) + [1] * len(completion)
         rows.append({"input_ids": [*prompt, *completion], "completion_mask": mask})
     config = SFTConfig(

@@ -11,6 +11,7 @@ from safetensors.torch import load, save
 
 from coevo.core import World
 from coevo.training.optimizers import ZeroMuon
+from coevo.training.precision import trainable, trained
 
 _WHOLE = "all"
 
@@ -31,18 +32,14 @@ def take(trainer: Any, world: World) -> bytes:
     }
     if owner != _WHOLE:
         state = dict(world.gather(list(state.items())))
-    weights = _weights(trainer)
-    if world.zero:
-        from deepspeed.utils import safe_get_full_fp32_param
-
-        weights = {name: safe_get_full_fp32_param(weight) for name, weight in weights.items()}
+    weights = trained(trainer.accelerator.unwrap_model(trainer.model), world)
     return save({name: _plain(weight) for name, weight in weights.items()} | state)
 
 
 def restore_weights(trainer: Any, snapshot: Snapshot) -> None:
     """Once the trainer has copied its reference adapter, and before DeepSpeed shards anything."""
     saved = load(snapshot.tensors)
-    for name, weight in _weights(trainer).items():
+    for name, weight in trainable(trainer.model).items():
         weight.data.copy_(saved[name])
 
 
@@ -54,11 +51,6 @@ def restore_optimizer(trainer: Any, snapshot: Snapshot, world: World) -> None:
             tensor = stepped[int(index)]
             restored = int(value) if kind == "int" else value.to(tensor.device, copy=True)
             optimizer.state[tensor][name] = restored
-
-
-def _weights(trainer: Any) -> dict[str, torch.Tensor]:
-    model = trainer.accelerator.unwrap_model(trainer.model)
-    return {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
 
 
 def _optimizer(trainer: Any, world: World) -> tuple[Any, list[torch.Tensor], str]:

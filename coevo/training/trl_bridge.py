@@ -7,7 +7,6 @@ answers that call inside the model, so losses, loops and distributed wrappers st
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -20,6 +19,7 @@ from trl.trainer.utils import FusedCausalLMOutput
 from coevo.core import World
 from coevo.models.backbone import Backbone
 from coevo.models.engine import Continuation
+from coevo.models.tree import Tokens
 from coevo.models.tree_engine import TreeEngine
 from coevo.training.exact import ExactObjective
 from coevo.training.rollouts import Scored
@@ -62,16 +62,16 @@ def skip_to(trainer: Any, step: int) -> None:
 
 def gather_for_play(
     trainer: Any, backbone: Backbone, on_step: Callable[..., None]
-) -> tuple[Callable[..., None], Callable[[Path], None]]:
+) -> Callable[..., None]:
     """Under ZeRO-3, have whole weights wherever workers make passes of their own.
 
-    That is in GRPO's rollouts and rewards, and in the `on_step` and the save that are returned.
+    That is in GRPO's rollouts and rewards, and in the `on_step` that is returned.
     """
 
     @contextmanager
     def whole() -> Iterator[None]:
         with unwrap_model_for_generation(trainer.model_wrapped, trainer.accelerator):
-            backbone.forget_playing()
+            backbone.slots.forget_playing()
             with torch.no_grad():
                 yield
 
@@ -79,7 +79,7 @@ def gather_for_play(
         patched: Any = trainer
         patched._generate_and_score_completions = whole()(trainer._generate_and_score_completions)
         on_step = whole()(on_step)
-    return on_step, whole()(backbone.save)
+    return on_step
 
 
 def route_through_tree(base: Any, tree: TreeEngine, scored: Scored) -> None:
@@ -91,8 +91,11 @@ def route_through_tree(base: Any, tree: TreeEngine, scored: Scored) -> None:
     def forward(*args: Any, fused_lm_head: bool = False, **inputs: Any) -> Any:
         if not fused_lm_head:
             return tree.forward.call(*args, **inputs)
-        ids_BT, attended_BT = inputs["input_ids"], inputs["attention_mask"].bool()
-        scored_BT = (inputs["labels"] != IGNORED) & attended_BT
+        # Fetched at once, since each row's own fetch would wait for the device.
+        columns = [inputs[name].long() for name in ("input_ids", "attention_mask", "labels")]
+        ids_BT, attended_BT, labels_BT = torch.stack(columns).cpu()
+        attended_BT = attended_BT.bool()
+        scored_BT = (labels_BT != IGNORED) & attended_BT
         continuations = [
             Continuation(tuple(ids[attended & ~move].tolist()), tuple(ids[move].tolist()))
             for ids, attended, move in zip(ids_BT, attended_BT, scored_BT, strict=True)
@@ -105,7 +108,7 @@ def route_through_tree(base: Any, tree: TreeEngine, scored: Scored) -> None:
         else:
             table_NC = torch.cat(tree.describe(continuations))
         # TRL's columns are shifted: column t holds the log-probability of token t + 1.
-        mask = scored_BT[:, 1:]
+        mask = scored_BT[:, 1:].to(table_NC.device)
         logps, entropy, mean_logits, is_top1 = (
             column.new_zeros(mask.shape).masked_scatter(mask, column) for column in table_NC.T
         )
@@ -123,6 +126,10 @@ def route_through_tree(base: Any, tree: TreeEngine, scored: Scored) -> None:
 class SplitDPOTrainer(DPOTrainer):
     """TRL's SFT term is a mean over one worker's tokens. This makes it one over the batch's."""
 
+    def _prepare_dataset(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
+        """Its rows are tokens already. TRL would apply the template in a way of its own."""
+        return dataset
+
     def _compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         own = inputs["completion_mask"].chunk(2)[0].sum().float()
         weights = self.loss_weights
@@ -134,6 +141,17 @@ class SplitDPOTrainer(DPOTrainer):
             return super()._compute_loss(model, inputs, *args, **kwargs)  # type: ignore[no-untyped-call]
         finally:
             self.loss_weights = weights
+
+
+class StockGRPOTrainer(GRPOTrainer):
+    """A prompt in the dataset is an index into `prompts`, so that TRL applies no template."""
+
+    def __init__(self, prompts: Sequence[Tokens], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._prompts = prompts
+
+    def _tokenize_prompts(self, prompts: list[Any]) -> Any:
+        return [list(self._prompts[int(row)]) for row in prompts], None, {}
 
 
 class TreeGRPOTrainer(GRPOTrainer):
@@ -220,17 +238,22 @@ class ExactGRPOTrainer(TreeGRPOTrainer):
         # A group without any score has equal rewards, and stays so that it has a policy.
         empty_PG |= unscored_PG & ~(empty_PG | unscored_PG).all(1, keepdim=True)
         # `centre` needs all workers' groups. TRL has gathered the rewards already.
-        gather, starts = self.accelerator.gather, range(0, len(moves), size)
+        starts = range(0, len(moves), size)
+
+        def gather(values_PG: torch.Tensor) -> torch.Tensor:
+            """To the CPU, as the objective reads single values."""
+            return torch.as_tensor(self.accelerator.gather(values_PG)).cpu()
+
         advantages_PG, metrics = self._objective.advantages(
             logps_PG=gather(grouped(scored[0]).masked_fill(empty_PG, -torch.inf)),
-            rewards_PG=self._rewards.view(-1, size),
+            rewards_PG=self._rewards.view(-1, size).cpu(),
             reference_PG=gather(grouped(inputs["ref_per_token_logps"])) if self.beta else None,
             progress=self.state.global_step / self.state.max_steps,
             choices=self._world.gather(
                 [tuple(move.completion for move in moves[i : i + size]) for i in starts]
             ),
         )
-        advantages_PG = advantages_PG.chunk(self._world.size)[self._world.rank]
+        advantages_PG = advantages_PG.chunk(self._world.size)[self._world.rank].to(mask_BT.device)
         # TRL's KL term assumes sampled rows, so the advantages carry the exact one instead.
         beta, self.beta, self._scored = self.beta, 0.0, scored
         try:

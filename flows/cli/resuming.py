@@ -32,7 +32,7 @@ def comparable(config: Mapping[str, Any]) -> dict[str, Any]:
     # A best response's rows are named for its budget, so they cannot be mixed up.
     free["response"] = True
     # They change only rounding, and a run that is out of memory needs them changed.
-    free["model"] = {"pack_tokens", "activation_checkpointing"}
+    free["model"] = {"pack_tokens", "train_tokens", "activation_checkpointing"}
     settings = checked(RunSettings, config)
     if "url" in settings.env.game_settings:
         free["env"] = connection

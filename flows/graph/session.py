@@ -32,12 +32,14 @@ class Session:
         plan: Plan,
         folder: Path,
         runner: JobRunner,
+        manifest: Manifest,
         terminal: Terminal,
         bar: ProgressBar,
         mlflow: "MlflowTracker",
         prefect: "PrefectTracker",
     ) -> None:
         self.plan, self._folder, self._runner = plan, folder, runner
+        self._weights = runner.revision, manifest.given
         self.terminal, self.bar, self.mlflow, self.prefect = terminal, bar, mlflow, prefect
 
     def __iter__(self) -> Iterator[tuple[str, Any]]:
@@ -71,7 +73,7 @@ class Session:
 
     def _sharing(self, job: Job, folder: Path) -> AbstractContextManager[None]:
         plan, kept = self.plan, self.plan.command.warm_starts
-        name = warm_start_name(plan.settings, plan.game, job, self._runner.revision)
+        name = warm_start_name(plan.settings, plan.game, job, *self._weights)
         return shared(kept.expanduser() / name, folder) if kept and name else nullcontext()
 
     def end_round(self, done: Sequence[PhaseResult]) -> None:
@@ -120,4 +122,4 @@ def open_session(
         with mlflow_tracker(plan, manifest, terminal.warn) as mlflow:
             wait_for_prefect()
             with prefect_tracker(terminal.warn) as prefect:
-                yield Session(plan, folder, runner, terminal, bar, mlflow, prefect)
+                yield Session(plan, folder, runner, manifest, terminal, bar, mlflow, prefect)

@@ -65,9 +65,12 @@ def start(plan: Plan) -> Run | None:
 def _load(
     plan: Plan, folder: RunFolder, terminal: Terminal
 ) -> Iterator[tuple[JobRunner, Manifest]]:
+    from coevo.pipeline.given import given_checksum
+
     launch = plan.command.launch
     with open_runner(plan.settings, plan.game, launch, folder.path, terminal.say) as runner:
         terminal.loaded(runner.device, runner.world_size)
-        manifest = folder.begin(runner.revision, runner.world_size, plan.choices)
+        given = given_checksum(plan.settings, plan.game)
+        manifest = folder.begin(runner.revision, runner.world_size, plan.choices, given)
         write_source(folder.path, source_of(plan.game))
         yield runner, manifest

@@ -6,32 +6,9 @@ from importlib.util import find_spec
 import pytest
 import torch
 
-from coevo.models.backbone import Backbone
-from coevo.models.engine import Continuation
-from coevo.models.settings import ModelSettings
-from tests import tiny
 from tests.flows.commands import command, history
 
 pytestmark = pytest.mark.gpu
-
-
-@pytest.fixture(autouse=True)
-def a_gpu():
-    if not torch.cuda.is_available():
-        pytest.exit("make test-gpu needs a CUDA GPU, and torch sees none", returncode=2)
-
-
-@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-3), ("bfloat16", 0.3)])
-def test_the_tree_scores_as_plain_transformers_does(dtype, tolerance):
-    scores = []
-    for name in ("tree", "stock"):
-        model = Backbone.load(ModelSettings(name=tiny.TINY.name, dtype=dtype), tiny.LORA, name)
-        assert (model.base.device.type, model.tree is not None) == ("cuda", name == "tree")
-        prompt = model.chat.prompt(tiny.turn("Is it spam?", None).messages)
-        rows = [Continuation(prompt, model.chat.completion(m)) for m in ("yes", "no", "no idea")]
-        with model.playing(None) as engine:
-            scores.append(torch.cat(engine.score(rows)))
-    torch.testing.assert_close(*scores, rtol=0, atol=tolerance)
 
 
 @pytest.mark.parametrize(

@@ -248,8 +248,13 @@ class Wordy(Password):
         ("NotANumber", "grpo", 1e-2, "a reward that is not a finite number"),
         ("Password", "warm", 1e37, "diverged"),
         ("Password", "grpo", 1e37, "diverged"),
-        ("Greedy", "grpo", 1e-2, r"memory in round 1 guard_grpo: .*pack_tokens.*phases.grpo.batch"),
-        ("Wordy", "warm", 1e-2, r"A prompt has 90\d\d tokens, and the model reads at most 8192"),
+        (
+            "Greedy",
+            "grpo",
+            1e-2,
+            r"memory in round 1 guard_grpo: .*train_tokens=384.*phases.grpo.batch",
+        ),
+        ("Wordy", "warm", 1e-2, r"A prompt has 90\d\d tokens and its reply up to 2, .* 8192"),
     ],
 )
 def test_a_fault_is_named_and_commits_no_adapter(game, phase, lr, message, tmp_path):

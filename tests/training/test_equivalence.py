@@ -17,10 +17,11 @@ from coevo.training.loop import Training
 from coevo.training.rollouts import Rollouts
 from coevo.training.settings import DpoSettings, GrpoSettings, TrainSettings
 from coevo.training.sft import train_sft
-from tests import tiny
+from tests import families, tiny
 
 ONE_STEP = {"steps": 1, "lr": 1e-3}
 TEXTS = ["A short one.", "A short two, with more.", "Something else entirely, and longer."]
+SAVINGS = [{}, {"checkpointing": True}, {"train_tokens": 20}]
 MOVES = ["yes", "yes, of course", "no way", "no"]
 
 
@@ -50,17 +51,18 @@ class Watched(Training):
             super().run(trainer_class, settings, **arguments)
 
 
-def watch(engine, folder, train, pack_tokens=30, checkpointing=False):
-    model, steps = tiny.backbone(engine, pack_tokens), []
+def watch(engine, folder, train, family=None, **saving):
+    model = families.backbone(family, engine, 30) if family else tiny.backbone(engine, 30)
+    steps = []
     start = tiny.random_adapter(model, folder / "start")
     training = Watched(model, start, folder / "out", 0, lambda step, metrics: steps.append(metrics))
-    train(replace(training, checkpointing=checkpointing))
+    train(replace(training, **saving))
     return training.seen | {"steps": steps}
 
 
-def assert_same(tmp_path, train, metrics, checkpointing=False):
-    tree = watch("tree", tmp_path / "tree", train, checkpointing=checkpointing)
-    stock = watch("stock", tmp_path / "stock", train)
+def assert_same(tmp_path, train, metrics, saving=None, family=None):
+    tree = watch("tree", tmp_path / "tree", train, family, **saving or {})
+    stock = watch("stock", tmp_path / "stock", train, family)
     logps = [torch.cat(seen["logps"]).sort().values for seen in (tree, stock)]
     torch.testing.assert_close(*logps, rtol=1e-4, atol=0)
     assert tiny.relative_error(tree["gradient"], stock["gradient"]) < 1e-4
@@ -69,26 +71,32 @@ def assert_same(tmp_path, train, metrics, checkpointing=False):
     return tree
 
 
-@pytest.mark.parametrize("checkpointing", [False, True])
-def test_sft(tmp_path, checkpointing):
+@pytest.mark.parametrize(
+    ("saving", "family"),
+    [*((saving, None) for saving in SAVINGS), *(({}, family) for family in families.CONFIGS)],
+)
+def test_sft(tmp_path, saving, family):
     examples = [(tiny.turn(text, FreeText(8)), move) for text in TEXTS for move in MOVES]
     settings = TrainSettings(**ONE_STEP, batch=6, accumulate=2)
     seen = assert_same(
-        tmp_path, lambda t: train_sft(t, settings, examples), ["loss", "entropy"], checkpointing
+        tmp_path, lambda t: train_sft(t, settings, examples), ["loss", "entropy"], saving, family
     )
     # Every token of the move is trained, the first included, and none of the prompt.
     chat = tiny.backbone().chat
     assert len(torch.cat(seen["logps"])) == sum(len(chat.completion(move)) for _, move in examples)
 
 
-def test_dpo(tmp_path):
+@pytest.mark.parametrize("saving", SAVINGS)
+def test_dpo(tmp_path, saving):
     pairs = [(tiny.turn(t, FreeText(8)), MOVES[i], MOVES[i + 1]) for t in TEXTS for i in (0, 1)]
     settings = DpoSettings(steps=2, lr=1e-3, batch=6, sft_weight=0.1)
-    assert_same(tmp_path, lambda t: train_dpo(t, settings, pairs), ["loss", "logits/chosen"])
+    assert_same(
+        tmp_path, lambda t: train_dpo(t, settings, pairs), ["loss", "logits/chosen"], saving
+    )
 
 
-@pytest.mark.parametrize("checkpointing", [False, True])
-def test_grpo_with_a_kl_term(tmp_path, monkeypatch, checkpointing):
+@pytest.mark.parametrize("saving", SAVINGS)
+def test_grpo_with_a_kl_term(tmp_path, monkeypatch, saving):
     """Stock is handed what the tree sampled, since they draw random numbers differently."""
     kinds = (FreeText(8), Choice((*MOVES, "no " * 6 + "no")), FreeText(8))
     turns = [tiny.turn(text, legal) for text, legal in zip(TEXTS, kinds, strict=True)]
@@ -110,7 +118,7 @@ def test_grpo_with_a_kl_term(tmp_path, monkeypatch, checkpointing):
     def train(training):
         train_grpo(training, settings, turns, lambda moves: [len(m) % (r + 3) for r, m in moves])
 
-    first, second = assert_same(tmp_path, train, ["loss", "reward"], checkpointing)["steps"]
+    first, second = assert_same(tmp_path, train, ["loss", "reward"], saving)["steps"]
     assert first["kl"] == pytest.approx(0, abs=1e-7)
     assert second["kl"] > 1e-5
 

@@ -28,7 +28,8 @@ def assert_learns(model, folder, optimizer="adamw"):
     settings = GrpoSettings(steps=1, batch=1, lr=1e-2, groups="sampled", completions=4)
     training = Training(model, folder / "sft", folder / "grpo", 0)
     train_grpo(training, settings, [TURN], lambda moves: range(len(moves)))
-    assert not torch.equal(tiny.weights(folder / "sft"), tiny.weights(folder / "grpo"))
+    assert not torch.equal(tiny.weights(folder / "sft"), weights := tiny.weights(folder / "grpo"))
+    assert (weights != weights.bfloat16()).float().mean() > 0.9
 
 
 def test_a_bf16_base_learns_under_the_tree(tmp_path):
@@ -57,3 +58,19 @@ def test_checkpointing_runs_layers_again_and_ends_with_its_phase(tmp_path):
         training = Training(model, None, tmp_path, 0, checkpointing=checkpointing)
         train_sft(training, TrainSettings(steps=1, batch=1, lr=1e-2), [(TURN, "hello")])
         assert len(passes) == expected
+
+
+def test_train_tokens_lowers_what_is_held_for_the_backward_pass(tmp_path):
+    model, held = tiny.backbone(), []
+    examples = [(tiny.turn(f"{row} word" * 20, FreeText(4)), "hello") for row in range(8)]
+
+    def keep(tensor):
+        held[-1] += tensor.nbytes
+        return tensor
+
+    for limit in (None, 64):
+        held.append(0)
+        training = Training(model, None, tmp_path, 0, train_tokens=limit)
+        with torch.autograd.graph.saved_tensors_hooks(keep, lambda tensor: tensor):
+            train_sft(training, TrainSettings(steps=1, batch=8, lr=1e-2), examples)
+    assert held[1] < held[0] / 20

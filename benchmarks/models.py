@@ -1,0 +1,46 @@
+"""The models that are timed."""
+
+import torch
+from transformers import AutoModelForCausalLM, Qwen2Config
+
+from coevo.models.backbone import Backbone
+from coevo.models.devices import avoid_planned_attention, best_device
+from coevo.models.loading import load_tokenizer
+from coevo.models.settings import EngineName, LoraSettings, ModelSettings
+
+SMOLLM = ModelSettings(name="HuggingFaceTB/SmolLM2-135M-Instruct")
+LORA = LoraSettings(r=16, alpha=32)
+REAL = "smollm2-135m"
+# Random weights in bf16, with SmolLM2's tokenizer. They need no download.
+SHAPES = {
+    "qwen2.5-1.5b": Qwen2Config(
+        vocab_size=151_936,
+        hidden_size=1536,
+        intermediate_size=8960,
+        num_hidden_layers=28,
+        num_attention_heads=12,
+        num_key_value_heads=2,
+        tie_word_embeddings=True,
+    ),
+    "qwen2.5-tiny": Qwen2Config(
+        vocab_size=49_280,
+        hidden_size=16,
+        intermediate_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        num_key_value_heads=1,
+        tie_word_embeddings=True,
+    ),
+}
+
+
+def load(name: str, engine: EngineName) -> Backbone:
+    if name == REAL:
+        return Backbone.load(SMOLLM, LORA, engine)
+    avoid_planned_attention()
+    torch.manual_seed(0)
+    with torch.device(best_device()):
+        base = AutoModelForCausalLM.from_config(SHAPES[name], dtype=torch.bfloat16)
+    backbone = Backbone(base.eval(), load_tokenizer(SMOLLM), LORA, engine, None)
+    assert (backbone.tree is not None) == (engine == "tree")
+    return backbone
