@@ -52,6 +52,10 @@ def backbone(family, engine, pack_tokens=40, dtype=torch.float32):
     # The default attention would leave out Gemma 2's cap on its scores.
     plain = {"attn_implementation": "eager"} if (family, engine) == ("gemma2", "stock") else {}
     model = hf.AutoModelForCausalLM.from_config(CONFIGS[family](), dtype=dtype, **plain)
+    if family == "qwen2":
+        # As published weights are, from which a CPU takes a path of its own.
+        for weight in model.parameters():
+            weight.data = torch.normal(weight.data, 0.01).bfloat16().to(dtype)
     loaded = Backbone(model.to(best_device()).eval(), tokenizer(), tiny.LORA, engine, pack_tokens)
     assert (loaded.tree is not None) == (engine == "tree")
     return loaded

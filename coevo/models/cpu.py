@@ -5,15 +5,19 @@ The weights stay where they are, so PEFT, the trainers and saved adapters see no
 
 import ctypes
 import platform
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
 import torch
 from peft.tuners import lora
 
-# A second copy of the weights, in oneDNN's own layout, nearly halves a decoding step. Only a model
-# of at most this many bytes gets one, so that no model stops fitting in memory for it.
+# Most models are published in 16 bits, so a copy in fp16 loses nothing. FBGEMM computes from one
+# in fp32, and reads half the bytes, which are all that a decoding step waits for. Only a model of
+# at most this many bytes gets such copies, so that no model stops fitting in memory for them.
 MOST_COPIED = 2_200_000_000
+# What fp16 rounds off a bf16 weight that is under 1e-5.
+UNDERFLOW = 2**-25
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4
 
 
@@ -31,7 +35,8 @@ def speed_up(model: torch.nn.Module) -> None:
         return
     if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return
-    copied = sum(weight.nbytes for weight in model.parameters()) <= MOST_COPIED
+    small = sum(weight.nbytes for weight in model.parameters()) <= MOST_COPIED
+    copied = small and torch.backends.quantized.engine in ("x86", "fbgemm")
     for name, module in model.named_modules():
         if "forward" in vars(module) or ".lora_" in name:
             continue
@@ -46,8 +51,11 @@ def _is_plain(module: Any) -> bool:
     return weight is not None and weight.is_cpu and weight.dtype == torch.float32
 
 
-def _product(rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+def _product(weight: torch.Tensor, bias: Any, copied: bool) -> Callable[[torch.Tensor], Any]:
+    if copied and (weight.half().float() - weight).abs_().max() <= UNDERFLOW:
+        halved = torch.ops.quantized.linear_prepack_fp16(weight.contiguous(), bias)
+        return lambda rows: torch.ops.quantized.linear_dynamic_fp16(rows, halved)
+    return lambda rows: torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
 
 
 class _Frozen:
@@ -61,13 +69,13 @@ class _Frozen:
             return _FrozenProduct.apply(rows, self)  # type: ignore[no-untyped-call]
         return self.times(rows)
 
-    def times(self, rows: torch.Tensor) -> Any:
-        return _product(rows, self._weight, self.layer.bias)
+    @cached_property
+    def times(self) -> Callable[[torch.Tensor], Any]:
+        return _product(self.layer.weight.detach(), self.layer.bias, self._copied)
 
     @cached_property
-    def _weight(self) -> Any:
-        weight = self.layer.weight.detach()
-        return torch.ops.mkldnn._reorder_linear_weight(weight, 64) if self._copied else weight
+    def times_transposed(self) -> Callable[[torch.Tensor], Any]:
+        return _product(self.layer.weight.detach().T, None, self._copied)
 
 
 class _FrozenProduct(torch.autograd.Function):
@@ -78,7 +86,7 @@ class _FrozenProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: torch.Tensor) -> Any:
-        return _product(gradient, context.frozen.layer.weight.T), None
+        return context.frozen.times_transposed(gradient), None
 
 
 def _adapted(layer: Any, rows: torch.Tensor) -> Any:
