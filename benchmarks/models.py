@@ -11,7 +11,7 @@ from coevo.models.settings import EngineName, LoraSettings, ModelSettings
 SMOLLM = ModelSettings(name="HuggingFaceTB/SmolLM2-135M-Instruct")
 LORA = LoraSettings(r=16, alpha=32)
 REAL = "smollm2-135m"
-# Random weights in bf16, with SmolLM2's tokenizer. They need no download.
+# Random weights, with SmolLM2's tokenizer. They need no download.
 SHAPES = {
     "qwen2.5-1.5b": Qwen2Config(
         vocab_size=151_936,
@@ -20,8 +20,10 @@ SHAPES = {
         num_hidden_layers=28,
         num_attention_heads=12,
         num_key_value_heads=2,
+        dtype=torch.bfloat16,
         tie_word_embeddings=True,
     ),
+    # For a trial on a CPU, where bf16 may be ten times slower.
     "qwen2.5-tiny": Qwen2Config(
         vocab_size=49_280,
         hidden_size=16,
@@ -40,7 +42,7 @@ def load(name: str, engine: EngineName) -> Backbone:
     avoid_planned_attention()
     torch.manual_seed(0)
     with torch.device(best_device()):
-        base = AutoModelForCausalLM.from_config(SHAPES[name], dtype=torch.bfloat16)
+        base = AutoModelForCausalLM.from_config(SHAPES[name])
     backbone = Backbone(base.eval(), load_tokenizer(SMOLLM), LORA, engine, None)
     assert (backbone.tree is not None) == (engine == "tree")
     return backbone

@@ -81,7 +81,7 @@ class TreePass:
             strict=True,
         )
         output = torch.cat([_attend(*part, **options).transpose(1, 2) for part in parts], dim=1)
-        return output.unflatten(1, (-1, group)).transpose(2, 3).flatten(2, 3)
+        return torch.unflatten(output, 1, (-1, group)).transpose(2, 3).flatten(2, 3)
 
     def _mask(
         self, block: Block, group: int, window: int | None, like: torch.Tensor

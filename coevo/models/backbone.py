@@ -80,7 +80,7 @@ class Backbone:
             engine = replace(self.tree, recent=recent)
         try:
             with self.evaluating(), torch.no_grad():
-                self.slots.activate(adapter and self.slots.for_play(adapter))
+                self.slots.activate(self.slots.for_play(adapter) if adapter else None)
                 yield engine
         finally:
             self.slots.activate(TRAINING)

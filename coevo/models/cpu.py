@@ -31,7 +31,7 @@ def keep_freed_memory() -> None:
 
 def speed_up(model: torch.nn.Module) -> None:
     """Call again after adding an adapter, which may have wrapped more layers."""
-    if not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+    if not torch.backends.mkldnn.is_available():
         return
     if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return
@@ -43,7 +43,7 @@ def speed_up(model: torch.nn.Module) -> None:
         if _is_plain(module):
             module.forward = _Frozen(module, copied)
         elif type(module) is lora.Linear and _is_plain(module.base_layer):
-            module.forward = partial(_adapted, module)
+            module.forward = partial(_adapted, module)  # type: ignore[method-assign]
 
 
 def _is_plain(module: Any) -> bool:

@@ -124,7 +124,7 @@ class Slots:
     def _load(self, adapter: Path, slot: str) -> None:
         weights = load_peft_weights(str(adapter), device="cpu")
         try:
-            result = set_peft_model_state_dict(self._model, weights, adapter_name=slot)
+            result: Any = set_peft_model_state_dict(self._model, weights, adapter_name=slot)
             unfit = [*result.unexpected_keys, *self.weights(slot).keys() & result.missing_keys]
         except RuntimeError as error:
             unfit = [line.strip() for line in str(error).splitlines()[1:] or [str(error)]]

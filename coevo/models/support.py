@@ -32,6 +32,8 @@ def put_on_tree(model: Any, tree: TreeEngine) -> str | None:
         return "it does not use transformers' attention interface"
     own = config._attn_implementation
     with torch.no_grad():
+        # Some versions' SDPA leaves out a cap on the scores.
+        config._attn_implementation = "eager"
         plain = torch.cat(StockEngine(model, tree.stop_tokens).score(_PROBE))
         config._attn_implementation = TREE
         if layers := getattr(model.get_decoder(), "layers", None):

@@ -122,9 +122,10 @@ class Runner:
 
     def _ways_to_fit(self, job: Job) -> str:
         model, phases = self._settings.model, self._settings.phases
-        pack, ways = self._backbone.pack_tokens, []
+        pack = self._backbone.pack_tokens
         if not isinstance(job.settings, TrainSettings):
             return f"lower ++model.pack_tokens from {pack}, or use a smaller model in a new run_dir"
+        ways = []
         if self._backbone.tree and self._world.zero < 3:
             ways.append(
                 f"set ++model.train_tokens={max(1, min(pack, model.train_tokens or pack) // 2)}"

@@ -4,6 +4,7 @@ defaults: [/standard_phases@_global_, _self_]
 
 model: {name: HuggingFaceTB/SmolLM2-135M-Instruct}
 rounds: 1
+opponent_pool: 2
 response: {rounds: 1, attacks: 10}
 lora: {r: 16, alpha: 32, dropout: 0.0, depth: 0.66}
 phases:

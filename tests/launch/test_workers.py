@@ -104,6 +104,18 @@ def test_sampled_groups_and_pairs_in_two_workers_are_one_process_s(launch, passw
     assert mined[0]["decisions"] > toy().phases["mining"].episodes
 
 
+@pytest.mark.parametrize("launch", [ZERO2])
+def test_an_adapter_stays_unrounded_under_zero_in_bf16(launch, tmp_path):
+    words = ("model.dtype=bfloat16", "roles=[defender]", "phases.warm_defender.lr=1e-7")
+    config = settings(*QUICK, *words, "phases.warm_defender.optimizer=adamw")
+    (split,), (alone,) = (
+        run(config, name, tmp_path / name, kinds=("warm_start",)) for name in (launch, "single")
+    )
+    # It has hardly moved, so any rounding of its start or its end would show.
+    found, expected = (tiny.weights(result.adapter, "lora_A") for result in (split, alone))
+    assert tiny.relative_error(found, expected) < 1e-4
+
+
 @SLOW
 @pytest.mark.parametrize("launch", ["ddp", ZERO3])
 def test_the_stock_engine_trains_in_two_workers(launch, tmp_path):
