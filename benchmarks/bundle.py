@@ -23,15 +23,15 @@ PLATFORMS = [f"--platform=manylinux_2_{minor}_x86_64" for minor in range(17, 32)
 
 
 def gather(python: str) -> None:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download
 
     with TemporaryDirectory() as folder:
         install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
         install += ["--only-binary=:all:", f"--python-version={python}", *PLATFORMS]
         install += ["--platform=manylinux2014_x86_64", f"--requirement={REQUIREMENTS}"]
         subprocess.run([*install, f"--target={folder}/python{python}"], check=True)
-        files = ["config.json", "tokenizer*.json", "special_tokens_map.json"]
-        snapshot_download(TOKENIZER, allow_patterns=files, cache_dir=f"{folder}/hub")
+        for file in ("config", "tokenizer", "tokenizer_config", "special_tokens_map"):
+            hf_hub_download(TOKENIZER, f"{file}.json", cache_dir=f"{folder}/hub")
         shutil.make_archive(str(ARCHIVE).removesuffix(".tar.xz"), "xztar", folder)
     print(f"Wrote {ARCHIVE.relative_to(ROOT)}: {ARCHIVE.stat().st_size / 2**20:.1f} MiB.")
 

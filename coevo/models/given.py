@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import snapshot_download
+from transformers.utils.hub import cached_file
 from transformers.utils.peft_utils import find_adapter_config_file
 
 from coevo.core import UserError
 from coevo.models.settings import ModelSettings
 
 CONFIG = "adapter_config.json"
+OPTIONAL: dict[str, Any] = {"_raise_exceptions_for_missing_entries": False}
 _WEIGHTS = ("adapter_model.safetensors", "adapter_model.bin")
 # Each of these trains more than two matrices for a linear layer.
 _BEYOND_LORA = (
@@ -23,11 +24,9 @@ _PLAIN_STARTS = (True, False, "gaussian", "eva", "orthogonal")
 
 def find_adapter(name: str, key: str) -> Path | None:
     """The folder of the adapter that a folder or hub name holds, if it holds one."""
-    if not find_adapter_config_file(name):
+    if not (found := find_adapter_config_file(name)):
         return None
-    folder = Path(name)
-    if not folder.is_dir():
-        folder = Path(snapshot_download(name, allow_patterns=["*.json", "adapter_model.*"]))
+    folder = Path(found).parent
     config = _config(folder, key)
     beyond = [setting for setting in _BEYOND_LORA if config.get(setting)]
     beyond += ["bias"] * (config.get("bias", "none") != "none")
@@ -38,7 +37,8 @@ def find_adapter(name: str, key: str) -> Path | None:
             f"{key}: {name} is more than a plain LoRA adapter, by its {', '.join(beyond)}; merge "
             "it into its base with PEFT's merge_and_unload, and give that model as defender.model"
         )
-    if not weights_file(folder).exists():
+    # By name, since a mirror of the hub may not list a repository's files.
+    if not any(cached_file(name, file, **OPTIONAL) for file in _WEIGHTS):
         raise UserError(f"{key}: {name} has an {CONFIG} and no {_WEIGHTS[0]}")
     refuse_pointers(folder, key)
     return folder.resolve()

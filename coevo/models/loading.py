@@ -19,10 +19,8 @@ from transformers.utils.hub import cached_file
 
 from coevo.core import UserError, naming_a_lack_of_memory, need_extra
 from coevo.models.devices import avoid_planned_attention, best_device
-from coevo.models.given import base_of, refuse_pointers
+from coevo.models.given import OPTIONAL, base_of, refuse_pointers
 from coevo.models.settings import ModelSettings
-
-_OPTIONAL: dict[str, Any] = {"_raise_exceptions_for_missing_entries": False}
 
 
 def load_base(settings: ModelSettings, key: str = "model", device: str = "") -> tuple[Any, Any]:
@@ -70,7 +68,7 @@ def load_tokenizer(settings: ModelSettings, key: str = "model", **options: objec
     base = whole_model(settings, key)
     with blaming(settings, key):
         # An adapter may bring the tokenizer and the template that it was trained with.
-        own = base != settings and cached_file(settings.name, "tokenizer_config.json", **_OPTIONAL)
+        own = base != settings and cached_file(settings.name, "tokenizer_config.json", **OPTIONAL)
         source = settings.model_copy(update={"revision": None}) if own else base
     with blaming(source, key):
         tokenizer = AutoTokenizer.from_pretrained(source.name, **_source(source), **options)
