@@ -5,7 +5,7 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -20,6 +20,7 @@ from coevo.core import View
 from coevo.models.backbone import Backbone
 from coevo.models.settings import EngineName
 from coevo.models.tree import PrefixTree, Tokens
+from coevo.play.choices import ChoiceTrie
 from coevo.play.model_policy import ModelPolicy
 from coevo.training.loop import Training
 
@@ -28,7 +29,7 @@ FLOOR_ROW = 300
 
 Case = Callable[[Training, int], None]
 Batches = Callable[[], list[list[View]]]
-Play = Callable[[Backbone, Path, list[list[View]]], None]
+Play = Callable[[Backbone, Path, list[list[View]]], object]
 
 
 @dataclass(frozen=True)
@@ -109,19 +110,24 @@ def by_generate(backbone: Backbone, adapter: Path, batches: list[list[View]]) ->
         ModelPolicy(backbone, adapter, constrained=False).act(ordered)
 
 
-def by_one_pass(backbone: Backbone, adapter: Path, batches: list[list[View]]) -> None:
-    """The moves' first tokens tell them apart, so the last position's logits are enough."""
-    chat = backbone.chat
+def by_one_pass(
+    backbone: Backbone, adapter: Path, batches: list[list[View]]
+) -> list[Mapping[str, float]]:
+    """Every fork among the moves lies on the longest stem, so a row for each prompt is enough."""
+    chat, odds = backbone.chat, []
     for views in batches:
-        prompts = [{"input_ids": list(chat.asking(view.turn))} for view in views]
-        inputs = chat.tokenizer.pad(prompts, padding_side="left", return_tensors="pt")
-        firsts = [chat.completion(move)[0] for move in views[0].turn.listed]
-        assert len(set(firsts)) == len(firsts)
+        trie = ChoiceTrie({move: chat.completion(move) for move in views[0].turn.listed})
+        shared = max(trie.stems.values(), key=len)[:-1]
+        assert all(stem[:-1] == shared[: len(stem) - 1] for stem in trie.stems.values())
+        rows = [{"input_ids": [*chat.asking(view.turn), *shared]} for view in views]
+        inputs = chat.tokenizer.pad(rows, padding_side="left", return_tensors="pt")
         with backbone.playing(adapter):
-            output = backbone.base(
-                **inputs.to(backbone.base.device), use_cache=False, logits_to_keep=1
-            )
-            output.logits[:, -1, firsts].softmax(-1).tolist()
+            logits_BTV = backbone.base(
+                **inputs.to(backbone.base.device), use_cache=False, logits_to_keep=len(shared) + 1
+            ).logits
+        tables = [logits_BTV[:, range(len(stem)), stem].tolist() for stem in trie.stems.values()]
+        odds += [trie.read(stems).odds for stems in zip(*tables, strict=True)]
+    return odds
 
 
 def _distinct(rows: Iterable[tuple[Tokens, int]]) -> tuple[int, int]:
