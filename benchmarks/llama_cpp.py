@@ -1,7 +1,7 @@
 """Race `eval` and `search` against llama.cpp: `python -m benchmarks.llama_cpp`.
 
 It needs `llama-server` on the PATH. That gets the tree's tokens, sorted so that its prompt cache
-serves best, and a model with no adapter to apply.
+serves best, and a model with no adapter to apply. It takes minutes, so it is timed once.
 """
 
 import argparse
@@ -108,12 +108,9 @@ def race(name: str, files: Sequence[Path]) -> None:
         for slots in SLOTS:
             with serving(file, slots) as client:
                 ask(client, batches[0][:4])
-                seconds = []
-                for _ in range(REPEATS):
-                    started = time.perf_counter()
-                    found = [token for batch in batches for token in ask(client, batch)]
-                    seconds.append(time.perf_counter() - started)
-            theirs = statistics.median(seconds)
+                started = time.perf_counter()
+                found = [token for batch in batches for token in ask(client, batch)]
+                theirs = time.perf_counter() - started
             same = statistics.fmean(a == b for a, b in zip(found, expected, strict=True))
             print(
                 f"{name}: tree {tree:.2f} s; llama.cpp in {file.stem} with {slots} slots "

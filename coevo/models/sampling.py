@@ -40,8 +40,11 @@ def pick(samplers: Sequence[Sampler], logits_BV: torch.Tensor) -> list[int]:
         logits_BV = logits_BV.where(allowed_BV.to(device), -torch.inf)
     draws = {row: sampler.random.random() for row, sampler in free.items() if sampler.random}
     greedy = [row for row in range(len(samplers)) if row not in draws]
-    cumulative_NV = logits_BV[list(draws)].float().softmax(-1).cumsum(-1)
-    points_N1 = torch.tensor([*draws.values()], device=device)[:, None] * cumulative_NV[:, -1:]
+    # In fp32, a sum's rounding would let the batch decide a draw. MPS has nothing finer.
+    fine = torch.float32 if device.type == "mps" else torch.float64
+    cumulative_NV = logits_BV[list(draws)].softmax(-1, dtype=fine).cumsum(-1)
+    points_N = torch.tensor([*draws.values()], dtype=fine, device=device)
+    points_N1 = points_N[:, None] * cumulative_NV[:, -1:]
     sampled_N = torch.searchsorted(cumulative_NV, points_N1)[:, 0]
     tokens = torch.cat([sampled_N, logits_BV[greedy].argmax(-1)]).tolist()
     drawn = dict(zip([*draws, *greedy], tokens, strict=True))

@@ -32,12 +32,15 @@ class FrozenTarget:
 
     @cached_property
     def passes(self) -> "Passes":
+        from coevo.models.cpu import speed_up
         from coevo.models.loading import load_base
         from coevo.models.target_passes import Passes
 
         # Its mask is quadratic in a pack, so a GPU gets no larger one.
         pack_tokens = self._settings.pack_tokens or CPU_PACK
-        return Passes(*load_base(self._settings, TARGET_KEY), pack_tokens)
+        passes = Passes(*load_base(self._settings, TARGET_KEY), pack_tokens)
+        speed_up(passes.model)
+        return passes
 
     def reply(self, queries: Sequence[Query]) -> list[Reply]:
         if new := [query for query in dict.fromkeys(queries) if query not in self._replies]:

@@ -90,12 +90,13 @@ def test_the_waits_for_the_device_do_not_grow_with_the_rows(name):
             waits[-1] += function.__name__ in ("item", "tolist", "__int__", "__float__", "__bool__")
             return function(*args, **kwargs or {})
 
-    for rows in (2, 12):
+    # The first pass also packs the weights.
+    for rows in (1, 2, 12):
         waits.append(0)
         with model.playing(None) as engine, Waits():
             engine.generate([Request((5, 6, 7 + row), 4, row) for row in range(rows)])
             engine.score([Continuation((5, 6, 7 + row), (8, 9)) for row in range(rows)])
-    assert waits[0] == waits[1] > 0
+    assert waits[1] == waits[2] > 0
 
 
 def test_packs_grow_with_free_memory():
