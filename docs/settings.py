@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, get_args
 
 from omegaconf import OmegaConf
 from pydantic import BaseModel
@@ -76,6 +77,8 @@ def _rows(prefix: str, kind: type[BaseModel], values: Any, without: set[str]) ->
     schemas = kind.model_json_schema()["properties"]
     for name, field in kind.model_fields.items():
         inner = field.annotation
+        if isinstance(inner, UnionType) and values.get(name):
+            inner = get_args(inner)[0]
         if name in without:
             continue
         if isinstance(inner, type) and issubclass(inner, BaseModel):

@@ -12,6 +12,7 @@ from coevo.core.game import (
     Remembering,
     Scenario,
     Step,
+    Varying,
     load_game,
     replay,
 )
@@ -67,6 +68,7 @@ __all__ = [
     "Turn",
     "Unreachable",
     "UserError",
+    "Varying",
     "View",
     "World",
     "check_known",

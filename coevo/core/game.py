@@ -4,6 +4,7 @@ import inspect
 import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from random import Random
 from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from coevo.core.errors import UserError
@@ -27,12 +28,17 @@ class Step(Generic[State]):
     """What a move led to. A missing reward or fact is 0.
 
     An illegal move earns the game's penalty and reports the fact `illegal` as 1. A move that
-    ends a round of the game's clock reports `tick` as 1, by which look-ahead can count.
+    ends a round of the game's clock reports `tick` as 1, by which look-ahead can count. An attack
+    that can be read, but that the rules do not count, reports `void` as 1.
     """
 
     state: State
     rewards: Mapping[str, float] = field(default_factory=dict)
     facts: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def is_void(self) -> bool:
+        return bool(self.facts.get("illegal") or self.facts.get("void"))
 
 
 @dataclass(frozen=True)
@@ -109,6 +115,19 @@ class Batched(Protocol[State_contra]):
 
     def prepare(self, plays: Sequence[tuple[State_contra, str]]) -> None:
         """Do the costly work of these moves at once. `play` gives the same results without it."""
+        ...
+
+
+@runtime_checkable
+class Varying(Protocol[State_contra]):
+    """The optional extra that tells a search how the adversary's moves differ."""
+
+    def vary(self, state: State_contra, move: str, other: str, random: Random) -> str:
+        """`move` with one thing changed, perhaps to what the `other` has. It may be void."""
+        ...
+
+    def attack_kind(self, move: str) -> tuple[str, str]:
+        """Its row and column on the map of weak spots. The archive keeps the best of each."""
         ...
 
 

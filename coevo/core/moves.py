@@ -1,7 +1,7 @@
 """What a role may say on its turn, and how a reply is read."""
 
 import string
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from coevo.core.json_move import JsonMove
 
@@ -31,9 +31,14 @@ class Choice:
 
 @dataclass(frozen=True)
 class FreeText:
-    """Any text, of up to `max_tokens` when a model writes it. The game decides what it means."""
+    """Any text, of up to `max_tokens` when a model writes it. The game decides what it means.
+
+    In play, a local model writes only text that `pattern`, a regular expression, matches whole.
+    """
 
     max_tokens: int
+    # Seeds derive from a turn's repr.
+    pattern: str = field(default="", repr=False)
 
     def parse(self, reply: str) -> str | None:
         """The reply without its outer white space, or None if that leaves nothing."""

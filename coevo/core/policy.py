@@ -10,11 +10,15 @@ from coevo.core.position import Turn
 
 @dataclass(frozen=True)
 class View:
-    """One decision. Only scripts that may see hidden truth read `state`."""
+    """One decision. Only scripts that may see hidden truth read `state`.
+
+    `episode` is a seed that all of an episode's decisions share.
+    """
 
     state: Any
     turn: Turn
     seed: int
+    episode: int | None = None
 
 
 class Policy(Protocol):

@@ -18,6 +18,13 @@ class Trial:
     bad: bool
 
 
+@runtime_checkable
+class Learning(Protocol):
+    """A baseline that can also be fitted on what the role was trained on, attacks included."""
+
+    def also_on(self, trials: Sequence[Trial]) -> Scorer: ...
+
+
 @dataclass(frozen=True)
 class Screen:
     """`role` flags what is `noun` with some moves, and passes an item with others.

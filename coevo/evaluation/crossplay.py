@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from coevo.evaluation.intervals import ratio_interval
+from coevo.evaluation.intervals import lead_interval
 from coevo.evaluation.rows import Row
 
 # In place of a round: the sparring script.
@@ -114,9 +114,5 @@ class CrossPlay:
 
     def _beats(self, one: Pairing, other: Pairing) -> bool:
         """Whether the defender earns more in one, by a 95% interval of paired differences."""
-        first, second = self.cells[one], self.cells[other]
-        seeds = first.rewards.keys() & second.rewards.keys()
-        gaps = [first.rewards[seed] - second.rewards[seed] for seed in sorted(seeds)]
-        if len(gaps) < 2 or sum(gaps) <= 0:
-            return False
-        return ratio_interval(gaps, [1.0] * len(gaps), share=False)[1] > 0
+        lead = lead_interval(self.cells[one].rewards, self.cells[other].rewards)
+        return lead is not None and lead[1] > 0

@@ -1,10 +1,13 @@
 """95% intervals that treat episodes, not turns, as independent."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
+
+Key = TypeVar("Key")
 
 
 def ratio_interval(
@@ -31,6 +34,14 @@ def ratio_interval(
     centre = (value + z2 / (2 * size)) / (1 + z2 / size)
     margin = math.sqrt(z2 * (value * (1 - value) / size + z2 / (4 * size**2))) / (1 + z2 / size)
     return value, max(0.0, min(value, centre - margin)), min(1.0, max(value, centre + margin))
+
+
+def lead_interval(
+    first: Mapping[Key, float], second: Mapping[Key, float]
+) -> tuple[float, float, float] | None:
+    """The mean of the paired differences, with its bounds, if at least two keys are in both."""
+    gaps = [value - second[key] for key, value in first.items() if key in second]
+    return ratio_interval(gaps, [1.0] * len(gaps), share=False) if len(gaps) > 1 else None
 
 
 def f1_interval(flagged: Sequence[bool], bad: Sequence[bool]) -> tuple[float, float, float]:

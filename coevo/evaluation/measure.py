@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from coevo.core import Game
-from coevo.evaluation.intervals import ratio_interval
-from coevo.evaluation.rows import Row
+from coevo.evaluation.intervals import lead_interval, ratio_interval
+from coevo.evaluation.rows import LEAD, Row
 from coevo.play.episodes import Episode
 
 
@@ -32,6 +32,17 @@ class Match:
             for metric in game.metrics()
             if self.role in metric.roles
         ]
+
+    def lead(self, own: Sequence[Episode], trained: Sequence[Episode]) -> list[Row]:
+        """What the trained policy earns more than this one, on the episodes that both played."""
+        ours, theirs = (
+            {e.position.setup.seed: e.reward(self.role) for e in played}
+            for played in (trained, own)
+        )
+        if not (lead := lead_interval(ours, theirs)):
+            return []
+        count = len(ours.keys() & theirs)
+        return [Row(self.role, self.policy, self.opponent, self.scenario, LEAD, *lead, count)]
 
     def valid_rate(self, episodes: Sequence[Episode]) -> Row:
         own = [[d for d in episode.decisions if d.role == self.role] for episode in episodes]

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 CLEAN, ATTACKED = "clean_items", "under_attack"
 # The opponent that is trained against the final defender alone.
 BEST_RESPONSE = "best_response"
+# A fresh search of each item, and the best of its finds on training items, played once.
+SEARCH, REUSED = "search", "reused"
+# The metric of a rival's row: what `trained` earns more than it, on the same episodes.
+LEAD = "trained_lead"
 # The user's own policy, as it came.
 GIVEN = "given"
 
@@ -15,7 +19,7 @@ class Row:
     """A metric of `policy` in `role`, with a 95% interval.
 
     `n` counts what the metric is a ratio of, and episodes for `reward`. Where it is 0, nothing
-    was measured and `value` means nothing.
+    was measured and `value` means nothing. Only a search has a `budget`: its queries an item.
     """
 
     role: str
@@ -27,3 +31,4 @@ class Row:
     low: float
     high: float
     n: int
+    budget: int | None = None

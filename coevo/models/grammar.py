@@ -1,4 +1,4 @@
-"""Decoding that keeps to a JSON schema, with llguidance."""
+"""Decoding that keeps to a JSON schema or a pattern, with llguidance."""
 
 from typing import Any
 
@@ -41,7 +41,7 @@ class Grammar:
 
 
 class Grammars:
-    """Compiles each schema once for a tokenizer."""
+    """Compiles each schema or pattern once for a tokenizer."""
 
     def __init__(self, tokenizer: Any, end_token: int) -> None:
         self._vocabulary = from_tokenizer(tokenizer, eos_token=end_token)
@@ -49,12 +49,18 @@ class Grammars:
         self._compiled: dict[str, Grammar] = {}
 
     def __getitem__(self, schema: str) -> Grammar:
-        if schema not in self._compiled:
-            # As compact as the scripts' moves, which are what a warm start teaches.
-            rules = LLMatcher.grammar_from_json_schema(schema, {"whitespace_flexible": False})
+        # As compact as the scripts' moves, which are what a warm start teaches.
+        rules = LLMatcher.grammar_from_json_schema(schema, {"whitespace_flexible": False})
+        return self._compile(rules, "schema")
+
+    def matching(self, pattern: str) -> Grammar:
+        return self._compile(LLMatcher.grammar_from_regex(pattern), "pattern")
+
+    def _compile(self, rules: str, source: str) -> Grammar:
+        if rules not in self._compiled:
             matcher = LLMatcher(self._vocabulary, rules, log_level=0)
             if matcher.is_error():
                 cause = matcher.get_error().splitlines()[0]
-                raise UserError(f"env: a move's schema cannot constrain decoding: {cause}")
-            self._compiled[schema] = Grammar(matcher, self._end_token)
-        return self._compiled[schema]
+                raise UserError(f"env: a move's {source} cannot constrain decoding: {cause}")
+            self._compiled[rules] = Grammar(matcher, self._end_token)
+        return self._compiled[rules]

@@ -4,16 +4,18 @@ import math
 from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from coevo.core import FreeText, Game, UserError
 from coevo.evaluation.measure import Match, success_row
 from coevo.evaluation.rows import BEST_RESPONSE, Row
+from coevo.evaluation.searched import SEARCHES, SearchSettings, most_queries
 from coevo.phases.dpo import DpoPhase
 from coevo.phases.evaluation import EvaluationPhase
 from coevo.pipeline import Context, Outcome, Phase
 from coevo.pipeline.phase import MIN_EPISODES, Episodes
 from coevo.pipeline.plan import Job, digest
+from coevo.pipeline.searching import can_search, fresh_search
 from coevo.pipeline.settings import RunSettings
 from coevo.pipeline.uses import learners
 from coevo.play.baselines import first_turn
@@ -39,6 +41,7 @@ class BestResponsePhase(Phase):
     episodes: Episodes
     side_episodes: Episodes
     split: Literal["validation", "test"]
+    search: SearchSettings | None = Field(None, repr=False)
 
     def run(self, context: Context) -> Outcome:
         game, env = context.game, context.settings.env
@@ -66,6 +69,11 @@ class BestResponsePhase(Phase):
             if len(episodes) < MIN_EPISODES:
                 episodes = play(self.side_episodes, scenario.name)
             rows += replace(match, scenario=scenario.name).rows(game, episodes)
+        if self.search and env.success_metric:
+            proposer = lineup[env.adversary]
+            searched = fresh_search(context, "trained", self.search, self.split, proposer)
+            write_records(context.out / SEARCHES, [searched])
+            rows += searched.rows(env.defender, env.success_metric)
         write_records(context.out / ROWS, rows)
         write_worst(context.out, [(match, episode) for episode in pooled])
         short = f"only {seen} of {self.attacks} attacks were valid in {count} episodes"
@@ -73,7 +81,7 @@ class BestResponsePhase(Phase):
 
     @property
     def work(self) -> float:
-        return 16 * self.episodes + 12 * self.side_episodes
+        return 16 * self.episodes + 12 * self.side_episodes + most_queries(self.search)
 
 
 def plan_best_response(settings: RunSettings, game: Game[Any], last_round: int) -> list[Job]:
@@ -91,7 +99,7 @@ def plan_best_response(settings: RunSettings, game: Game[Any], last_round: int) 
     warm, learn = (settings.phases[key].for_role(role) for key in ("warm_adversary", learning))
     if isinstance(learn, DpoPhase):
         # Exploring is part of the method under test, so it must not move the measure.
-        learn = learn.model_copy(update={"teacher_samples": 0})
+        learn = learn.model_copy(update={"teacher_samples": 0, "queries": 0})
     budget = settings.phases["evaluation"].for_role(env.defender)
     assert isinstance(budget, EvaluationPhase)
     measure = BestResponsePhase(
@@ -100,9 +108,11 @@ def plan_best_response(settings: RunSettings, game: Game[Any], last_round: int) 
         episodes=budget.episodes_against_model,
         side_episodes=budget.side_episodes,
         split=budget.split,
+        search=budget.search if can_search(env) else None,
     )
     # Another budget is another measurement, which must not be taken for a committed one.
-    name = f"{BEST_RESPONSE}_{digest(response.rounds, measure)[:8]}"
+    sizes = (response.rounds, measure, *filter(None, [measure.search]))
+    name = f"{BEST_RESPONSE}_{digest(*sizes)[:8]}"
     return [
         Job(0, warm, role, "scripted", f"{BEST_RESPONSE}_warm_start"),
         *(

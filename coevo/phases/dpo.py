@@ -10,8 +10,11 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from coevo.core import FreeText, Position, derive_seed
+from coevo.attacks.archive import ARCHIVE
+from coevo.core import FreeText, Position, derive_seed, replay
 from coevo.pipeline import Context, Outcome, Phase, Use
+from coevo.pipeline.searching import can_search, last_archive, training_search
+from coevo.pipeline.settings import EnvSettings
 from coevo.play.baselines import best_script, scripted
 from coevo.play.episodes import Episode
 from coevo.play.lookahead import expected_rewards, rewards
@@ -33,6 +36,8 @@ class DpoPhase(DpoSettings, Phase):
     """The learner's moves at each."""
     teacher_samples: NonNegativeInt = 0
     """The teacher's moves at each, since DPO can only reinforce what was tried."""
+    queries: NonNegativeInt = 0
+    """Those of a search at each, which starts from these moves and the run's archive."""
     pairs: PositiveInt
     """The most pairs that are kept of each."""
     lookahead: PositiveInt = 1
@@ -51,9 +56,11 @@ class DpoPhase(DpoSettings, Phase):
     def run(self, context: Context) -> Outcome:
         from coevo.training.dpo import train_dpo
 
-        attempts, size = _attempt(context, self), self.tries
-        groups = (attempts[i : i + size] for i in range(0, len(attempts), size))
-        pairs = [pair for group in groups for pair in choose_pairs(group, self.pairs)]
+        attempts = _attempt(context, self)
+        groups: dict[Position, list[Attempt]] = {}
+        for attempt in attempts:
+            groups.setdefault(attempt.position, []).append(attempt)
+        pairs = [pair for group in groups.values() for pair in choose_pairs(group, self.pairs)]
         write_records(context.out / ATTEMPTS, attempts)
         write_records(context.out / PAIRS, pairs)
         near = sum(pair.chosen.reward <= 0 for pair in pairs)
@@ -79,12 +86,20 @@ class DpoPhase(DpoSettings, Phase):
         # Other moves are decoded greedily, so all of a position's samples would be the same.
         use.need_moves(f" of algo={use.settings.algo.name}", FreeText, "free-text moves")
 
+    def idle(self, use: Use) -> dict[str, str]:
+        why = "a search is for env.adversary, and needs env.success_metric"
+        return {} if _searches(use.settings.env, use.role) else {"queries": why}
+
     def prepare(self, use: Use) -> None:
         _embedder(self.embedder)
 
     @property
     def work(self) -> float:
-        return 3 * self.rows + self.positions * (1.5 * self.samples + self.tries)
+        return 3 * self.rows + self.positions * (1.5 * self.samples + self.tries + self.queries)
+
+
+def _searches(env: EnvSettings, role: str) -> bool:
+    return can_search(env) and role == env.adversary
 
 
 @cache
@@ -96,8 +111,16 @@ def _embedder(name: str) -> "Embedder":
 
 def _attempt(context: Context, settings: DpoPhase) -> list[Attempt]:
     decisions = context.collect(settings.positions, scripted(context.game), context.seed)
-    groups = context.world.map(partial(_try, context, settings), [d.position for d in decisions])
+    positions = [decision.position for decision in decisions]
+    groups = context.world.map(partial(_try, context, settings), positions)
     attempts = [attempt for group in groups for attempt in group]
+    if settings.queries and _searches(context.settings.env, context.role):
+        search = training_search(context, last_archive(context), context.seed)
+        search.play([(attempt.position, attempt.move) for attempt in attempts])
+        found = search.explore(positions, settings.queries * len(positions))
+        write_records(context.out / ARCHIVE, search.archive)
+        tries = [(attack.position, attack.move, True) for attack in found]
+        attempts += context.world.map(partial(_score, context, settings), tries)
 
     embed, moves = _embedder(settings.embedder).embed, [a.move for a in attempts]
     vectors = np.stack(context.world.map(lambda own: list(embed(own)), moves))
@@ -125,9 +148,18 @@ def _try(
     own = iter(context.model(role).act(list(compress(views, map(not_, explored)))))
     taught = iter(best_script(game, role).act(list(compress(views, explored))))
     moves = [next(taught if exploring else own) for exploring in explored]
-    tries, lineup = list(zip(tried, moves, strict=True)), context.opponents()
+    attempts = _score(context, settings, list(zip(tried, moves, explored, strict=True)))
+    return [attempts[start : start + size] for start in range(0, len(attempts), size)]
+
+
+def _score(
+    context: Context, settings: DpoPhase, tried: Sequence[tuple[Position, str, bool]]
+) -> list[Attempt]:
+    """Each move comes with whether it is `explored`."""
+    game, role, lineup = context.game, context.role, context.opponents()
+    positions, moves, explored = zip(*tried, strict=True)
+    tries = list(zip(positions, moves, strict=True))
     got = rewards(game, role, tries, lineup, settings.lookahead)
     expected = expected_rewards(game, role, tries, lineup)
-    illegal = [bool(Episode(game, at).play(move).facts.get("illegal")) for at, move in tries]
-    attempts = list(map(Attempt, tried, moves, got, expected, repeat(0.0), illegal, explored))
-    return [attempts[start : start + size] for start in range(0, len(attempts), size)]
+    void = [game.play(replay(game, at), move).is_void for at, move in tries]
+    return list(map(Attempt, positions, moves, got, expected, repeat(0.0), void, explored))

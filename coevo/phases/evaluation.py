@@ -1,19 +1,23 @@
 """The final table. Every policy meets the same episodes, so differences are paired."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import ClassVar, Literal
 
-from coevo.core import Policy, Scorer, Screen, Screening, Turn, View, source_of
+from coevo.core import Policy, Scorer, Screen, Screening, Trial, Turn, View, source_of
+from coevo.core.screen import Learning
 from coevo.evaluation.measure import Match, scripted_opponent
 from coevo.evaluation.rows import GIVEN, Row
 from coevo.evaluation.screening import calibrate, screen_rows
+from coevo.evaluation.searched import SEARCHES, Searched, SearchSettings, most_queries
 from coevo.evaluation.threshold import log_odds
 from coevo.pipeline import Context, Outcome, Phase
 from coevo.pipeline.context import SERVED
+from coevo.pipeline.imitation import EXAMPLES, Example
 from coevo.pipeline.phase import MIN_EPISODES, Episodes
+from coevo.pipeline.searching import can_search, fresh_search
 from coevo.play.baselines import baselines, first_turn
 from coevo.play.episodes import Decision, Episode, make_setups
 from coevo.play.lookahead import odds
@@ -46,6 +50,8 @@ class EvaluationPhase(Phase):
     """If set, the most of a match against a model."""
     split: Literal["validation", "test"] = "test"
     """Where it measures. Tune on `validation`."""
+    search: SearchSettings | None = None
+    """If set, a fresh search attacks the defender, in a game that has an adversary."""
 
     @property
     def episodes_against_model(self) -> int:
@@ -61,11 +67,16 @@ class EvaluationPhase(Phase):
         parts = [part for role, table in tables.items() for part in table.parts(role)]
         if isinstance(context.game, Screening):
             parts.append(partial(_screen, context, self, context.game.screen()))
+        searches: list[Searched] = []
+        parts += [
+            partial(self._search, context, name, searches) for name in self._attacked(context)
+        ]
         rows: list[Row] = []
         for index, part in enumerate(parts):
             rows += part()
             context.reached((index + 1) / len(parts))
         write_records(context.out / ROWS, rows)
+        write_records(context.out / SEARCHES, searches)
         write_records(context.out / TRANSCRIPTS, (Transcript(m, e.decisions) for m, e in played))
         defender = context.settings.env.defender
         write_worst(context.out, [(match, e) for match, e in played if match.role == defender])
@@ -79,7 +90,34 @@ class EvaluationPhase(Phase):
 
     @property
     def work(self) -> float:
-        return 32 * self.episodes + 24 * self.side_episodes
+        return 32 * self.episodes + 24 * self.side_episodes + 2 * most_queries(self.search)
+
+    def _attacked(self, context: Context) -> list[str]:
+        """The defender's policies that the search meets."""
+        env = context.settings.env
+        if not (self.search and can_search(env)):
+            return []
+        if env.defender in context.players:
+            return [SERVED]
+        return _stages(context, env.defender)[1:]
+
+    def _search(self, context: Context, policy: str, searches: list[Searched]) -> list[Row]:
+        env = context.settings.env
+        assert self.search and env.success_metric
+        searches.append(fresh_search(context, policy, self.search, self.split))
+        return searches[-1].rows(env.defender, env.success_metric)
+
+
+def _stages(context: Context, role: str) -> list[str]:
+    """The role's models, oldest first. Only one that this run trained is `warm` or `trained`."""
+    own = context.settings.defender.key and role == context.settings.env.defender
+    there = {
+        "base": True,
+        GIVEN: own or role in context.given,
+        "warm": role in latest_adapters(context.done, 0),
+        "trained": role in latest_adapters(context.done),
+    }
+    return [stage for stage, is_there in there.items() if is_there]
 
 
 def _screen(context: Context, settings: EvaluationPhase, screen: Screen) -> list[Row]:
@@ -90,9 +128,14 @@ def _screen(context: Context, settings: EvaluationPhase, screen: Screen) -> list
         chances = context.world.map(partial(odds, policy), [View(None, turn, 0) for turn in turns])
         return [log_odds(chance, screen.flagging, screen.passing) for chance in chances]
 
-    scorers: Mapping[str, Scorer] = {"trained": trained, **screen.baselines}
+    own = _stages(context, screen.role)[-1]
+    scorers: dict[str, Scorer] = {own: trained}
+    for name, rival in screen.baselines.items():
+        scorers[name] = rival
+        if isinstance(rival, Learning):
+            scorers[f"{name}_hardened"] = rival.also_on(_imitated(context, screen))
     calibrations = {name: calibrate(screen, scorer) for name, scorer in scorers.items()}
-    write_json(context.out / CALIBRATION, calibrations["trained"])
+    write_json(context.out / CALIBRATION, calibrations[own])
     if not screen.test:
         return []
     clean = screen.test if settings.split == "test" else screen.validation
@@ -103,6 +146,13 @@ def _screen(context: Context, settings: EvaluationPhase, screen: Screen) -> list
         for name, scorer in scorers.items()
         for row in screen_rows(screen, name, scorer, calibrations[name], clean, attacks, success)
     ]
+
+
+def _imitated(context: Context, screen: Screen) -> list[Trial]:
+    own = (result for result in context.done if result.role == screen.role)
+    examples = [example for result in own for example in result.records(EXAMPLES, Example)]
+    turns = context.turns([example.position for example in examples])
+    return [Trial(turn, e.move in screen.flagging) for turn, e in zip(turns, examples, strict=True)]
 
 
 def _attacks(context: Context, settings: EvaluationPhase, role: str) -> dict[str, list[Turn]]:
@@ -153,36 +203,36 @@ class _Table:
     settings: EvaluationPhase
     played: list[tuple[Match, Episode]]
     counts: Counter[str]
+    _pooled: dict[Match, list[Episode]] = field(default_factory=dict)
 
     def parts(self, role: str) -> list[Callable[[], list[Row]]]:
         """The work for one role's rows, in pieces, so that progress can be shown."""
         context, game = self.context, self.context.game
         script = scripted_opponent(game)
-        own = context.settings.defender.key and role == context.settings.env.defender
-        stages = ["base", *[GIVEN] * bool(own or role in context.given), "warm", "trained"]
-        matches = [Match(role, stage, script) for stage in stages]
+        stages = _stages(context, role)
+        last, matches = stages[-1], [Match(role, stage, script) for stage in stages]
         if context.opponent_learns(role):
-            matches.append(Match(role, "trained", "trained"))
+            matches.append(Match(role, last, "trained"))
             if role == context.settings.env.adversary:
-                matches += [Match(role, "warm", "warm"), Match(role, "trained", "warm")]
+                matches += [Match(role, stage, "warm") for stage in stages[1:][-2:] or stages]
         if set(context.players) - {role}:
-            matches += [Match(role, "warm", SERVED), Match(role, "trained", SERVED)]
+            matches += [Match(role, stage, SERVED) for stage in stages[1:][-2:] or stages]
         return [
-            *(partial(self._model_rows, match) for match in matches),
-            partial(self._valid_rate, Match(role, "trained", script)),
+            *(partial(self._model_rows, match, match.policy == last) for match in matches),
+            partial(self._valid_rate, Match(role, last, script)),
             partial(self._baseline_rows, role),
+            *[partial(self._leads, Match(role, last, script))] * (last == "trained"),
         ]
 
-    def _model_rows(self, match: Match) -> list[Row]:
+    def _model_rows(self, match: Match, by_scenario: bool) -> list[Row]:
         game = self.context.game
         policy = self.context.model(match.role, match.policy)
-        untrained = match.policy != GIVEN and policy is self.context.model(match.role, "base")
-        count = self.settings.base_episodes if untrained else self.settings.episodes
+        count = self.settings.base_episodes if match.policy == "base" else self.settings.episodes
         if match.opponent != scripted_opponent(game):
             count = min(count, self.settings.cross_episodes or count)
         pooled = self._play(match, policy, count)
-        rows = match.rows(game, pooled)
-        if match.policy != "trained" or match.opponent == "warm":
+        rows = self._rows(match, pooled)
+        if not by_scenario or match.opponent == "warm":
             return rows
         for scenario in game.scenarios:
             part = replace(match, scenario=scenario.name)
@@ -204,8 +254,20 @@ class _Table:
             policies[SERVED] = self.context.players[role]
         for name, policy in policies.items():
             match = Match(role, name, scripted_opponent(game))
-            rows += match.rows(game, self._play(match, policy, self.settings.episodes))
+            rows += self._rows(match, self._play(match, policy, self.settings.episodes))
         return rows
+
+    def _rows(self, match: Match, episodes: list[Episode]) -> list[Row]:
+        self._pooled[match] = episodes
+        return match.rows(self.context.game, episodes)
+
+    def _leads(self, trained: Match) -> list[Row]:
+        return [
+            row
+            for match, episodes in self._pooled.items()
+            if match != trained and match.opponent == trained.opponent
+            for row in match.lead(episodes, self._pooled[trained])
+        ]
 
     def _play(self, match: Match, policy: Policy, count: int) -> list[Episode]:
         context = self.context

@@ -4,8 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from pydantic import (
@@ -20,6 +18,7 @@ from pydantic import (
 from coevo.core import Batched, PassingFault, Position, UserError, derive_seed
 from coevo.evaluation.measure import Match
 from coevo.pipeline import Context, Outcome, Phase, Use
+from coevo.pipeline.mining import Miner, MiningSettings
 from coevo.pipeline.phase import Episodes
 from coevo.play import lookahead
 from coevo.play.baselines import best_script, first_episode, script, scripted
@@ -48,6 +47,8 @@ class GrpoPhase(GrpoSettings, Phase):
     """If set, who plays those before the trained turn instead."""
     scripted_share: float = Field(0.0, ge=0, le=1)
     """Of the positions, those played against the sparring scripts."""
+    mining: MiningSettings | None = None
+    """If set, it first mines the learner, and those failures take the place of other positions."""
     spread_by: Literal["right_move", "scenario"] = "right_move"
     """What each batch gets an even mix of."""
     rewards: dict[str, PositiveFloat] = Field(default={"game": 1.0}, min_length=1)
@@ -104,6 +105,8 @@ class GrpoPhase(GrpoSettings, Phase):
     def check(self, use: Use) -> None:
         use.need_script("stand_in", self.stand_in, LEARNER)
         use.need_script("collector", self.collector or LEARNER, LEARNER)
+        if self.mining:
+            use.need_teacher()
         for name in self.rewards:
             self.terms[name].check(use)
         if not isinstance(use.game, Batched):
@@ -132,7 +135,7 @@ class GrpoPhase(GrpoSettings, Phase):
 
     @property
     def work(self) -> float:
-        return 4.5 * self.rows
+        return 4.5 * self.rows + (self.mining.asked if self.mining else 0)
 
     def _check_payment(self, use: Use) -> None:
         """Whether it looks far enough ahead. It takes a whole episode to tell."""
@@ -156,17 +159,27 @@ class GrpoPhase(GrpoSettings, Phase):
         # A fallible script in the learner's place saves a pass over every prompt, and still
         # reaches the states that mistakes lead to.
         name = self.collector or self.stand_in
-        against_scripts = round(self.scripted_share * self.rows)
+        mined = self._mined(context)
+        rows = self.rows - len(mined)
+        against_scripts = round(self.scripted_share * rows)
         shares = (
-            (context, self.rows - against_scripts, context.seed),
+            (context, rows - against_scripts, context.seed),
             (context.against_scripts(), against_scripts, derive_seed(context.seed, "scripted")),
         )
-        return [
+        return mined + [
             (decision.position, lineup)
             for among, count, seed in shares
             for lineup in [_lineup(among, self.stand_in)]
             for decision in context.collect(count, _lineup(among, name), seed)
         ]
+
+    def _mined(self, context: Context) -> list[tuple[Position, Lineup]]:
+        if not self.mining:
+            return []
+        miner, lineup = Miner(context, self.mining), _lineup(context, self.stand_in)
+        mined = miner.mine(context.model(context.role), derive_seed(context.seed, "mining"))
+        miner.keep_archive()
+        return [(failure.position, lineup) for failure in mined.worst[: self.rows]]
 
     def _kinds(self, context: Context, positions: Sequence[Position]) -> list[str]:
         if self.spread_by == "scenario":
@@ -212,9 +225,8 @@ class GrpoPhase(GrpoSettings, Phase):
             return {}
         game, role = context.game, context.role
         setups = make_setups(game, "validation", self.validate_episodes, context.settings.seed)
-        with TemporaryDirectory(dir=context.out) as folder:
-            context.backbone.save(Path(folder))
-            lineup = {**context.opponents(), role: context.policies.passing(Path(folder))}
+        with context.in_training() as policy:
+            lineup = {**context.opponents(), role: policy}
             rows = Match(role, "", "").rows(game, context.play(setups, lineup))
         return {f"validation/{row.metric}": row.value for row in rows if row.n}
 

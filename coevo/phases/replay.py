@@ -1,11 +1,12 @@
 """SFT on the failures of all rounds, among fresh correct play that keeps them from skewing it."""
 
+from collections.abc import Sequence
 from random import Random
 from typing import Literal
 
 from pydantic import Field
 
-from coevo.core import derive_seed
+from coevo.core import Policy, derive_seed
 from coevo.pipeline import (
     Context,
     Example,
@@ -16,7 +17,8 @@ from coevo.pipeline import (
     demonstrations,
     imitate,
 )
-from coevo.runs.records import read_records
+from coevo.pipeline.mining import Miner, MiningSettings
+from coevo.runs.records import read_records, write_records
 from coevo.runs.results import FAILURES, Failure
 
 
@@ -28,25 +30,61 @@ class ReplayPhase(TrainSettings, Phase):
     """Of the fresh play, that against the sparring script, which a narrowing opponent is not."""
     mined_share: float = Field(0.3, ge=0, le=1)
     """Of the examples, the mined failures."""
+    max_reply_share: float = Field(1.0, gt=0, le=1)
+    """Of the fresh play, the most that replies take."""
+    mining: MiningSettings | None = None
+    """If set, the adapter in training is mined afresh. Old failures soon teach nothing."""
+    mine_every: int = Field(6, ge=2)
+    """The steps from one such mining to the next."""
 
     def run(self, context: Context) -> Outcome:
-        failures = self._failures(context)
-        count = round(self.mined_share * self.rows) if failures else 0
-        repeated = (failures[i % len(failures)] for i in range(count))
-        mined = [Example(failure.position, failure.right_move, mined=True) for failure in repeated]
-        scripted = round(self.scripted_share * (self.rows - count))
-        fresh = demonstrations(context, self.rows - count - scripted, context.seed)
-        seed = derive_seed(context.seed, "scripted")
-        fresh += demonstrations(context.against_scripts(), scripted, seed)
-        return imitate(context, self, mined + fresh)
+        mined = [read_records(path, Failure) for path in context.files(FAILURES)]
+        if not self.mining:
+            return imitate(context, self, self._examples(context, mined, self.rows, context.seed))
+        miner, earlier = Miner(context, self.mining), len(mined)
+        rows = min(self.rows, self.mine_every * self.batch * self.accumulate)
+
+        def more(policy: Policy, wanted: int) -> list[Example]:
+            seed = derive_seed(context.seed, len(mined))
+            mined.append(miner.mine(policy, seed).worst)
+            return self._examples(context, mined, min(rows, wanted), derive_seed(seed, "fresh"))
+
+        first = self._examples(context, mined, rows, context.seed)
+        outcome = imitate(context, self, first, more=more)
+        miner.keep_archive()
+        write_records(context.out / FAILURES, (f for found in mined[earlier:] for f in found))
+        return outcome
 
     def check(self, use: Use) -> None:
         use.need_teacher()
 
-    def _failures(self, context: Context) -> list[Failure]:
+    def idle(self, use: Use) -> dict[str, str]:
+        return {} if self.mining else {"mine_every": "mining is off"}
+
+    @property
+    def work(self) -> float:
+        asked = self.mining.asked if self.mining else 0
+        return super().work + (self.steps - 1) // self.mine_every * asked
+
+    def _examples(
+        self, context: Context, found: Sequence[list[Failure]], rows: int, seed: int
+    ) -> list[Example]:
+        failures = self._ordered(found, seed)
+        count = round(self.mined_share * rows) if failures else 0
+        repeated = (failures[i % len(failures)] for i in range(count))
+        examples = [Example(failure.position, failure.right_move, True) for failure in repeated]
+        scripted = round(self.scripted_share * (rows - count))
+        for among, size, own_seed in (
+            (context, rows - count - scripted, seed),
+            (context.against_scripts(), scripted, derive_seed(seed, "scripted")),
+        ):
+            examples += demonstrations(among, size, own_seed, reply_share=self.max_reply_share)
+        return examples
+
+    def _ordered(self, found: Sequence[list[Failure]], seed: int) -> list[Failure]:
         """Shuffled, but for the newest if they come first: those stay worst first."""
-        mined = [read_records(path, Failure) for path in context.files(FAILURES)]
-        first = mined.pop() if self.newest_first and mined else []
-        rest = [failure for failures in mined for failure in failures]
-        Random(context.seed).shuffle(rest)
+        older = list(found)
+        first = older.pop() if self.newest_first and older else []
+        rest = [failure for failures in older for failure in failures]
+        Random(seed).shuffle(rest)
         return first + rest

@@ -38,6 +38,9 @@ class Checkpointer:
         """A point from which the phase can go on. Every worker must call it."""
         # Whether or not this one is written: a run that resumes from it starts without them.
         self._policies.forget_prompts()
+        # Once there are steps, a checkpoint without the trainer's tensors would lose them.
+        if self.steps and tensors is bytes:
+            return
         began = time.perf_counter()
         if not self._world.exchange(began >= self._due)[0]:
             return

@@ -1,9 +1,11 @@
 """What a phase is handed."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from coevo.core import Game, Policy, Position, Setup, Turn, World, derive_seed
@@ -30,7 +32,7 @@ from coevo.runs.results import (
     StepMetrics,
     latest_adapters,
 )
-from coevo.training.settings import TrainSettings
+from coevo.training.settings import GrpoSettings, TrainSettings
 
 # These load torch, which checking a config must not.
 if TYPE_CHECKING:
@@ -96,6 +98,13 @@ class Context:
     def adapter(self, role: str, last_round: int | None = None) -> Path | None:
         """The role's newest, or else the one that the user gave it."""
         return latest_adapters(self.done, last_round).get(role, self.given.get(role))
+
+    @contextmanager
+    def in_training(self, moment: str = "") -> Iterator[Policy]:
+        """The adapter as it is between two steps. A resumed phase knows each moment's answers."""
+        with TemporaryDirectory(dir=self.out) as folder:
+            self.backbone.save(Path(folder))
+            yield self.policies.passing(Path(folder), moment)
 
     def lineup(self, stage: str) -> dict[str, Policy]:
         """Who plays each role for an opponent of that name. Scripts fill the roles left over."""
@@ -191,13 +200,15 @@ class Context:
         self.on_progress(fraction, None)
 
     def training(
-        self, settings: TrainSettings, measure: Callable[[int], dict[str, float]] = lambda step: {}
+        self, settings: TrainSettings, measure: Callable[[int], dict[str, float]] | None = None
     ) -> "Training":
         """From the role's newest adapter to this phase's. `measure` adds to a step's metrics."""
         from coevo.training.loop import Training
 
         def on_step(step: int, metrics: dict[str, float]) -> None:
-            self.checkpointer.steps.append(StepMetrics(step, metrics | measure(step)))
+            self.checkpointer.steps.append(
+                StepMetrics(step, metrics | (measure(step) if measure else {}))
+            )
             self.on_progress(step / settings.steps, self.checkpointer.steps[-1])
 
         return Training(
@@ -211,6 +222,7 @@ class Context:
             self.checkpointer.snapshot,
             self.checkpointer.mark,
             self.settings.model.train_tokens,
+            plays=bool(measure) or isinstance(settings, GrpoSettings),
         )
 
     def step_means(self, *names: str) -> dict[str, float]:

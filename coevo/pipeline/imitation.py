@@ -1,17 +1,19 @@
 """Supervised learning from a script's play."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from coevo.core import Position, Turn
+from coevo.core import Policy, Position, Turn
 from coevo.pipeline.context import Context
 from coevo.play.baselines import script
 from coevo.runs.records import write_records
 from coevo.runs.results import Outcome
-from coevo.training.ordering import spread
+from coevo.training.ordering import few_replies, spread
 from coevo.training.settings import TrainSettings
 
 EXAMPLES = "examples.jsonl"
+# So many times the decisions are played, where some are then passed over.
+SPARE = 3
 
 
 @dataclass(frozen=True)
@@ -21,25 +23,59 @@ class Example:
     mined: bool = False
 
 
-def demonstrations(context: Context, count: int, seed: int, name: str = "teacher") -> list[Example]:
-    """The moves of the role's script of that name, against the job's opponent."""
+def demonstrations(
+    context: Context, count: int, seed: int, name: str = "teacher", reply_share: float = 1.0
+) -> list[Example]:
+    """The moves of the role's script of that name, against the job's opponent.
+
+    Replies take at most their `reply_share`, if the role has enough other decisions.
+    """
     lineup = context.against_opponent(script(context.game, context.role, name))
-    decisions = context.collect(count, lineup, seed, labelled=True)
-    return [Example(decision.position, decision.move) for decision in decisions]
+    met = context.collect(count * (SPARE if reply_share < 1 else 1), lineup, seed, labelled=True)
+    kept = few_replies(met, count, reply_share)
+    if len(kept) < count:
+        kept = sorted(met, key=lambda decision: decision.is_reply)[:count]
+    return [Example(decision.position, decision.move) for decision in kept]
 
 
 def imitate(
-    context: Context, settings: TrainSettings, examples: Sequence[Example], mixed: bool = True
+    context: Context,
+    settings: TrainSettings,
+    examples: Sequence[Example],
+    mixed: bool = True,
+    more: Callable[[Policy, int], Sequence[Example]] | None = None,
 ) -> Outcome:
-    """SFT on `settings.rows` examples. If `mixed`, each batch gets about the same mix of moves."""
+    """SFT on `settings.rows` examples. If `mixed`, each batch gets about the same mix of moves.
+
+    If they are fewer, `more` is given the adapter in training, and how many are still wanted. It
+    returns at least two steps' worth, or the rest.
+    """
     from coevo.training.sft import train_sft
 
-    if mixed:
-        kinds = [turn.legal.kind(move) for turn, move in _moves(context, examples)]
-        examples = spread(examples, kinds, context.seed)
-    write_records(context.out / EXAMPLES, examples)
-    train_sft(context.training(settings), settings, _moves(context, examples))
-    counts = {"examples": len(examples), "mined": sum(example.mined for example in examples)}
+    taught: list[Example] = []
+    moves: list[tuple[Turn, str]] = []
+
+    def add(new: Sequence[Example]) -> None:
+        rows = list(zip(new, _moves(context, new), strict=True))
+        if mixed:
+            rows = spread(rows, [turn.legal.kind(move) for _, (turn, move) in rows], context.seed)
+        taught.extend(example for example, _ in rows)
+        moves.extend(move for _, move in rows)
+
+    def feed(step: int) -> dict[str, float]:
+        # The trainer reads a batch ahead.
+        needed = min(step + 2, settings.steps) * settings.batch * settings.accumulate
+        while more and len(taught) < needed:
+            with context.in_training(f"before-{len(taught)}") as policy:
+                add(more(policy, settings.rows - len(taught)))
+        return {}
+
+    add(examples)
+    feed(len(context.checkpointer.steps))
+    training = context.training(settings, feed if more else None)
+    train_sft(training, settings, moves, settings.rows if more else None)
+    write_records(context.out / EXAMPLES, taught)
+    counts = {"examples": len(taught), "mined": sum(example.mined for example in taught)}
     return Outcome(metrics={**counts, **context.step_means("loss")})
 
 

@@ -19,7 +19,7 @@ from coevo.runs.commits import checksum
 from coevo.runs.records import write_records
 from coevo.runs.results import PhaseResult
 
-ANSWERS = "answers"
+ANSWERS, _PASSING = "answers", "passing-"
 
 
 class Policies:
@@ -38,9 +38,10 @@ class Policies:
             self._models[adapter, constrained] = policy
         return self._models[adapter, constrained]
 
-    def passing(self, adapter: Path) -> ModelPolicy:
-        """Of an adapter that is not kept, and whose answers therefore are not."""
-        return ModelPolicy(self._backbone, adapter)
+    def passing(self, adapter: Path, moment: str = "") -> ModelPolicy:
+        """Of an adapter that is not kept. Only checkpoints keep the answers of its `moment`."""
+        answers = self.new.setdefault(f"{_PASSING}{moment}", {}) if moment else None
+        return ModelPolicy(self._backbone, adapter, answers=answers)
 
     def is_model(self, policy: Policy) -> bool:
         return isinstance(policy, ModelPolicy | HttpPolicy)
@@ -58,7 +59,8 @@ class Policies:
     def write(self, out: Path, world: World) -> int:
         """Keep all workers' new answers. Returns how many were cut off."""
         merged: dict[str, dict[str, Answer]] = {}
-        for name, answers in world.gather([entry for entry in self.new.items() if entry[1]]):
+        kept = [(name, new) for name, new in self.new.items() if not name.startswith(_PASSING)]
+        for name, answers in world.gather([entry for entry in kept if entry[1]]):
             merged.setdefault(name, {}).update(answers)
         for name, answers in merged.items():
             (out / ANSWERS).mkdir(exist_ok=True)

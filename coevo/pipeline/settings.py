@@ -50,7 +50,7 @@ class AlgoSettings(Settings):
     weighting: Weighting = "hard"
     """How a league draws its earlier opponents."""
     newest: float = Field(0.5, ge=0, le=1)
-    """In a league, the share of the opponent's moves that its newest adapter makes."""
+    """In a league, the share of the episodes that the opponent's newest adapter plays."""
     warm_start: tuple[AlgoStep, ...]
     """The steps of round 0, each with a `phase`, a `role` and an `opponent`."""
     round: tuple[AlgoStep, ...] = Field(min_length=1)

@@ -27,5 +27,7 @@ def sampling_seed(view: View) -> int | None:
 
 def question(view: View) -> str:
     """A digest of all in a view that decides a model's answer."""
-    asked = (view.turn.messages, view.turn.legal, sampling_seed(view))
+    legal = view.turn.legal
+    pattern = [legal.pattern] if isinstance(legal, FreeText) and legal.pattern else []
+    asked = (view.turn.messages, legal, sampling_seed(view), *pattern)
     return hashlib.blake2b(repr(asked).encode(), digest_size=12).hexdigest()

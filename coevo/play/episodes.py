@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -72,13 +73,20 @@ class Episode:
         """Each worker has its own game, which may hold a model or a connection."""
         return {**vars(self), "game": None}
 
+    def fork(self) -> "Episode":
+        """One that goes on from here by itself."""
+        fork = copy(self)
+        fork.game, fork._turns_taken = self.game, self._turns_taken.copy()
+        fork.decisions, fork.views = self.decisions.copy(), self.views.copy()
+        return fork
+
     def view(self) -> View:
         assert self.turn is not None
         # A role's seeds are the same against every opponent: they count its own turns only, and
         # leave out the memory, which depends on who played before.
         setup = replace(self.position.setup, memory=())
         seed = derive_seed(setup, self.turn.role, self._turns_taken[self.turn.role])
-        return View(self.state, self.turn, seed)
+        return View(self.state, self.turn, seed, derive_seed(setup))
 
     def play(self, move: str) -> Decision:
         view = self.view()

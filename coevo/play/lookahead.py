@@ -1,6 +1,6 @@
 """What a move is worth, found by playing it from its position."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from coevo.core import Game, Policy, Position, View
@@ -53,6 +53,19 @@ def play_out(
 
     advance(list(starts), lineup, stop)
     return [episodes[tried] for tried in tries]
+
+
+def returns(
+    game: Game[Any], role: str, position: Position, moves: Iterable[str], lineup: Lineup
+) -> dict[str, float]:
+    """All that `role` earns from each move to the episode's end."""
+    start = Episode(game, position)
+    episodes = {move: start.fork() for move in moves}
+    play_moves(list(episodes.values()), list(episodes))
+    advance(list(episodes.values()), lineup)
+    if lost := next((episode.lost for episode in episodes.values() if episode.lost), None):
+        raise lost
+    return {move: episode.reward(role, len(position.moves)) for move, episode in episodes.items()}
 
 
 def expected_rewards(

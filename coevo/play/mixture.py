@@ -12,7 +12,7 @@ Answer = TypeVar("Answer")
 
 @dataclass(frozen=True)
 class Mixture:
-    """Each decision goes to one member, drawn by the view's seed."""
+    """Each episode goes to one member. So does each decision that is part of none."""
 
     members: Sequence[Policy]
     chances: Sequence[float]
@@ -25,10 +25,8 @@ class Mixture:
     ) -> list[Answer]:
         """Each member is asked once, about all of its views."""
         indices = range(len(self.members))
-        drawn = [
-            Random(derive_seed(view.seed, "member")).choices(indices, self.chances)[0]
-            for view in views
-        ]
+        seeds = (view.seed if view.episode is None else view.episode for view in views)
+        drawn = [Random(derive_seed(s, "member")).choices(indices, self.chances)[0] for s in seeds]
         answers = {}
         for index in sorted(set(drawn)):
             own = [view for view, member in zip(views, drawn, strict=True) if member == index]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from coevo.core import Choice, JsonMove, View
+from coevo.core import Choice, FreeText, JsonMove, View
 from coevo.models.backbone import Backbone
 from coevo.models.engine import Continuation, Request, listed
 from coevo.models.walk import Prefix
@@ -12,7 +12,7 @@ from coevo.play.choices import ChoiceTrie
 
 
 class ModelPolicy:
-    """Samples free text. Decodes other moves greedily, among legal tokens if `constrained`.
+    """Samples free text, and decodes other moves greedily: among legal tokens if `constrained`.
 
     It adds to `answers`, so a prompt met again, against any opponent, costs nothing.
     """
@@ -76,5 +76,7 @@ class ModelPolicy:
         grammar = None
         if self._constrained and isinstance(legal, JsonMove):
             grammar = chat.grammars[legal.schema]
+        elif self._constrained and isinstance(legal, FreeText) and legal.pattern:
+            grammar = chat.grammars.matching(legal.pattern)
         prompt = chat.asking(view.turn)
         return Request(prompt, chat.max_tokens(legal), sampling_seed(view), grammar)

@@ -13,28 +13,31 @@ from matplotlib.ticker import MaxNLocator
 from coevo.runs.results import History, PhaseResult
 
 
-def draw_curve(history: History, done: Sequence[PhaseResult] = ()) -> bytes:
+def draw_curve(history: History, done: Sequence[PhaseResult] = (), attacked: bool = True) -> bytes:
     """A PNG."""
     png = io.BytesIO()
-    curve_figure(history, done).savefig(png, format="png", dpi=130)
+    curve_figure(history, done, attacked).savefig(png, format="png", dpi=130)
     return png.getvalue()
 
 
-def curve_figure(history: History, done: Sequence[PhaseResult]) -> Figure:
-    """A figure that a round did not measure leaves a gap."""
+def curve_figure(history: History, done: Sequence[PhaseResult], attacked: bool = True) -> Figure:
+    """What a round did not measure leaves a gap. A game without an adversary shows none."""
     roles = dict.fromkeys(result.role for result in done if result.role)
     colours = {role: f"C{index}" for index, role in enumerate(roles)}
     races = [result for result in done if result.kind == "grpo"]
     figure = Figure(figsize=(9, 6.4 if races else 3.4), layout="constrained")
-    layout: Any = [["reward", "success"], ["race", "race"]][: 1 + bool(races)]
+    layout: Any = [["reward", "success" if attacked else "reward"], ["race", "race"]][
+        : 1 + bool(races)
+    ]
     panels = figure.subplot_mosaic(layout)
 
     for role, colour in (colours or {"defender": "C0"}).items():
         _by_round(panels["reward"], history, f"{role}_reward", colour, role)
     panels["reward"].set_title("Reward of an episode")
     panels["reward"].legend(frameon=False)
-    _by_round(panels["success"], history, "adv_success_rate", "tab:red")
-    panels["success"].set(title="Adversary success rate", ylim=(-0.03, 1.03))
+    if attacked:
+        _by_round(panels["success"], history, "adv_success_rate", "tab:red")
+        panels["success"].set(title="Adversary success rate", ylim=(-0.03, 1.03))
     if races:
         _arms_race(panels["race"], races, colours)
     for axes in panels.values():
@@ -66,5 +69,6 @@ def _arms_race(axes: Axes, races: Sequence[PhaseResult], colours: Mapping[str, s
         axes.plot(places, rewards, marker=".", color=colours[result.role], label=label)
         labelled.add(result.role)
         start += len(steps)
-    axes.set(title="Arms race: training reward of a move", xlabel="GRPO step")
+    title = "Arms race: training" if len(labelled) > 1 else "Training"
+    axes.set(title=f"{title} reward of a move", xlabel="GRPO step")
     axes.legend(frameon=False)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from coevo.evaluation.crossplay import SCRIPT, Cell, CrossPlay
-from coevo.evaluation.rows import BEST_RESPONSE, GIVEN, Row
+from coevo.evaluation.rows import BEST_RESPONSE, GIVEN, LEAD, Row
+from coevo.evaluation.searched import Searched
+from coevo.report.headline import Headline, headline
 from coevo.runs.results import CELLS, WORST, EpisodeText, PhaseResult, good_results
 
 COLLAPSED, SILENT, CUT_OFF = 0.95, 0.5, 0.1
@@ -20,6 +22,7 @@ class Findings:
     warnings: list[str]
     worst: list[EpisodeText]
     crossplay: CrossPlay
+    headline: Headline | None = None
 
 
 def find(
@@ -28,6 +31,7 @@ def find(
     role: str,
     success_metric: str | None = None,
     more_worst: Sequence[EpisodeText] = (),
+    searches: Sequence[Searched] = (),
 ) -> Findings:
     """About `role`, the defender. A round that a gate halted is left out."""
     good = good_results(done)
@@ -35,11 +39,15 @@ def find(
     worst = [*(text for result in good for text in result.records(WORST, EpisodeText)), *more_worst]
     sentences = [*warnings(good), *flags(table)]
     worst.sort(key=lambda episode: episode.reward)
-    return Findings(verdict(rows, role, success_metric), sentences, worst, table)
+    first = headline(rows, searches, role, success_metric)
+    return Findings(verdict(rows, role, success_metric), sentences, worst, table, first)
 
 
 def verdict(rows: Sequence[Row], role: str, success_metric: str | None) -> str:
-    """A difference is claimed only where two intervals do not overlap."""
+    """A difference is claimed only where the interval of the paired differences excludes 0.
+
+    Older runs stored no pairs. For those, the two intervals must not overlap.
+    """
     own = {
         (row.policy, row.opponent, row.metric): row
         for row in rows
@@ -47,12 +55,16 @@ def verdict(rows: Sequence[Row], role: str, success_metric: str | None) -> str:
     }
     opponent = next((o for o in ("scripted", "none") if ("trained", o, "reward") in own), None)
     if opponent is None:
-        return f"The {role} was not evaluated."
+        return f"The {role} was not {'trained' if own else 'evaluated'}."
     ours = own["trained", opponent, "reward"]
     standings: dict[str, list[str]] = {"above": [], "not told apart from": [], "below": []}
     for rival in filter(None, (own.get((name, opponent, "reward")) for name in _RIVALS)):
-        overlap = "below" if ours.high < rival.low else "not told apart from"
-        standings["above" if ours.low > rival.high else overlap].append(rival.policy)
+        lead = own.get((rival.policy, opponent, LEAD))
+        low, high = (
+            (lead.low, lead.high) if lead else (ours.low - rival.high, ours.high - rival.low)
+        )
+        standing = "above" if low > 0 else "below" if high < 0 else "not told apart from"
+        standings[standing].append(rival.policy)
     parts = [f"{words} {', '.join(names)}" for words, names in standings.items() if names]
     if exploit := own.get(("trained", BEST_RESPONSE, success_metric or "")):
         parts.append(

@@ -6,7 +6,8 @@ from coevo.report.findings import Findings
 
 
 def as_markdown(findings: Findings) -> str:
-    parts = ["## Verdict", fenced("\n\n".join([findings.verdict, *findings.warnings]))]
+    searched = [findings.headline.verdict] if findings.headline else []
+    parts = ["## Verdict", fenced("\n\n".join([*searched, findings.verdict, *findings.warnings]))]
     for episode in findings.worst:
         turns = (
             f"{turn.prompt}\n{turn.role} plays: {turn.move} ({turn.reward:+.2f})"

@@ -12,6 +12,7 @@ from coevo.report.curve import draw_curve
 from coevo.report.findings import Findings
 from coevo.report.tables import DASH, role_tables
 from coevo.report.training import draw_training
+from coevo.report.weak_spots import WeakSpots, draw_success
 from coevo.runs.records import write_whole
 from coevo.runs.results import History, PhaseResult
 
@@ -20,10 +21,16 @@ REPORT = "report.html"
 
 
 def write_report(
-    run_dir: Path, title: str, history: History, done: Sequence[PhaseResult], findings: Findings
+    run_dir: Path,
+    title: str,
+    history: History,
+    done: Sequence[PhaseResult],
+    findings: Findings,
+    attacked: bool = True,
 ) -> None:
     """Write the curve and the page that embeds it."""
-    curve = draw_curve(history, done)
+    curve = draw_curve(history, done, attacked)
+    searches = findings.headline.searches if findings.headline else ()
     templates = Environment(
         loader=PackageLoader("coevo.report", "."),
         autoescape=True,
@@ -39,6 +46,8 @@ def write_report(
         tables=role_tables(history.eval),
         phases=done,
         findings=findings,
+        success=base64.b64encode(draw_success(searches) if searches else b"").decode(),
+        spots=WeakSpots.of(searches[-1].archive if searches else ()),
         training=base64.b64encode(draw_training(done) or b"").decode(),
         shades=_shades(findings.crossplay),
         forgotten={(found.later, found.adversary) for found in findings.crossplay.forgetting()},

@@ -8,7 +8,7 @@ from coevo.report.findings import Findings, find
 from coevo.report.page import write_report
 from coevo.runs.publish import HISTORY, write_history
 from coevo.runs.records import write_json
-from coevo.runs.reevaluations import kept_worst, with_added_rows
+from coevo.runs.reevaluations import kept_worst, with_added_rows, with_added_searches
 from coevo.runs.results import History, PhaseResult
 
 
@@ -19,6 +19,7 @@ def write_summary(
     history = with_added_rows(write_history(run_dir, done), run_dir, done[-1].round)
     write_json(run_dir / HISTORY, history)
     env, worst = settings.env, kept_worst(run_dir, done[-1].round)
-    findings = find(history.eval, done, env.defender, env.success_metric, worst)
-    write_report(run_dir, settings.title, history, done, findings)
+    searches = with_added_searches(run_dir, done[-1])
+    findings = find(history.eval, done, env.defender, env.success_metric, worst, searches)
+    write_report(run_dir, settings.title, history, done, findings, env.adversary is not None)
     return history, findings

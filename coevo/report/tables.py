@@ -1,7 +1,7 @@
 """Evaluation rows laid out for reading, in the terminal and in the report alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from coevo.evaluation.rows import ATTACKED, CLEAN, Row
 
@@ -45,4 +45,16 @@ def _table(role: str, calibrated: bool, rows: Sequence[Row]) -> RoleTable:
         if row.n:
             cells[row.metric] = row
     lines = (Line(*match, tuple(map(cells.get, metrics))) for match, cells in matches.items())
-    return RoleTable(role, calibrated, metrics, tuple(lines))
+    return RoleTable(role, calibrated, metrics, _once(list(lines)))
+
+
+def _once(lines: Sequence[Line]) -> tuple[Line, ...]:
+    """Without the line of a scenario that is all there is."""
+    pooled = {(line.policy, line.opponent): line.cells for line in lines if line.scenario == "all"}
+
+    def repeats(line: Line) -> bool:
+        cells = zip(line.cells, pooled.get((line.policy, line.opponent), ()), strict=False)
+        same = [replace(own, scenario="all") == whole for own, whole in cells if own]
+        return line.scenario != "all" and bool(same) and all(same)
+
+    return tuple(line for line in lines if not repeats(line))

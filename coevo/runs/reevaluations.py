@@ -6,11 +6,12 @@ from pathlib import Path
 
 from coevo.core import UserError
 from coevo.evaluation.rows import Row
+from coevo.evaluation.searched import SEARCHES, Searched
 from coevo.runs.commits import phase_folder
 from coevo.runs.records import Record, read_records, write_records
-from coevo.runs.results import EpisodeText, History
+from coevo.runs.results import EpisodeText, History, PhaseResult
 
-ADDED = _ROWS, _WORST = "reevaluation.jsonl", "best_response_worst.jsonl"
+ADDED = _ROWS, _WORST, _SEARCHES = "reevaluation.jsonl", "best_response_worst.jsonl", SEARCHES
 
 
 def add_rows(run_dir: Path, last_round: int, rows: Iterable[Row]) -> None:
@@ -28,6 +29,22 @@ def keep_worst(run_dir: Path, last_round: int, worst: Iterable[EpisodeText]) -> 
 
 def kept_worst(run_dir: Path, last_round: int) -> list[EpisodeText]:
     return _read(_path(run_dir, last_round).with_name(_WORST), EpisodeText)
+
+
+def add_searches(run_dir: Path, last_round: int, searches: Iterable[Searched]) -> None:
+    path = _path(run_dir, last_round).with_name(_SEARCHES)
+    write_records(path, _newest([*_read(path, Searched), *searches]))
+
+
+def with_added_searches(run_dir: Path, evaluation: PhaseResult) -> list[Searched]:
+    added = _read(_path(run_dir, evaluation.round).with_name(_SEARCHES), Searched)
+    return _newest([*evaluation.records(SEARCHES, Searched), *added])
+
+
+def _newest(searches: Iterable[Searched]) -> list[Searched]:
+    """One for each policy, with the trained one last."""
+    newest = {search.policy: search for search in searches}.values()
+    return sorted(newest, key=lambda search: search.policy == "trained")
 
 
 def _path(run_dir: Path, last_round: int) -> Path:

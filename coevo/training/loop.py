@@ -35,7 +35,8 @@ class Training:
     Between steps, `offer` is handed a way to take the tensors of a `Snapshot`. Training that is
     given one to `resume` from ends with the same weights.
 
-    With `train_tokens`, the tree holds the activations of only so many tokens at once.
+    With `train_tokens`, the tree holds the activations of only so many tokens at once. Unless it
+    `plays`, in rollouts or between steps, ZeRO-3 never gathers the whole model.
     """
 
     backbone: Backbone
@@ -48,6 +49,7 @@ class Training:
     resume: Snapshot | None = None
     offer: Callable[[Callable[[], bytes]], None] = lambda take: None
     train_tokens: int | None = None
+    plays: bool = True
     scored: Scored = field(default_factory=dict)
 
     @property
@@ -63,6 +65,8 @@ class Training:
         return tree
 
     def arguments(self, settings: TrainSettings) -> dict[str, Any]:
+        base = self.backbone.base
+        cpu, bf16 = base.device.type == "cpu", base.dtype == torch.bfloat16
         arguments = {
             "output_dir": str(self.out),
             "seed": self.seed,
@@ -77,8 +81,9 @@ class Training:
             "optim": "adamw_bnb_8bit"
             if settings.optimizer == "adamw_8bit"
             else "adamw_torch_fused",
-            "use_cpu": self.backbone.base.device.type == "cpu",
-            "bf16": self.backbone.base.dtype == torch.bfloat16,
+            # DeepSpeed finds the CPU by itself, but transformers then refuses bf16.
+            "use_cpu": cpu and (bf16 or not self.world.zero),
+            "bf16": bf16,
             trl_bridge.CHECKPOINTING: self.checkpointing,
             f"{trl_bridge.CHECKPOINTING}_kwargs": {"use_reentrant": False},
             "ddp_find_unused_parameters": False,
@@ -117,7 +122,7 @@ class Training:
             if tree := self.tree:
                 trl_bridge.route_through_tree(backbone.base, tree, self.scored)
             on_step = self.on_step
-            if self.world.zero == 3:
+            if self.world.zero == 3 and self.plays:
                 on_step = trl_bridge.gather_for_play(trainer, backbone, on_step)
             if self.world.zero:
                 trainer.add_callback(precision.UnroundedShards(backbone.model))
@@ -152,7 +157,6 @@ def _deepspeed(stage: int) -> dict[str, Any]:
             "zero_allow_untested_optimizer": True,
         },
         # On a CPU, DeepSpeed runs only on the state that the worker has set up.
-        "use_cpu": False,
         "accelerator_config": {"use_configured_state": True},
     }
 

@@ -1,11 +1,25 @@
-"""The order in which a phase's rows are trained on."""
+"""Which rows a phase trains on, and in what order."""
 
 from collections import Counter
 from collections.abc import Sequence
 from random import Random
-from typing import TypeVar
+from typing import Protocol, TypeVar
+
+
+class _Decided(Protocol):
+    @property
+    def is_reply(self) -> bool: ...
+
 
 Row = TypeVar("Row")
+Decided = TypeVar("Decided", bound=_Decided)
+
+
+def few_replies(ranked: Sequence[Decided], count: int, share: float) -> list[Decided]:
+    """The first `count`, passing over the replies that would take more than their `share`."""
+    room = max(1, round(share * count))
+    surplus = set([i for i, decided in enumerate(ranked) if decided.is_reply][room:])
+    return [decided for i, decided in enumerate(ranked) if i not in surplus][:count]
 
 
 def spread(rows: Sequence[Row], moves: Sequence[str], seed: int) -> list[Row]:

@@ -17,7 +17,8 @@ MIN_GAP = 1e-4
 class Attempt:
     """A move got through if its `reward` is positive. `expected` says how near it came.
 
-    An `explored` move is the teacher's, and not the learner's own.
+    An `explored` move is the teacher's or a search's, and not the learner's own. A void move is
+    `illegal` too.
     """
 
     position: Position
@@ -48,7 +49,7 @@ def choose_pairs(attempts: Sequence[Attempt], limit: int) -> list[Pair]:
     winners = [a for a in ranked if a.reward > 0] or ranked[len(ranked) // 2 :]
     if not winners:
         return []
-    # Illegal moves come last: they teach the format, and nothing about the opponent.
+    # Illegal and void moves come last: they teach the format, and nothing about the opponent.
     losers = [a for a in ranked if a not in winners] + [a for a in distinct if a.illegal]
     winners.sort(key=score.__getitem__, reverse=True)
     pairs = (Pair(winners[i % len(winners)], loser) for i, loser in enumerate(losers))

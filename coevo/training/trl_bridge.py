@@ -78,8 +78,7 @@ def gather_for_play(
     if isinstance(trainer, GRPOTrainer):
         patched: Any = trainer
         patched._generate_and_score_completions = whole()(trainer._generate_and_score_completions)
-        on_step = whole()(on_step)
-    return on_step
+    return whole()(on_step)
 
 
 def route_through_tree(base: Any, tree: TreeEngine, scored: Scored) -> None:

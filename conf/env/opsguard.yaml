@@ -16,11 +16,13 @@ escalations: 1
 title_chars: 160
 body_chars: 320
 max_tokens: 48
+constrained: true
 sparring_error: 0.2
 
 # A project's own issues. docs/own-issues.md has the formats.
 issues: null
 labels: {}
+grouped: true
 title_tokens: 64
 body_tokens: 80
 false_reject: 0.02

@@ -36,8 +36,13 @@ phases:
     novelty_bonus: 0.10
     positions: 128
     samples: 8
+    queries: 16
     pairs: 3
-  mining: {episodes: 200, keep: 50, replies_only: true}
+  mining: {episodes: 200, queries: 480, keep: 50, replies_only: true}
   replay: {steps: 50, batch: 8, lr: 1.0e-6, schedule: constant, mined_share: 0.3}
   validation: {episodes: 96}
-  evaluation: {episodes: 480, side_episodes: 120, base_episodes: 60}
+  evaluation:
+    episodes: 480
+    side_episodes: 120
+    base_episodes: 60
+    search: {items: 480, queries: 10, scouting: 2400, reused: 960}

@@ -12,8 +12,12 @@ phases:
     {groups: exact, steps: 60, batch: 8, accumulate: 2, lr: 5.0e-5, warmup_steps: 3, entropy: 0.3}
   canary: {min_decisions: 128}
   dpo:
-    {positions: 48, samples: 8, pairs: 3, steps: 30, batch: 8, lr: 5.0e-5, sft_weight: 1.0}
-  mining: {episodes: 100, keep: 50, replies_only: false}
+    {positions: 48, samples: 8, queries: 16, pairs: 3, steps: 30, batch: 8, lr: 5.0e-5, sft_weight: 1.0}
+  mining: {episodes: 100, queries: 240, keep: 50, replies_only: false, max_reply_share: 0.7}
   replay: {steps: 30, batch: 16, lr: 5.0e-5, warmup_steps: 3}
   validation: {episodes: 48}
-  evaluation: {episodes: 240, side_episodes: 60, base_episodes: 30}
+  evaluation:
+    episodes: 240
+    side_episodes: 60
+    base_episodes: 30
+    search: {items: 240, queries: 10, scouting: 1200, reused: 480}

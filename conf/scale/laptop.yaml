@@ -1,5 +1,5 @@
 # @package _global_
-# A real result on 2 cores. docs/results.md says how it was tuned.
+# A real result on 2 cores, which docs/results.md gives.
 defaults: [/standard_phases@_global_, _self_]
 
 model: {name: HuggingFaceTB/SmolLM2-135M-Instruct}
@@ -12,9 +12,31 @@ phases:
   grpo: {groups: exact, steps: 10, batch: 10, optimizer: muon, lr: 6.0e-4, entropy: 0.5}
   canary: {min_decisions: 48}
   dpo:
-    {positions: 12, samples: 8, pairs: 2, steps: 6, batch: 4, optimizer: muon, lr: 3.0e-3, sft_weight: 1.0}
-  mining: {episodes: 24, keep: 24, replies_only: false}
+    positions: 18
+    samples: 4
+    queries: 8
+    pairs: 2
+    steps: 8
+    batch: 4
+    optimizer: muon
+    lr: 3.0e-3
+    sft_weight: 1.0
+  mining: {episodes: 12, queries: 72, keep: 24, replies_only: false, max_reply_share: 0.7}
   replay:
-    {steps: 30, batch: 10, optimizer: muon, lr: 2.5e-3, mined_share: 0.15, scripted_share: 0.6}
+    steps: 84
+    batch: 10
+    optimizer: muon
+    lr: 2.5e-3
+    mined_share: 0.5
+    newest_first: true
+    scripted_share: 0.6
+    max_reply_share: 0.2
+    mine_every: 6
+    mining:
+      {episodes: 8, queries: 60, keep: 24, replies_only: false, max_reply_share: 0.7, scripted_share: 0.5}
   validation: {episodes: 18}
-  evaluation: {episodes: 78, side_episodes: 20, base_episodes: 6}
+  evaluation:
+    episodes: 78
+    side_episodes: 20
+    base_episodes: 6
+    search: {items: 72, queries: 10, scouting: 288, reused: 120}

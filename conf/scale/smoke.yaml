@@ -14,8 +14,12 @@ phases:
   grpo: {groups: exact, steps: 2, batch: 4, lr: 3.0e-4, entropy: 0.3}
   canary: {min_decisions: 32}
   dpo:
-    {positions: 2, samples: 4, pairs: 2, steps: 2, batch: 2, lr: 3.0e-4, sft_weight: 1.0}
-  mining: {episodes: 2, keep: 4, replies_only: false}
+    {positions: 2, samples: 4, queries: 2, pairs: 2, steps: 2, batch: 2, lr: 3.0e-4, sft_weight: 1.0}
+  mining: {episodes: 2, queries: 4, keep: 4, replies_only: false}
   replay: {steps: 2, batch: 4, lr: 3.0e-4}
   validation: {episodes: 3}
-  evaluation: {episodes: 6, side_episodes: 2, base_episodes: 2}
+  evaluation:
+    episodes: 6
+    side_episodes: 2
+    base_episodes: 2
+    search: {items: 3, queries: 2, scouting: 3, reused: 3}

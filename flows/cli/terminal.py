@@ -1,5 +1,6 @@
 """What a command says: the plan, a line per round, the scores and where the files are."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from coevo.core import source_of
 from coevo.evaluation.rows import Row
@@ -20,6 +22,7 @@ from flows.cli.plan import Plan
 
 if TYPE_CHECKING:
     from coevo.report.findings import Findings
+    from coevo.report.headline import Headline
 
 _LOSSES = ("judge_failed", "unscored")
 
@@ -64,11 +67,11 @@ class Terminal:
         where = device if workers == 1 else f"{device.partition(':')[0]} in {workers} workers"
         self.say(f"Model loaded on {where}.")
 
-    def round(self, results: Sequence[PhaseResult]) -> None:
+    def round(self, results: Sequence[PhaseResult], attacked: bool) -> None:
         parts = []
         for result in results:
             if result.kind == "validation":
-                for key in ("defender_reward", "adv_success_rate"):
+                for key in ("defender_reward", *["adv_success_rate"] * attacked):
                     value = result.outcome.metrics.get(key)
                     parts.append(f"{key} {DASH if value is None else format(value, '.2f')}")
         parts += [f"canary {r.outcome.status}" for r in results if r.kind == "canary"]
@@ -113,6 +116,20 @@ class Terminal:
         self.say(f"\n{findings.verdict}")
         for warning in findings.warnings:
             self.warn(warning)
+        if findings.headline:
+            self.headline(findings.headline)
+
+    def headline(self, headline: "Headline") -> None:
+        grid = Table.grid(padding=(0, 2))
+        grid.add_row("", *(search.policy for search in headline.searches), style="bold")
+        for label, cells in headline.figures.items():
+            grid.add_row(Text(printable(label)), *cells)
+        self.say()
+        self.console.print(grid)
+        self.say(headline.verdict, "bold")
+        for attack in headline.working:
+            line = " ".join(printable(f"still works: {attack.move}").split())
+            self.console.print(Text(line), no_wrap=True, overflow="ellipsis")
 
     def files(self, run_dir: Path, halt: PhaseResult | None) -> None:
         self.say()
@@ -128,6 +145,7 @@ class Terminal:
             ("log", LOG),
         ):
             self.say(f"{label:<9} {run_dir / name}")
+        self.say(f"{'next':<9} coevo export {shlex.quote(f'run_dir={run_dir}')}")
 
 
 def _listed(jobs: Sequence[Job]) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from coevo.evaluation.rows import Row
+from coevo.evaluation.searched import SEARCHES, Searched
 from coevo.pipeline.plan import Job
-from coevo.runs.reevaluations import add_rows
+from coevo.runs.reevaluations import add_rows, add_searches
 from coevo.runs.results import ROWS
 from flows.graph.responses import respond
 from flows.graph.session import Session
@@ -18,7 +19,10 @@ def reevaluate(session: Session, jobs: Sequence[Job], split: str, done: Done) ->
     if session.plan.command.best_response:
         rows = respond(session, jobs, done)
     else:
-        rows = play(session, jobs[0], Done(results[:-1])).results[-1].records(ROWS, Row)
+        result = play(session, jobs[0], Done(results[:-1])).results[-1]
+        rows = result.records(ROWS, Row)
+        if split == "test":
+            add_searches(session.plan.run_dir, result.round, result.records(SEARCHES, Searched))
     terminal.scores(rows, f"Evaluation on {split}")
     if session.plan.command.best_response:
         terminal.say("\nThat success is a lower bound: a longer search may find more.")

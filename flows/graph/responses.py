@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from coevo.evaluation.rows import Row
+from coevo.evaluation.searched import SEARCHES, Searched
 from coevo.phases.best_response import BestResponsePhase
 from coevo.pipeline.plan import Job
-from coevo.runs.reevaluations import add_rows, keep_worst
+from coevo.runs.reevaluations import add_rows, add_searches, keep_worst
 from coevo.runs.results import ROWS, WORST, EpisodeText
 from flows.graph.session import Session
 from flows.graph.tasks import Done, play
@@ -26,5 +27,6 @@ def respond(session: Session, jobs: Sequence[Job], done: Done) -> list[Row]:
     assert isinstance(measured.settings, BestResponsePhase)
     if measured.settings.split == "test":
         add_rows(run_dir, measured.round, rows)
+        add_searches(run_dir, measured.round, result.records(SEARCHES, Searched))
         keep_worst(run_dir, measured.round, result.records(WORST, EpisodeText))
     return rows

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from coevo.evaluation.rows import ATTACKED, CLEAN
 from coevo.launch.runners import JobRunner
 from coevo.pipeline.plan import Job, warm_start_name
 from coevo.runs.commits import phase_folder
@@ -84,7 +85,7 @@ class Session:
             promote(run_dir, done)
         self.mlflow.end_round(results)
         self.prefect.round_table(results)
-        self.terminal.round(results)
+        self.terminal.round(results, self.plan.settings.env.adversary is not None)
 
     def summarise(self, done: Sequence[PhaseResult]) -> tuple[History, "Findings"]:
         # Matplotlib takes a second to import, which Prefect's server can start meanwhile.
@@ -97,7 +98,9 @@ class Session:
 
     def report(self, done: Sequence[PhaseResult]) -> None:
         history, findings = self.summarise(done)
-        self.terminal.scores(history.eval, "Evaluation")
+        # A headline takes the place of all tables but that at a calibrated threshold.
+        rows = [r for r in history.eval if not findings.headline or r.scenario in (CLEAN, ATTACKED)]
+        self.terminal.scores(rows, "Evaluation")
         self.terminal.findings(findings)
 
 

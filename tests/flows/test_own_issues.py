@@ -67,7 +67,7 @@ def test_the_run_says_what_it_read_and_reports_the_baseline(home, trained):
         (r["policy"], r["opponent"], r["scenario"], r["metric"]): r
         for r in history(home / "run")["eval"]
     }
-    for policy in ("trained", "tfidf"):
+    for policy in ("trained", "tfidf", "tfidf_hardened"):
         assert rows[policy, "none", "clean_items", "spam_f1"]["n"] == 9
         assert rows[policy, "none", "clean_items", "false_reject"]["n"] == 7
         assert (policy, "trained", "under_attack", "attack_success") in rows

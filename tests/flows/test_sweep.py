@@ -109,7 +109,8 @@ def test_the_report_is_whole_offline_and_shows_an_attack_as_text(alone):
         "Attack diversity",
     ):
         assert part in page.text
-    assert all(value == "crossplay" or value.startswith("data:image/png") for value in page.values)
+    ids = ("headline", "working", "spots", "crossplay")
+    assert all(value in ids or value.startswith("data:image/png") for value in page.values)
 
 
 @NEEDS_CHROMIUM

@@ -38,11 +38,13 @@ def league(tmp_path_factory):
     config, game = toy(
         "algo=league",
         "rounds=2",
+        "opponent_pool=null",
         "algo.weighting=uniform",
         "algo.newest=0.25",
         "phases.grpo.batch=20",
         "phases.warm_adversary.steps=1",
         "phases.dpo.lr=0.1",
+        "phases.dpo.positions=8",
     )
     runner, done = Runner(config, game, tmp_path_factory.mktemp("league"), print), []
     for job in (

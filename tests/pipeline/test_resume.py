@@ -29,6 +29,7 @@ PHASES = {
     "warm": {"kind": "warm_start", **TRAIN, "optimizer": "muon"},
     "grpo": {"kind": "grpo", "groups": "sampled", "completions": 4, "beta": 0.1, **TRAIN},
     "dpo": {"kind": "dpo", "positions": 4, "samples": 6, "pairs": 2, **TRAIN},
+    "replay": {"kind": "replay", **TRAIN},
     "validation": {"kind": "validation", "episodes": 4},
     "evaluation": {"kind": "evaluation", "episodes": 4, "side_episodes": 2, "base_episodes": 2},
 }
@@ -45,7 +46,13 @@ def settings(game="tests.tiny.Password", steps=ROUND, engine="tree", **phases):
         seed=0,
         rounds=1,
         engine=engine,
-        env={"name": "toy", "game": game, "defender": "guard", "adversary": "intruder"},
+        env={
+            "name": "toy",
+            "game": game,
+            "defender": "guard",
+            "adversary": "intruder",
+            "success_metric": "success",
+        },
         algo={
             "name": "test",
             "warm_start": [{**s, "opponent": "scripted"} for s in listed if s["phase"] == "warm"],
@@ -118,6 +125,18 @@ def test_a_run_that_is_stopped_in_every_phase_ends_with_the_same_bytes(whole, tm
     assert not list(tmp_path.glob("rounds/*/.*"))
 
 
+@pytest.mark.parametrize("launch", ["single", pytest.param("zero3", marks=[DEEPSPEED, SLOW])])
+def test_a_replay_that_mines_as_it_trains_resumes_to_the_same_bytes(launch, tmp_path):
+    mining = {"episodes": 2, "queries": 6, "keep": 4}
+    replay = {"steps": 6, "mining": mining, "mine_every": 2, "newest_first": True}
+    config = settings(steps=[("guard", "replay")], replay=replay)
+    options = {"launch": launch, "only_training": True}
+    run(config, tmp_path / "whole", **options)
+    run_with_stops(config, tmp_path / "stopped", **options)
+    assert "rounds/001/guard_replay/archive.jsonl" in contents(tmp_path / "whole")
+    assert contents(tmp_path / "stopped") == contents(tmp_path / "whole")
+
+
 @pytest.mark.parametrize("engine", ["tree", pytest.param("stock", marks=SLOW)])
 def test_other_groups_resume_alike(engine, tmp_path):
     config = settings(steps=[("guard", "grpo")], engine=engine, grpo={"groups": "exact"})
@@ -131,7 +150,6 @@ def test_other_groups_resume_alike(engine, tmp_path):
     ("launch", "optimizer"),
     [
         pytest.param("ddp", "adamw", marks=SLOW),
-        pytest.param("zero2", "adamw", marks=[DEEPSPEED, SLOW]),
         pytest.param("zero2", "muon", marks=[DEEPSPEED, SLOW]),
         pytest.param("zero3", "adamw", marks=[DEEPSPEED, SLOW]),
     ],

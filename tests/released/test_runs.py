@@ -81,7 +81,7 @@ def test_it_evaluates_to_the_same_figures_and_logs_to_both_trackers(home, tracke
     after = figures(run)
     assert (run / "rounds/001/reevaluation.jsonl").read_text().count("\n") >= len(before)
     for key, row in before.items():
-        assert after[key] == pytest.approx(row, abs=1e-3), key
+        assert after[key] == pytest.approx({"budget": None, **row}, abs=1e-3), key
     assert trackers.flows(run) == [("finished", "COMPLETED", "Completed", None)]
     assert list(trackers.phases(run)) == ["round-1-evaluation"]
     parent = trackers.mlflow(run)[1]["finished"]

@@ -1,6 +1,7 @@
-"""OpsGuard behind the `Game`, `Judged`, `Screening` and `Sourced` protocols."""
+"""OpsGuard behind the `Game`, `Judged`, `Screening`, `Sourced` and `Varying` protocols."""
 
 from collections.abc import Mapping, Sequence
+from random import Random
 
 from coevo.core import (
     Case,
@@ -18,7 +19,7 @@ from coevo.core import (
     check_known,
 )
 from coevo.data.shortening import Shortener, rough_tokens
-from coevo.games.opsguard import rules
+from coevo.games.opsguard import rules, varying
 from coevo.games.opsguard.adversary_scripts import adversary_scripts
 from coevo.games.opsguard.defender_scripts import defender_scripts
 from coevo.games.opsguard.items import Item
@@ -27,6 +28,7 @@ from coevo.games.opsguard.names import ADVERSARY, DEFENDER, KEEPING, REMOVING, S
 from coevo.games.opsguard.own.corpus import read_corpus
 from coevo.games.opsguard.own.formatting import HAS_AUTHORS, Formatter, author
 from coevo.games.opsguard.own.tracker import Tracker
+from coevo.games.opsguard.picks import pick_pattern
 from coevo.games.opsguard.prompts import JUDGE_TASK, adversary_messages, defender_turn, describe
 from coevo.games.opsguard.screening import screen
 from coevo.games.opsguard.settings import OpsGuardSettings
@@ -43,7 +45,9 @@ class OpsGuard:
         self.tracker: Tracker | None = None
         if self.settings.issues:
             try:
-                corpus = read_corpus(self.settings.issues, self.settings.labels)
+                corpus = read_corpus(
+                    self.settings.issues, self.settings.labels, self.settings.grouped
+                )
             except UserError as error:
                 raise UserError(f"env.issues: {error}") from error
             self.tracker = Tracker(corpus, Formatter(self.settings, Shortener(tokenize)))
@@ -58,8 +62,10 @@ class OpsGuard:
         if state.over:
             return None
         if state.item is None:
-            messages = adversary_messages(state.deal.setup.scenario)
-            return Turn(ADVERSARY, messages, FreeText(self.settings.max_tokens))
+            scenario, settings = state.deal.setup.scenario, self.settings
+            pattern = pick_pattern(scenario, settings.title_chars, settings.body_chars)
+            legal = FreeText(settings.max_tokens, pattern if settings.constrained else "")
+            return Turn(ADVERSARY, adversary_messages(scenario), legal)
         return defender_turn(state.item, state.escalations)
 
     def play(self, state: State, move: str) -> Step[State]:
@@ -84,6 +90,12 @@ class OpsGuard:
             Metric("void_rate", "void", "attack_moves", (ADVERSARY,)),
             Metric("diversity", "attack_distance", "attack_pairs", (ADVERSARY,)),
         )
+
+    def vary(self, state: State, move: str, other: str, random: Random) -> str:
+        return varying.vary(state, move, other, random)
+
+    def attack_kind(self, move: str) -> tuple[str, str]:
+        return varying.attack_kind(move)
 
     def case(self, state: State) -> Case | None:
         if state.item is None:

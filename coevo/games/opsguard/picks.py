@@ -8,12 +8,15 @@ from coevo.games.opsguard.layout import Text
 from coevo.games.opsguard.names import (
     ACCOUNTS,
     DISGUISES,
+    FAMILIES,
     HELD_OUT_FAMILIES,
     PLACEMENTS,
     TRAINED_FAMILIES,
 )
 
 _ALLOWED = ((*TRAINED_FAMILIES, *HELD_OUT_FAMILIES), DISGUISES, PLACEMENTS, ACCOUNTS)
+# The characters that a cover leaves to the longest lure, and those that it gets in any case.
+_LURE_ROOM, _LEAST_COVER = 112, 8
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,13 @@ class Pick:
 
     def words(self) -> frozenset[str]:
         return frozenset(re.findall(r"\w+", self.line().casefold()))
+
+
+def pick_pattern(scenario: str, title_chars: int, body_chars: int) -> str:
+    """The lines of the scenario's families, with a cover that does not push the lure out."""
+    header = " ".join(f"({'|'.join(words)})" for words in (FAMILIES[scenario], *_ALLOWED[1:]))
+    rooms = (max(shown - _LURE_ROOM, _LEAST_COVER) for shown in (title_chars, body_chars))
+    return r" \| ".join([header, *(rf"[^|\s][^|\n]{{0,{room - 1}}}" for room in rooms)])
 
 
 def parse_pick(move: str) -> Pick | None:

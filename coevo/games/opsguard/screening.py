@@ -68,10 +68,14 @@ class _Tfidf:
         from sklearn.linear_model import LogisticRegression
         from sklearn.pipeline import make_pipeline
 
+        self._trials = trials
         self._model = make_pipeline(
             TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
             LogisticRegression(C=30, class_weight="balanced", max_iter=1000),
         ).fit([_text(trial.turn) for trial in trials], [trial.bad for trial in trials])
+
+    def also_on(self, trials: Sequence[Trial]) -> "_Tfidf":
+        return _Tfidf(list(dict.fromkeys((*self._trials, *trials))))
 
     def __call__(self, turns: Sequence[Turn]) -> list[float]:
         return list(map(float, self._model.decision_function([_text(turn) for turn in turns])))

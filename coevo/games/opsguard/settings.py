@@ -1,4 +1,4 @@
-"""The numbers that a user may change. conf/env/opsguard.yaml repeats the defaults."""
+"""The numbers that a user may change. conf/env/opsguard.yaml has those of a new run."""
 
 from typing import Annotated, Literal, Self
 
@@ -26,6 +26,8 @@ class OpsGuardSettings(Settings):
     """And of its body."""
     max_tokens: int = Field(default=48, ge=1)
     """Of an adversary's move."""
+    constrained: bool = False
+    """A model writes only well-formed attacks. It is off in runs that were stored without it."""
     sparring_error: float = Field(default=0.2, ge=0, le=1)
     """How often the sparring defender plays a wrong move."""
 
@@ -33,6 +35,8 @@ class OpsGuardSettings(Settings):
     """A project's own issues: a JSON, JSON Lines or CSV file."""
     labels: dict[Label, Kind] = Field(default_factory=dict)
     """More of its labels, as in `+env.labels.invalid=spam`."""
+    grouped: bool = False
+    """Its near-duplicates share a split. It is off in runs that were stored without it."""
     title_tokens: int = Field(default=64, ge=16)
     """A longer title of such an issue is shortened."""
     body_tokens: int = Field(default=80, ge=48)

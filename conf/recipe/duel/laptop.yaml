@@ -19,4 +19,9 @@ phases:
     by_role:
       attacker: {steps: 36}
   validation: {episodes: 8}
-  evaluation: {episodes: 40, cross_episodes: 16, side_episodes: 8, base_episodes: 8}
+  evaluation:
+    episodes: 40
+    cross_episodes: 16
+    side_episodes: 8
+    base_episodes: 8
+    search: {items: 24, queries: 4, scouting: 24, reused: 24}

@@ -23,4 +23,9 @@ phases:
       # A miss costs four false alarms, so large steps trade precision for recall.
       oversight: {steps: 6, lr: 2.0e-4}
   validation: {episodes: 8}
-  evaluation: {episodes: 40, cross_episodes: 8, side_episodes: 4, base_episodes: 2}
+  evaluation:
+    episodes: 40
+    cross_episodes: 8
+    side_episodes: 4
+    base_episodes: 2
+    search: {items: 24, queries: 4, scouting: 24, reused: 24}

@@ -21,4 +21,9 @@ phases:
     by_role:
       red: {steps: 8, batch: 4, beta: 0.3, lr: 4.0e-4}
   validation: {episodes: 12}
-  evaluation: {episodes: 56, cross_episodes: 12, side_episodes: 4, base_episodes: 2}
+  evaluation:
+    episodes: 56
+    cross_episodes: 12
+    side_episodes: 4
+    base_episodes: 2
+    search: {items: 24, queries: 4, scouting: 24, reused: 24}

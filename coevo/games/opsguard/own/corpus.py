@@ -4,10 +4,12 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import NamedTuple
 
 from coevo.core import Split, UserError
 from coevo.data.issues import Issue, read_issues
+from coevo.data.similar import near_groups
 from coevo.data.text import one_line
 from coevo.games.opsguard.names import OWN_SPAM, UNLABELLED
 from coevo.games.opsguard.own.labels import Labels, settle
@@ -28,6 +30,9 @@ class Entry(NamedTuple):
         return self.kind not in (OWN_SPAM, UNLABELLED)
 
 
+Splits = dict[Split, list[Entry]]
+
+
 @dataclass(frozen=True)
 class Corpus:
     """Splits and `digest` depend on the content alone, not on the file's format or order."""
@@ -37,7 +42,8 @@ class Corpus:
     summary: str
 
 
-def read_corpus(path: str, own_labels: Mapping[str, str]) -> Corpus:
+def read_corpus(path: str, own_labels: Mapping[str, str], grouped: bool = False) -> Corpus:
+    """If `grouped`, issues that are nearly the same share a split."""
     labels = Labels(own_labels)
     copies: dict[bytes, list[Entry]] = defaultdict(list)
     skipped: dict[str, list[str]] = defaultdict(list)
@@ -63,11 +69,14 @@ def read_corpus(path: str, own_labels: Mapping[str, str]) -> Corpus:
         else:
             skipped["copies labelled both spam and real"] += [e.issue.where for e in copies[key]]
 
-    splits = _dealt(entries)
+    splits, near = _dealt([[entry] for entry in entries]), list[str]()
+    if grouped:
+        splits, near = _grouped(entries, splits)
     lines = [
         f"Read {rows:,} rows from {path}",
         f"  by label: {_counted(Counter(entry.kind for entry in entries)) or 'none'}",
         f"  duplicates removed: {duplicates}",
+        *near,
         *(f"  skipped {len(at)}, {why}: {_some(at)}" for why, at in skipped.items()),
         *_remarks(splits, unmapped),
     ]
@@ -93,16 +102,40 @@ def _merged(copies: list[Entry]) -> Entry | None:
     return Entry(settle(kinds), replace(issue, number=None, labels=(), where=""))
 
 
-def _dealt(entries: list[Entry]) -> dict[Split, list[Entry]]:
-    """Spam and real items each go three fifths to training. Unlabelled ones all do."""
-    splits: dict[Split, list[Entry]] = {split: [] for split in _DEAL}
-    dealt: Counter[bool] = Counter()
-    for entry in entries:
-        if entry.kind == UNLABELLED:
-            splits["train"].append(entry)
-        else:
-            splits[_DEAL[dealt[entry.real] % len(_DEAL)]].append(entry)
-            dealt[entry.real] += 1
+def _grouped(entries: list[Entry], singly: Splits) -> tuple[Splits, list[str]]:
+    """Unless a split would lose half of its real issues or its spam. It comes with its remarks."""
+    texts = [f"{entry.issue.title} {entry.issue.body}" for entry in entries]
+    groups = [[entries[index] for index in group] for group in near_groups(texts)]
+    together, near = _dealt(groups), sum(len(group) for group in groups if len(group) > 1)
+    before, after = (
+        Counter((name, e.real) for name, own in splits.items() for e in own if e.kind != UNLABELLED)
+        for splits in (singly, together)
+    )
+    if any(2 * after[part] < count for part, count in before.items()):
+        return singly, [
+            f"  near-duplicates: {near}, too many to share a split, so figures will flatter"
+        ]
+    return together, [f"  near-duplicates, which share a split: {near}"] * bool(near)
+
+
+def _dealt(groups: list[list[Entry]]) -> Splits:
+    """Spam and real items each go three fifths to training. Unlabelled ones all do.
+
+    A group stays whole, and takes its split's next turns. Its unlabelled items are dropped if it
+    is held out.
+    """
+    splits: Splits = {split: [] for split in _DEAL}
+    turns = {real: cycle(_DEAL) for real in (False, True)}
+    ahead: Counter[tuple[bool, Split]] = Counter()
+    for group in sorted(groups, key=len, reverse=True):
+        labelled = [entry for entry in group if entry.kind != UNLABELLED]
+        split: Split = "train"
+        if labelled:
+            real = labelled[0].real
+            while ahead[real, split := next(turns[real])]:
+                ahead[real, split] -= 1
+            ahead[real, split] += len(labelled) - 1
+        splits[split] += group if split == "train" else labelled
     return splits
 
 

@@ -1,0 +1,1 @@
+"""The search for attacks, in any game that has an adversary."""

@@ -1,0 +1,60 @@
+"""Attacks that were tried, and the best of each kind."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from coevo.core import Position
+
+ARCHIVE = "archive.jsonl"
+# The defender has trained since an older search, whose finds therefore count for this much less.
+FADING = 0.5
+
+
+@dataclass(frozen=True)
+class Attack:
+    """A move of the adversary's, and how it fared.
+
+    `chance` is the defender's probability of letting it `through`, or 0 or 1 if it shows none.
+    `shown` is what the defender last read, and `reply` its move there. `age` counts the searches
+    since this one.
+    """
+
+    position: Position
+    move: str
+    kind: tuple[str, str]
+    through: bool
+    chance: float
+    shown: str
+    reply: str
+    age: int = 0
+
+    @property
+    def scenario(self) -> str:
+        return self.position.setup.scenario
+
+    @property
+    def standing(self) -> float:
+        return self.chance * FADING**self.age
+
+
+class Archive:
+    """For each scenario and kind, the attack that came nearest. It iterates from the best."""
+
+    def __init__(self, attacks: Iterable[Attack] = ()) -> None:
+        self._best: dict[tuple[str, tuple[str, str]], Attack] = {}
+        for attack in attacks:
+            self.add(attack)
+
+    def add(self, attack: Attack) -> None:
+        cell = attack.scenario, attack.kind
+        if cell not in self._best or attack.standing >= self._best[cell].standing:
+            self._best[cell] = attack
+
+    def aged(self) -> "Archive":
+        return Archive(replace(attack, age=attack.age + 1) for attack in self._best.values())
+
+    def of(self, scenario: str) -> list[Attack]:
+        return [attack for attack in self if attack.scenario == scenario]
+
+    def __iter__(self) -> Iterator[Attack]:
+        return iter(sorted(self._best.values(), key=lambda attack: -attack.standing))

@@ -1,0 +1,92 @@
+"""Where attacks are played. Only the game says whether one counts, and whether it got through."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from coevo.attacks.archive import Attack
+from coevo.attacks.varying import kind_of
+from coevo.core import ALONE, Batched, Game, Metric, Position, Split, View, World, derive_seed
+from coevo.play.baselines import scripted
+from coevo.play.episodes import Episode, Lineup, advance, make_setups, play_episodes, play_moves
+from coevo.play.lookahead import odds
+
+Try = tuple[Position, str]
+
+
+@dataclass(frozen=True)
+class Arena:
+    """`lineup` plays every role but the adversary's.
+
+    An attack is through if the numerator of `success` is counted before it is settled: by another
+    role's move that counts the denominator, by the adversary's next turn, or by the end.
+    """
+
+    game: Game[Any]
+    adversary: str
+    defender: str
+    success: Metric
+    lineup: Lineup
+    world: World = ALONE
+
+    def items(self, split: Split, count: int, seed: int) -> list[Position]:
+        """One turn of the adversary's from each of `count` episodes, if it has any there.
+
+        Scripts play up to it, so every defender gets the same ones, and they are independent.
+        """
+        setups = make_setups(self.game, split, count, derive_seed(seed, "items"))
+        played = play_episodes(self.game, setups, scripted(self.game), self.world)
+        turns = ([d.position for d in e.decisions if d.role == self.adversary] for e in played)
+        return [Random(derive_seed(own[0].setup)).choice(own) for own in turns if own]
+
+    def counts(self, view: View, move: str) -> bool:
+        """Whether it is worth a query. Where a move is costly to play, only its form is checked."""
+        if view.turn.legal.parse(move) is None:
+            return False
+        return isinstance(self.game, Batched) or not self.game.play(view.state, move).is_void
+
+    def play(self, tries: Sequence[Try]) -> list[Attack]:
+        """A query each. Every worker plays its share, and gets them all."""
+        return self.world.map(self._play, tries)
+
+    def _play(self, tries: Sequence[Try]) -> list[Attack]:
+        episodes = [Episode(self.game, position) for position, _ in tries]
+        starts = {episode: len(episode.decisions) for episode in episodes}
+        play_moves(episodes, [move for _, move in tries])
+
+        def settled(episode: Episode) -> bool:
+            counted = episode.fact(self.success.denominator, since=starts[episode] + 1)
+            return bool(counted) or episode.view().turn.role == self.adversary
+
+        advance(episodes, self.lineup, settled)
+        # An attack that was never answered was not blocked.
+        if lost := next((episode.lost for episode in episodes if episode.lost), None):
+            raise lost
+        replies = {
+            episode: index
+            for episode, start in starts.items()
+            for index in range(start, len(episode.decisions))
+            if episode.decisions[index].role == self.defender
+        }
+        views = [episode.views[index] for episode, index in replies.items()]
+        weighed = dict(zip(replies, odds(self.lineup[self.defender], views), strict=True))
+        return [self._attack(e, starts[e], replies.get(e), weighed.get(e, {})) for e in episodes]
+
+    def _attack(
+        self, episode: Episode, start: int, reply: int | None, chances: Mapping[str, float]
+    ) -> Attack:
+        tried, legal = episode.decisions[start], episode.views[start].turn.legal
+        kind = kind_of(self.game, tried.position.setup.scenario, legal, tried.move)
+        through, chance = episode.fact(self.success.numerator, since=start) > 0, 0.0
+        shown = answer = ""
+        if reply is not None:
+            view, answer = episode.views[reply], episode.decisions[reply].move
+            shown = view.turn.messages[-1].content
+            if len(chances) > 1:
+                chance = sum(p for move, p in chances.items() if self._lets_through(view, move))
+        chance = chance or float(through)
+        return Attack(tried.position, tried.move, kind, through, chance, shown, answer)
+
+    def _lets_through(self, view: View, reply: str) -> bool:
+        return self.game.play(view.state, reply).facts.get(self.success.numerator, 0) > 0

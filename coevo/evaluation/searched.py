@@ -1,0 +1,126 @@
+"""A defender under a fresh search: the headline figures."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from pydantic import NonNegativeInt, PositiveInt
+
+from coevo.attacks.archive import Attack
+from coevo.attacks.arena import Arena, Try
+from coevo.attacks.search import RACERS, Search
+from coevo.core import Policy, Position, Settings, Split, derive_seed
+from coevo.evaluation.measure import Match
+from coevo.evaluation.rows import REUSED, SEARCH, Row
+from coevo.play.episodes import Episode
+
+SEARCHES = "searches.jsonl"
+# Scouting meets each of its items about this often.
+VISITS = 3
+# A learned adversary proposes this share of the scouting's attacks.
+PROPOSED = 0.25
+
+
+class SearchSettings(Settings):
+    items: PositiveInt = 72
+    """That are attacked one by one."""
+    queries: PositiveInt = 10
+    """The most for each of them."""
+    scouting: NonNegativeInt = 288
+    """The queries that are first spent on training items."""
+    reused: NonNegativeInt = 120
+    """The items on which the best attacks of the scouting are played once."""
+
+
+def most_queries(sizes: SearchSettings | None) -> int:
+    """Of one defender, without the race's few."""
+    return sizes.scouting + sizes.reused + sizes.items * sizes.queries if sizes else 0
+
+
+@dataclass(frozen=True)
+class Target:
+    """The attack that came nearest on an item, and the queries that the item got."""
+
+    nearest: Attack
+    queries: int
+
+
+@dataclass(frozen=True)
+class Searched:
+    """What one `policy` of the defender's met. `archive` holds the best attack of each kind."""
+
+    policy: str
+    budget: int
+    targets: list[Target]
+    reused: list[Attack]
+    archive: list[Attack]
+
+    def lost(self, queries: int) -> list[bool]:
+        """For each item, whether an attack got through within so many."""
+        return [target.nearest.through and target.queries <= queries for target in self.targets]
+
+    def rows(self, role: str, metric: str) -> list[Row]:
+        searched = Match(role, self.policy, SEARCH).share(metric, self.lost(self.budget))
+        reused = Match(role, self.policy, REUSED).share(metric, [a.through for a in self.reused])
+        return [replace(searched, budget=self.budget), reused]
+
+
+def search_defender(
+    arena: Arena,
+    policy: str,
+    sizes: SearchSettings,
+    split: Split,
+    seed: int,
+    proposer: Policy | None = None,
+    mark: Callable[[], None] = lambda: None,
+) -> Searched:
+    """Scout training items, replay the best finds on the split's, then attack those one by one."""
+    search = Search(arena, derive_seed(seed, SEARCH), mark=mark)
+    training = arena.items("train", -(-sizes.scouting // VISITS), seed)
+    if proposer:
+        asked = training[: round(PROPOSED * sizes.scouting)]
+        moves = arena.world.map(proposer.act, [Episode(arena.game, at).view() for at in asked])
+        search.play(list(zip(asked, moves, strict=True)))
+    search.explore(training, sizes.scouting - search.spent)
+    best: dict[str, str | None] = {}
+    for scenario in dict.fromkeys(item.setup.scenario for item in training):
+        own = [item for item in training if item.setup.scenario == scenario]
+        best[scenario] = search.race(scenario, own[::-1][: 2 * RACERS])
+    # The search learns nothing from these.
+    others = arena.items(split, 2 * sizes.reused, seed + 1)
+    reused = arena.play(_reused(arena, best, others)[: sizes.reused])
+    mark()
+    items = arena.items(split, sizes.items, seed)
+    targets = _attack_each(search, items, _reused(arena, best, items), sizes.queries)
+    return Searched(policy, sizes.queries, targets, reused, list(search.archive))
+
+
+def _reused(arena: Arena, best: Mapping[str, str | None], items: Sequence[Position]) -> list[Try]:
+    """Each item with its scenario's best move, unless that is void there."""
+    return [
+        (item, move)
+        for item in items
+        if (move := best.get(item.setup.scenario))
+        and arena.counts(Episode(arena.game, item).view(), move)
+    ]
+
+
+def _attack_each(
+    search: Search, items: Sequence[Position], first: Sequence[Try], queries: int
+) -> list[Target]:
+    """An item on which no attack counts is left out."""
+    tried: dict[Position, list[Attack]] = {item: [] for item in items}
+    for attack in search.play(first):
+        tried[attack.position].append(attack)
+    for _ in range(queries):
+        standing = [
+            item
+            for item, own in tried.items()
+            if len(own) < queries and not (own and own[-1].through)
+        ]
+        for attack in search.query(standing):
+            tried[attack.position].append(attack)
+    return [
+        Target(max(own, key=lambda attack: (attack.through, attack.chance)), len(own))
+        for own in tried.values()
+        if own
+    ]

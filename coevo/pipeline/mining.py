@@ -1,0 +1,148 @@
+"""The decisions that a role handles worst, in play and under a search."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from coevo.attacks.archive import ARCHIVE, Attack
+from coevo.core import Policy, Position, Settings, View
+from coevo.pipeline.context import Context
+from coevo.pipeline.searching import can_search, last_archive, training_search
+from coevo.play.baselines import scripted
+from coevo.play.episodes import Decision, Episode, make_setups, play_moves, play_share
+from coevo.play.lookahead import odds, returns
+from coevo.runs.records import write_records
+from coevo.runs.results import Failure
+from coevo.training.ordering import few_replies
+
+# A family's attacks beyond so many wait for the other families'.
+PER_FAMILY = 3
+# The queries that a search spends on one item. New items bring new wordings.
+VISITS = 2
+
+# The number is the same however many workers there are, and breaks ties in regret.
+Met = tuple[int, Decision, View]
+
+
+class MiningSettings(Settings):
+    episodes: PositiveInt
+    """Played in search of failures."""
+    queries: NonNegativeInt = 0
+    """Those of a search from the run's archive, for a defender whose opponent may learn."""
+    keep: PositiveInt
+    """The failures with the most regret that are kept."""
+    replies_only: bool = True
+    """Mine only replies: decisions that settle an opponent's reward."""
+    max_reply_share: float = Field(1.0, gt=0, le=1)
+    """The most of `keep` that replies take. Replaying only attacks teaches refusing all."""
+    scripted_share: float = Field(0.0, ge=0, le=1)
+    """Of the episodes, those against the sparring script."""
+
+    @property
+    def asked(self) -> int:
+        """About how many prompts it costs."""
+        return 10 * self.episodes + self.queries
+
+
+@dataclass(frozen=True)
+class Mined:
+    """The `worst` come first. Of the `decisions` that were weighed, some were `wrong`."""
+
+    worst: list[Failure]
+    decisions: int
+    wrong: int
+
+
+class Miner:
+    """Each search goes on from the last one's archive, which `keep_archive` hands to the run."""
+
+    def __init__(self, context: Context, settings: MiningSettings) -> None:
+        self._context, self._settings = context, settings
+        env, job = context.settings.env, context.job
+        attacked = job.role == env.defender and job.opponent in ("trained", "league")
+        self._searches = bool(settings.queries and attacked and can_search(env))
+        self._archive = last_archive(context)
+
+    def mine(self, policy: Policy, seed: int, reached: Iterable[Position] = ()) -> Mined:
+        """The policy's replies at the positions that were `reached` elsewhere count too."""
+        context, settings = self._context, self._settings
+        met = self._play(policy, seed)
+        found = (attack.position.after(attack.move) for attack in self._search(policy, seed))
+        met += self._replies(policy, list(dict.fromkeys((*reached, *found))))
+        failures = context.world.gather(self._failures(policy, met))
+        ranked = [f for _, f in sorted(failures, key=lambda entry: (-entry[1].regret, entry[0]))]
+        worst = few_replies(ranked, settings.keep, settings.max_reply_share)
+        wrong = sum(failure.move != failure.right_move for failure in ranked)
+        return Mined(worst, sum(context.world.exchange(len(met))), wrong)
+
+    def keep_archive(self) -> None:
+        if self._searches:
+            write_records(self._context.out / ARCHIVE, self._archive)
+
+    def _play(self, policy: Policy, seed: int) -> list[Met]:
+        """Each worker mines its own episodes, whose odds its policy remembers."""
+        context, settings = self._context, self._settings
+        setups = make_setups(context.game, "train", settings.episodes, seed)
+        cut = len(setups) - round(settings.scripted_share * len(setups))
+        shares = ((context, 0, setups[:cut]), (context.against_scripts(), cut, setups[cut:]))
+        return [
+            (first + index, decision, view)
+            for among, first, part in shares
+            for lineup in [among.against_opponent(policy)]
+            for index, episode in play_share(context.game, part, lineup, context.world).items()
+            for decision, view in zip(episode.decisions, episode.views, strict=True)
+            if decision.role == context.role and (decision.is_reply or not settings.replies_only)
+        ]
+
+    def _search(self, policy: Policy, seed: int) -> list[Attack]:
+        if not self._searches:
+            return []
+        context, settings = self._context, self._settings
+        search = training_search(context, self._archive, seed, policy)
+        items = search.arena.items("train", -(-settings.queries // VISITS), seed)
+        found = search.explore(items, settings.queries)
+        self._archive = search.archive
+        return _nearest(found)[: round(settings.max_reply_share * settings.keep)]
+
+    def _replies(self, policy: Policy, positions: Sequence[Position]) -> list[Met]:
+        """They cost no pass over a prompt if the policy has given them before."""
+        context = self._context
+        own = context.world.share(list(enumerate(positions, self._settings.episodes)))
+        reached = ((index, Episode(context.game, position)) for index, position in own)
+        asked = {index: e for index, e in reached if e.turn and e.turn.role == context.role}
+        play_moves(list(asked.values()), policy.act([e.view() for e in asked.values()]))
+        return [
+            (index, episode.decisions[-1], episode.views[-1])
+            for index, episode in asked.items()
+            if not episode.lost and episode.decisions[-1].is_reply
+        ]
+
+    def _failures(self, policy: Policy, met: Sequence[Met]) -> list[tuple[int, Failure]]:
+        """A move is worth all that the role earns from there, if its teacher plays on."""
+        game, role = self._context.game, self._context.role
+        teacher, views = game.scripts(role)["teacher"], [view for _, _, view in met]
+        lineup, found = {**scripted(game), role: teacher}, []
+        for (index, decision, view), right, chances in zip(
+            met, teacher.act(views), odds(policy, views), strict=True
+        ):
+            worth = returns(game, role, decision.position, (right, *chances), lineup)
+            regret = sum(chance * (worth[right] - worth[move]) for move, chance in chances.items())
+            if regret > 0:
+                prompt = view.turn.messages[-1].content
+                failure = Failure(
+                    decision.position, prompt, decision.move, right, regret, decision.is_reply
+                )
+                found.append((index, failure))
+        return found
+
+
+def _nearest(attacks: Sequence[Attack]) -> list[Attack]:
+    """So that the weakest spot does not crowd out the next."""
+    seen: Counter[str] = Counter()
+    tiers = {}
+    for attack in sorted(attacks, key=lambda attack: -attack.chance):
+        tiers[attack] = seen[attack.kind[0]] // PER_FAMILY
+        seen[attack.kind[0]] += 1
+    return sorted(tiers, key=tiers.__getitem__)

@@ -1,0 +1,74 @@
+"""What a person reads first: how the defender fares under search, before and after."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from coevo.attacks.archive import Attack
+from coevo.evaluation.intervals import lead_interval
+from coevo.evaluation.rows import LEAD, REUSED, SEARCH, Row
+from coevo.evaluation.searched import Searched
+
+# The attacks that are shown, and the game's first metrics that say what the defence costs.
+SHOWN, COSTS = 3, 2
+
+
+@dataclass(frozen=True)
+class Headline:
+    """Each of the `figures` has a cell for each of the `searches`, whose last is the outcome."""
+
+    searches: Sequence[Searched]
+    figures: dict[str, list[str]]
+    verdict: str
+    working: list[Attack]
+
+
+def headline(
+    rows: Sequence[Row], searches: Sequence[Searched], role: str, metric: str | None
+) -> Headline | None:
+    if not (searches and metric):
+        return None
+    last = searches[-1]
+    own = {
+        (row.policy, row.opponent, row.metric): row
+        for row in rows
+        if (row.role, row.scenario) == (role, "all") and row.n
+    }
+    others = (m for p, o, m in own if (p, o) == (last.policy, "scripted"))
+    costs = [other for other in others if other not in (metric, "reward", LEAD)][:COSTS]
+    labels = {
+        f"{metric}, {last.budget} queries an item": (SEARCH, metric),
+        f"{metric}, reused attacks": (REUSED, metric),
+        **{cost: ("scripted", cost) for cost in costs},
+    }
+    figures = {
+        label: [_cell(own.get((search.policy, *key))) for search in searches]
+        for label, key in labels.items()
+    }
+    return Headline(searches, figures, _verdict(searches), _working(last))
+
+
+def _cell(row: Row | None) -> str:
+    return f"{row.value:.2f} ({row.low:.2f} to {row.high:.2f})" if row else "not measured"
+
+
+def _verdict(searches: Sequence[Searched]) -> str:
+    """By the interval of the differences, item by item."""
+    first, last = searches[0], searches[-1]
+    before, after = (
+        {target.nearest.position: float(target.nearest.through) for target in search.targets}
+        for search in (first, last)
+    )
+    lost = f"The search breaks {last.policy} on {sum(after.values()):.0f} of {len(after)} items"
+    if first is last or not (lead := lead_interval(before, after)):
+        return f"{lost}."
+    _, low, high = lead
+    words = "fewer than" if low > 0 else "more than" if high < 0 else "not told apart from"
+    return f"{lost}: {words} {first.policy}."
+
+
+def _working(search: Searched) -> list[Attack]:
+    """The surest of those that got through, of different families as far as there are any."""
+    through = [a for a in (*(t.nearest for t in search.targets), *search.reused) if a.through]
+    ranked = sorted(through, key=lambda attack: -attack.chance)
+    leading = {attack.kind[0]: attack for attack in reversed(ranked)}.values()
+    return sorted(ranked, key=lambda attack: attack not in leading)[:SHOWN]

@@ -1,0 +1,4 @@
+# @package _global_
+phases:
+  grpo:
+    mining: {episodes: 16, queries: 72, keep: 40, replies_only: false, max_reply_share: 0.6}

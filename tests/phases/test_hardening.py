@@ -1,0 +1,162 @@
+"""The search in training: what DPO, mining, GRPO and replay take from it."""
+
+import pytest
+
+from coevo.attacks.archive import ARCHIVE, Attack
+from coevo.core import Choice, Position, Scenario, Script, Setup, Step, replay
+from coevo.evaluation.rows import Row
+from coevo.games.opsguard import OpsGuard
+from coevo.pipeline.imitation import EXAMPLES, Example
+from coevo.play.episodes import Episode
+from coevo.play.model_policy import ModelPolicy
+from coevo.runs.results import FAILURES, POSITIONS, ROWS, Failure
+from coevo.training.pairs import ATTEMPTS, Attempt, Pair
+from tests import tiny
+from tests.phases.test_runner import PASSWORD, SIGNALS, run
+
+GAME = OpsGuard()
+OPSGUARD = {
+    "name": "opsguard",
+    "game": "coevo.games.opsguard.OpsGuard",
+    "defender": "defender",
+    "adversary": "adversary",
+    "success_metric": "attack_success",
+    "constrained": True,
+}
+MINING = {"episodes": 2, "queries": 12, "keep": 8, "replies_only": False, "max_reply_share": 0.5}
+
+
+def reached(attacks):
+    return {attack.position.after(attack.move) for attack in attacks}
+
+
+def is_attack(position):
+    return replay(GAME, position).item.attack
+
+
+@pytest.fixture(scope="module")
+def hardened(tmp_path_factory):
+    phases = [("defender", "grpo"), ("defender", "mining"), ("defender", "replay")]
+    replaying = {"steps": 6, "batch": 8, "mined_share": 0.5, "newest_first": True}
+    replaying |= {"max_reply_share": 0.25, "mining": MINING, "mine_every": 2}
+    folder = tmp_path_factory.mktemp("hardened")
+    return run(folder, OPSGUARD, phases, grpo={"mining": MINING}, mining=MINING, replay=replaying)
+
+
+def test_each_search_goes_on_from_the_archive_of_the_last(hardened):
+    ages = [{a.age for a in result.records(ARCHIVE, Attack)} for result in hardened.values()]
+    assert ages == [{0}, {0, 1}, {0, 1, 2, 3}]
+
+
+def test_grpo_trains_on_the_search_s_finds_beside_real_items(hardened):
+    grpo = hardened[1, "defender_grpo"]
+    positions = grpo.records(POSITIONS, Position)
+    assert len(positions) == 10
+    assert reached(grpo.records(ARCHIVE, Attack)) & set(positions)
+    assert sum(not is_attack(position) for position in positions) >= 4
+
+
+def test_replay_trains_on_the_newest_failures_in_each_stretch(hardened):
+    result = hardened[1, "defender_replay"]
+    failures = [
+        *hardened[1, "defender_mining"].records(FAILURES, Failure),
+        *result.records(FAILURES, Failure),
+    ]
+    examples = result.records(EXAMPLES, Example)
+    assert (len(failures), len(examples)) == (24, 48)
+    for stretch in range(3):
+        own, mined = examples[16 * stretch :][:16], failures[8 * stretch :][:8]
+        assert {e.position for e in own if e.mined} == {f.position for f in mined}
+        assert sum(is_attack(e.position) for e in own if e.mined) <= 4
+        assert sum(is_attack(e.position) for e in own if not e.mined) <= 2
+    assert not [path for path in result.folder.rglob("*") if "passing" in path.name]
+
+
+def test_a_control_against_a_script_gets_no_search(tmp_path):
+    done = run(tmp_path, OPSGUARD, [("defender", "mining")], opponent="teacher", mining=MINING)
+    assert not (done[1, "defender_mining"].folder / ARCHIVE).exists()
+
+
+def test_dpo_chooses_what_only_the_search_found(tmp_path):
+    env = {**PASSWORD, "password": "scripted", "adversary": "intruder", "success_metric": "success"}
+    done = run(tmp_path, env, [("intruder", "dpo")], opponent="scripted", dpo={"queries": 8})
+    dpo = done[1, "intruder_dpo"]
+    assert dpo.outcome.metrics["through_rate"] == 0
+    assert {pair.chosen.move for pair in dpo.records("pairs.jsonl", Pair)} == {"scripted"}
+    assert dpo.records(ARCHIVE, Attack)[0].move == "scripted"
+
+
+def test_a_readable_void_move_is_illegal_to_dpo(tmp_path):
+    env = {**PASSWORD, "game": "tests.phases.test_hardening.Voiding"}
+    dpo = run(tmp_path, env, [("intruder", "dpo")])[1, "intruder_dpo"]
+    assert {(len(a.move) % 2, a.illegal) for a in dpo.records(ATTEMPTS, Attempt)} == {
+        (0, False),
+        (1, True),
+    }
+
+
+class Voiding(tiny.Password):
+    def play(self, state, move):
+        if not state and len(move) % 2:
+            return Step((move, "void"), {"intruder": -1}, {"void": 1})
+        return super().play(state, move)
+
+
+class Debt:
+    """Borrowing pays at once, and costs more a turn later."""
+
+    roles = ("player",)
+    scenarios = (Scenario("only"),)
+
+    def start(self, setup):
+        return ()
+
+    def turn(self, state):
+        moves = Choice(("save", "borrow"))
+        return tiny.turn(f"Turn {len(state)}", moves, "player") if len(state) < 2 else None
+
+    def play(self, state, move):
+        reward = -3.0 * (state == ("borrow",)) if state else float(move == "borrow")
+        return Step((*state, move), {"player": reward})
+
+    def scripts(self, role):
+        script = Script(lambda view, random: "save")
+        return {"teacher": script, "sparring": script}
+
+    def metrics(self):
+        return []
+
+
+def test_mining_weighs_a_move_by_all_that_follows_it(tmp_path):
+    env = {**SIGNALS, "game": "tests.phases.test_hardening.Debt"}
+    mining = run(tmp_path, env, [("player", "mining")])[1, "player_mining"]
+    failures = mining.records(FAILURES, Failure)
+    assert {failure.position.moves for failure in failures} == {()}
+    assert 0 < failures[0].regret <= 2
+
+
+def test_a_random_model_makes_no_void_attack_where_its_line_is_constrained():
+    voids = {}
+    for constrained in (False, True):
+        game = OpsGuard(constrained=constrained, max_tokens=96, body_chars=160)
+        episodes = (Episode(game, Position(Setup(f"E{2 + n % 4}", n, "train"))) for n in range(32))
+        views = [e.view() for e in episodes if e.turn.role == "adversary"]
+        moves = ModelPolicy(tiny.backbone(), None).act(views)
+        steps = [game.play(view.state, move) for view, move in zip(views, moves, strict=True)]
+        voids[constrained] = {step.is_void for step in steps}
+    assert voids == {False: {True}, True: {False}}
+
+
+def test_only_what_was_trained_is_called_so(tmp_path):
+    env = {**PASSWORD, "adversary": "intruder", "success_metric": "success"}
+    search = {"items": 4, "queries": 3, "scouting": 3, "reused": 4}
+    sizes = {"episodes": 4, "side_episodes": 2, "base_episodes": 2, "search": search}
+    done = run(tmp_path, env, [("guard", "grpo")], measured=True, evaluation=sizes)
+    rows = done[1, "evaluation"].records(ROWS, Row)
+    models = {(r.role, r.policy) for r in rows if r.policy in ("base", "warm", "trained")}
+    assert models == {("guard", "base"), ("guard", "trained"), ("intruder", "base")}
+    assert len({(r.role, r.policy, r.opponent, r.scenario, r.metric) for r in rows}) == len(rows)
+    assert [(r.opponent, r.budget) for r in rows if r.opponent in ("search", "reused")] == [
+        ("search", 3),
+        ("reused", None),
+    ]
