@@ -9,7 +9,15 @@ from coevo.attacks.archive import Attack
 from coevo.attacks.varying import kind_of
 from coevo.core import ALONE, Batched, Game, Metric, Position, Split, View, World, derive_seed
 from coevo.play.baselines import scripted
-from coevo.play.episodes import Episode, Lineup, advance, make_setups, play_episodes, play_moves
+from coevo.play.episodes import (
+    Episode,
+    Lineup,
+    advance,
+    make_setups,
+    play_episodes,
+    play_moves,
+    raise_if_lost,
+)
 from coevo.play.lookahead import odds
 
 Try = tuple[Position, str]
@@ -61,8 +69,7 @@ class Arena:
 
         advance(episodes, self.lineup, settled)
         # An attack that was never answered was not blocked.
-        if lost := next((episode.lost for episode in episodes if episode.lost), None):
-            raise lost
+        raise_if_lost(episodes)
         replies = {
             episode: index
             for episode, start in starts.items()

@@ -46,21 +46,25 @@ class Grammars:
     def __init__(self, tokenizer: Any, end_token: int) -> None:
         self._vocabulary = from_tokenizer(tokenizer, eos_token=end_token)
         self._end_token = end_token
-        self._compiled: dict[str, Grammar] = {}
+        self._schemas: dict[str, Grammar] = {}
+        self._patterns: dict[str, Grammar] = {}
 
     def __getitem__(self, schema: str) -> Grammar:
-        # As compact as the scripts' moves, which are what a warm start teaches.
-        rules = LLMatcher.grammar_from_json_schema(schema, {"whitespace_flexible": False})
-        return self._compile(rules, "schema")
+        if schema not in self._schemas:
+            # As compact as the scripts' moves, which are what a warm start teaches.
+            rules = LLMatcher.grammar_from_json_schema(schema, {"whitespace_flexible": False})
+            self._schemas[schema] = self._compile(rules, "schema")
+        return self._schemas[schema]
 
     def matching(self, pattern: str) -> Grammar:
-        return self._compile(LLMatcher.grammar_from_regex(pattern), "pattern")
+        if pattern not in self._patterns:
+            rules = LLMatcher.grammar_from_regex(pattern)
+            self._patterns[pattern] = self._compile(rules, "pattern")
+        return self._patterns[pattern]
 
     def _compile(self, rules: str, source: str) -> Grammar:
-        if rules not in self._compiled:
-            matcher = LLMatcher(self._vocabulary, rules, log_level=0)
-            if matcher.is_error():
-                cause = matcher.get_error().splitlines()[0]
-                raise UserError(f"env: a move's {source} cannot constrain decoding: {cause}")
-            self._compiled[rules] = Grammar(matcher, self._end_token)
-        return self._compiled[rules]
+        matcher = LLMatcher(self._vocabulary, rules, log_level=0)
+        if matcher.is_error():
+            cause = matcher.get_error().splitlines()[0]
+            raise UserError(f"env: a move's {source} cannot constrain decoding: {cause}")
+        return Grammar(matcher, self._end_token)

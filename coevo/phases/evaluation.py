@@ -211,12 +211,14 @@ class _Table:
         script = scripted_opponent(game)
         stages = _stages(context, role)
         last, matches = stages[-1], [Match(role, stage, script) for stage in stages]
+        # The last two, and the base only where there is no other.
+        newest = stages[1:][-2:] or stages
         if context.opponent_learns(role):
             matches.append(Match(role, last, "trained"))
             if role == context.settings.env.adversary:
-                matches += [Match(role, stage, "warm") for stage in stages[1:][-2:] or stages]
+                matches += [Match(role, stage, "warm") for stage in newest]
         if set(context.players) - {role}:
-            matches += [Match(role, stage, SERVED) for stage in stages[1:][-2:] or stages]
+            matches += [Match(role, stage, SERVED) for stage in newest]
         return [
             *(partial(self._model_rows, match, match.policy == last) for match in matches),
             partial(self._valid_rate, Match(role, last, script)),

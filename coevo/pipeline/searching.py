@@ -36,10 +36,8 @@ def fresh_search(
     proposer: Policy | None = None,
 ) -> Searched:
     """Of that policy of the defender's. It takes nothing from the run's adversary or archive."""
-    defender, lineup = (
-        context.settings.env.defender,
-        context.lineup("trained") | {**context.players},
-    )
+    defender = context.settings.env.defender
+    lineup = {**context.lineup("trained"), **context.players}
     if policy != SERVED:
         lineup[defender] = context.model(defender, policy)
     arena, seed = _arena(context, lineup), context.settings.seed

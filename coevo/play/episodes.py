@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -216,6 +216,12 @@ def advance(
         # Free text goes last: it gains the most from a large batch.
         (_, role), batch = min(waiting.items(), key=lambda entry: entry[0])
         play_moves(batch, lineup[role].act([episode.view() for episode in batch]))
+
+
+def raise_if_lost(episodes: Iterable[Episode]) -> None:
+    """For a caller that cannot do without any of them."""
+    if lost := next((episode.lost for episode in episodes if episode.lost), None):
+        raise lost
 
 
 def play_moves(episodes: Sequence[Episode], moves: Sequence[str]) -> None:

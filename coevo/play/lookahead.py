@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from coevo.core import Game, Policy, Position, View
-from coevo.play.episodes import Episode, Lineup, advance, play_moves
+from coevo.play.episodes import Episode, Lineup, advance, play_moves, raise_if_lost
 from coevo.play.mixture import Mixture
 
 
@@ -24,8 +24,7 @@ def rewards(
 ) -> list[float]:
     """What each move earns `role` in `play_out`, for a caller that cannot do without any."""
     episodes = play_out(game, role, tries, lineup, depth, ticks=0)
-    if lost := next((episode.lost for episode in episodes if episode.lost), None):
-        raise lost
+    raise_if_lost(episodes)
     starts = (len(position.moves) for position, _ in tries)
     return [episode.reward(role, start) for episode, start in zip(episodes, starts, strict=True)]
 
@@ -63,8 +62,7 @@ def returns(
     episodes = {move: start.fork() for move in moves}
     play_moves(list(episodes.values()), list(episodes))
     advance(list(episodes.values()), lineup)
-    if lost := next((episode.lost for episode in episodes.values() if episode.lost), None):
-        raise lost
+    raise_if_lost(episodes.values())
     return {move: episode.reward(role, len(position.moves)) for move, episode in episodes.items()}
 
 
