@@ -26,22 +26,25 @@ def test_a_run_starts_from_the_api_with_other_words(trackers, tmp_path):
         httpx.Client(base_url=trackers.url, trust_env=False) as api,
     ):
 
-        def once(path, ready):
+        def once(ready, method, path, json=None):
+            """404 is what is not deployed yet. 503 is a busy database, which clients ask again."""
             for _ in range(600):
-                if ready(found := api.get(path).json()):
+                answer = api.request(method, path, json=json)
+                assert answer.is_success or answer.status_code in (404, 503), answer.text
+                if answer.is_success and (found := answer.json())[ready]:
                     return found
                 assert serving.poll() is None
                 time.sleep(0.5)
-            raise TimeoutError(found)
+            raise TimeoutError(answer.text)
 
         try:
-            served = once("/deployments/name/deployed/nightly", lambda found: "id" in found)
+            served = once("schedules", "GET", "/deployments/name/deployed/nightly")
             assert served["parameters"] == {"overrides": words}
             assert served["schedules"][0]["schedule"]["cron"] == "0 3 29 2 *"
             asked = {"parameters": {"overrides": [*words, "run_dir=asked"]}}
             asked["state"] = {"type": "SCHEDULED"}
-            run = api.post(f"/deployments/{served['id']}/create_flow_run", json=asked).json()
-            ended = once(f"/flow_runs/{run['id']}", lambda found: found["end_time"])
+            run = once("id", "POST", f"/deployments/{served['id']}/create_flow_run", asked)
+            ended = once("end_time", "GET", f"/flow_runs/{run['id']}")
         finally:
             serving.terminate()
     assert ended["state_name"] == "Completed"
