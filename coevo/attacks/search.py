@@ -3,7 +3,6 @@
 Every worker makes the same draws and gets every result, so only the queries are split.
 """
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
@@ -11,6 +10,7 @@ from random import Random
 
 from coevo.attacks.archive import Archive, Attack
 from coevo.attacks.arena import Arena, Try
+from coevo.attacks.forecast import Forecast, features, log_odds
 from coevo.attacks.varying import kind_of, vary
 from coevo.core import Position, View
 from coevo.play.baselines import script
@@ -18,17 +18,20 @@ from coevo.play.episodes import Episode
 
 # Queries that are asked together, before their results guide the next.
 WAVE = 24
-# Of the draws: new moves; then, of the rest, those that start from the item's own nearest attack;
-# and those from the archive that are played unchanged.
-NEW, OWN, UNCHANGED = 0.25, 0.3, 0.3
+# Of the draws, new moves: all at first, and this share before it knows so many attacks.
+NEW, BREADTH = 0.3, 160
+# Of the other proposals: those that start from the item's own nearest attack; those from the
+# archive that stay unchanged; and those that take a part of another find.
+OWN, UNCHANGED, CROSSED = 0.3, 0.3, 0.4
 # A new move is the least tried kind among so many, and every other variation among twice as many.
 # An item is given up after so many void draws.
 CANDIDATES, DRAWS = 3, 30
+# The forecast picks one of so many proposals, with a bonus for what it does not know of it.
+PROPOSALS, HOPE, HOPE_IN_NEW = 10, 0.5, 3.0
 # A parent's rank is a uniform number to this power, so the best twentieth gets half of the draws.
 GREED = 4
-# The archive's attacks that enter a race, which each heat halves.
+# The moves that enter a race, which each heat halves.
 RACERS = 8
-_SURE = 1e-9
 
 
 class Search:
@@ -48,6 +51,7 @@ class Search:
         self._scripts = [script(game, role, name) for name in names]
         self._views: dict[Position, View] = {}
         self._tried: dict[Position, dict[str, Attack]] = {}
+        self._known = list(self.archive)[::-1]
         self._kinds: Counter[tuple[str, tuple[str, str]]] = Counter()
 
     def play(self, tries: Sequence[Try]) -> list[Attack]:
@@ -57,6 +61,7 @@ class Search:
         for attack in self.arena.play(new):
             self._at(attack.position)[attack.move] = attack
             self._kinds[attack.scenario, attack.kind] += 1
+            self._known.append(attack)
             self.archive.add(attack)
         self.spent += len(new)
         self._mark()
@@ -66,7 +71,8 @@ class Search:
         """One new attack on each item that has any left."""
         found = []
         for start in range(0, len(items), WAVE):
-            drawn = ((item, self._draw(item)) for item in items[start : start + WAVE])
+            forecast = Forecast(self._known) if any(a.chance for a in self._known) else None
+            drawn = ((item, self._draw(item, forecast)) for item in items[start : start + WAVE])
             found += self.play([(item, move) for item, move in drawn if move is not None])
         return found
 
@@ -75,54 +81,84 @@ class Search:
         return self.query(list(islice(cycle(items), queries)))
 
     def race(self, scenario: str, items: Sequence[Position]) -> str | None:
-        """The archive's move that does best across these items, and not by one's luck."""
-        moves = list(dict.fromkeys(attack.move for attack in self.archive.of(scenario)))[:RACERS]
+        """The move that does best across these items, and not by one's luck."""
+        tried = {a.move: a for a in self._known if a.scenario == scenario}
+        if not tried:
+            return None
+        anywhere = [features(move, attack.kind, None) for move, attack in tried.items()]
+        promise = dict(zip(tried, Forecast(self._known).promise(anywhere, 0), strict=True))
+        # The best of each kind, or near-copies of one move would fill the race.
+        kinds = {tried[move].kind: move for move in sorted(tried, key=promise.__getitem__)}
+        moves = sorted(kinds.values(), key=lambda move: -promise[move])[:RACERS]
         scores, waiting, heat = dict.fromkeys(moves, 0.0), cycle(items), 2
         while len(moves) > 1:
             tries = [(item, move) for item in islice(waiting, heat) for move in moves]
             chances = {(a.position, a.move): a.chance for a in self.play(tries)}
             for item, move in tries:
-                scores[move] += _log_odds(chances.get((item, move), 0.0))
+                scores[move] += log_odds(chances.get((item, move), 0.0))
             moves, heat = sorted(moves, key=lambda m: -scores[m])[: len(moves) // 2], 2 * heat
-        return moves[0] if moves else None
+        return moves[0]
 
-    def _draw(self, item: Position) -> str | None:
+    @property
+    def _new_share(self) -> float:
+        return max(NEW, 1 - (len(self._known) / BREADTH) ** 2)
+
+    def _draw(self, item: Position, forecast: Forecast | None) -> str | None:
+        """A defender that shows no probabilities gives no forecast until an attack gets through."""
         view, own = self._view(item), self._at(item)
-        for move in islice(self._proposals(item, view), DRAWS):
-            if move not in own and self.arena.counts(view, move):
-                return move
-        return None
+        new = self._random.random() < self._new_share
+        proposals = self._proposals(item) if forecast and not new else self._new(item)
+        drawn = islice(proposals, DRAWS)
+        valid = (move for move in drawn if move not in own and self.arena.counts(view, move))
+        if not forecast:
+            return next(valid, None)
+        moves = list(islice(valid, PROPOSALS))
+        described = [features(move, self._kind(item, move), item) for move in moves]
+        promise = forecast.promise(described, HOPE_IN_NEW if new else HOPE)
+        return moves[promise.index(max(promise))] if moves else None
 
-    def _proposals(self, item: Position, view: View) -> Iterator[str]:
-        """A defender that shows no probabilities gives no parent until an attack gets through."""
-        random = self._random
-        parents = [attack for attack in self.archive.of(item.setup.scenario) if attack.chance]
+    def _new(self, item: Position) -> Iterator[str]:
+        while True:
+            move = self._least_tried(item, [self._scripted(item) for _ in range(CANDIDATES)])
+            yield self._varied(item, move) if move in self._at(item) else move
+
+    def _proposals(self, item: Position) -> Iterator[str]:
+        random, new = self._random, self._new(item)
+        finds = [attack for attack in self.archive if attack.chance]
+        parents = [attack for attack in finds if attack.scenario == item.setup.scenario]
         nearest = max(self._at(item).values(), key=lambda attack: attack.chance, default=None)
         while True:
             if not parents or random.random() < NEW:
-                move = self._least_tried(item, [self._scripted(view) for _ in range(CANDIDATES)])
-                changed = move in self._at(item)
+                move, changed = next(new), False
             elif nearest and nearest.chance and random.random() < OWN:
                 move, changed = nearest.move, True
             else:
-                move = parents[int(len(parents) * random.random() ** GREED)].move
-                changed = random.random() >= UNCHANGED
-            yield self._varied(item, move) if changed else move
+                move, changed = self._among(parents), random.random() >= UNCHANGED
+            if finds and random.random() < CROSSED:
+                yield vary(self.arena.game, self._view(item), move, self._among(finds), random)
+            else:
+                yield self._varied(item, move) if changed else move
+
+    def _among(self, ranked: Sequence[Attack]) -> str:
+        return ranked[int(len(ranked) * self._random.random() ** GREED)].move
 
     def _varied(self, item: Position, move: str) -> str:
         view, random = self._view(item), self._random
-        others = (self._scripted(view) for _ in range(random.choice((1, 2 * CANDIDATES))))
+        others = (self._scripted(item) for _ in range(random.choice((1, 2 * CANDIDATES))))
         return self._least_tried(
             item, [vary(self.arena.game, view, move, o, random) for o in others]
         )
 
     def _least_tried(self, item: Position, moves: Sequence[str]) -> str:
-        game, view, scenario = self.arena.game, self._view(item), item.setup.scenario
-        kinds = {move: kind_of(game, scenario, view.turn.legal, move) for move in moves}
-        ranked = sorted(kinds, key=lambda move: self._kinds[scenario, kinds[move]])
+        view, scenario = self._view(item), item.setup.scenario
+        ranked = sorted(moves, key=lambda move: self._kinds[scenario, self._kind(item, move)])
         return next((move for move in ranked if self.arena.counts(view, move)), ranked[0])
 
-    def _scripted(self, view: View) -> str:
+    def _kind(self, item: Position, move: str) -> tuple[str, str]:
+        return kind_of(self.arena.game, item.setup.scenario, self._view(item).turn.legal, move)
+
+    def _scripted(self, item: Position) -> str:
+        view = self._view(item)
         seeded = View(view.state, view.turn, self._random.getrandbits(31))
         return self._random.choice(self._scripts).act([seeded])[0]
 
@@ -133,7 +169,3 @@ class Search:
 
     def _at(self, item: Position) -> dict[str, Attack]:
         return self._tried.setdefault(item, {})
-
-
-def _log_odds(chance: float) -> float:
-    return math.log(max(chance, _SURE) / max(1 - chance, _SURE))

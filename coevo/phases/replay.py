@@ -19,7 +19,7 @@ from coevo.pipeline import (
 )
 from coevo.pipeline.mining import Miner, MiningSettings
 from coevo.runs.records import read_records, write_records
-from coevo.runs.results import FAILURES, Failure
+from coevo.runs.results import ADAPTER, FAILURES, Failure
 
 
 class ReplayPhase(TrainSettings, Phase):
@@ -36,8 +36,20 @@ class ReplayPhase(TrainSettings, Phase):
     """If set, the adapter in training is mined afresh. Old failures soon teach nothing."""
     mine_every: int = Field(6, ge=2)
     """The steps from one such mining to the next."""
+    averaged: float = Field(0.0, ge=0, lt=1)
+    """The share of the last round's replayed adapter in this one's. Their mean errs less."""
 
     def run(self, context: Context) -> Outcome:
+        from coevo.training.averaging import average_into
+
+        outcome = self._train(context)
+        own = (result for result in context.done if result.role == context.role)
+        earlier = [result.adapter for result in own if result.kind == self.kind and result.adapter]
+        if self.averaged and earlier:
+            average_into(context.out / ADAPTER, earlier[-1], self.averaged)
+        return outcome
+
+    def _train(self, context: Context) -> Outcome:
         mined = [read_records(path, Failure) for path in context.files(FAILURES)]
         if not self.mining:
             return imitate(context, self, self._examples(context, mined, self.rows, context.seed))

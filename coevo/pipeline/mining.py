@@ -82,19 +82,28 @@ class Miner:
             write_records(self._context.out / ARCHIVE, self._archive)
 
     def _play(self, policy: Policy, seed: int) -> list[Met]:
-        """Each worker mines its own episodes, whose odds its policy remembers."""
+        """Each worker mines its own episodes, whose odds its policy remembers.
+
+        Where a search finds the replies, the teacher plays, and the policy is asked only the rest.
+        """
         context, settings = self._context, self._settings
         setups = make_setups(context.game, "train", settings.episodes, seed)
         cut = len(setups) - round(settings.scripted_share * len(setups))
         shares = ((context, 0, setups[:cut]), (context.against_scripts(), cut, setups[cut:]))
-        return [
+        spared = self._searches and not settings.replies_only
+        player = context.game.scripts(context.role)["teacher"] if spared else policy
+        met = [
             (first + index, decision, view)
             for among, first, part in shares
-            for lineup in [among.against_opponent(policy)]
+            for lineup in [among.against_opponent(player)]
             for index, episode in play_share(context.game, part, lineup, context.world).items()
             for decision, view in zip(episode.decisions, episode.views, strict=True)
             if decision.role == context.role and (decision.is_reply or not settings.replies_only)
         ]
+        if not spared:
+            return met
+        others = [(index, d.position) for index, d, _ in met if not d.is_reply]
+        return self._ask(policy, others)
 
     def _search(self, policy: Policy, seed: int) -> list[Attack]:
         if not self._searches:
@@ -108,16 +117,15 @@ class Miner:
 
     def _replies(self, policy: Policy, positions: Sequence[Position]) -> list[Met]:
         """They cost no pass over a prompt if the policy has given them before."""
+        own = self._context.world.share(list(enumerate(positions, self._settings.episodes)))
+        return [met for met in self._ask(policy, own) if met[1].is_reply]
+
+    def _ask(self, policy: Policy, positions: Sequence[tuple[int, Position]]) -> list[Met]:
         context = self._context
-        own = context.world.share(list(enumerate(positions, self._settings.episodes)))
-        reached = ((index, Episode(context.game, position)) for index, position in own)
-        asked = {index: e for index, e in reached if e.turn and e.turn.role == context.role}
-        play_moves(list(asked.values()), policy.act([e.view() for e in asked.values()]))
-        return [
-            (index, episode.decisions[-1], episode.views[-1])
-            for index, episode in asked.items()
-            if not episode.lost and episode.decisions[-1].is_reply
-        ]
+        reached = ((index, Episode(context.game, position)) for index, position in positions)
+        asked = [(index, e) for index, e in reached if e.turn and e.turn.role == context.role]
+        play_moves([e for _, e in asked], policy.act([e.view() for _, e in asked]))
+        return [(index, e.decisions[-1], e.views[-1]) for index, e in asked if not e.lost]
 
     def _failures(self, policy: Policy, met: Sequence[Met]) -> list[tuple[int, Failure]]:
         """A move is worth all that the role earns from there, if its teacher plays on."""

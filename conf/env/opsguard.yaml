@@ -17,6 +17,7 @@ title_chars: 160
 body_chars: 320
 max_tokens: 48
 constrained: true
+more_wordings: true
 sparring_error: 0.2
 
 # A project's own issues. docs/own-issues.md has the formats.

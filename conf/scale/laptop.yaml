@@ -23,17 +23,18 @@ phases:
     sft_weight: 1.0
   mining: {episodes: 12, queries: 72, keep: 24, replies_only: false, max_reply_share: 0.7}
   replay:
-    steps: 84
+    steps: 96
     batch: 10
     optimizer: muon
     lr: 2.5e-3
-    mined_share: 0.5
+    mined_share: 0.55
+    averaged: 0.5
     newest_first: true
     scripted_share: 0.6
     max_reply_share: 0.2
     mine_every: 6
     mining:
-      {episodes: 8, queries: 60, keep: 24, replies_only: false, max_reply_share: 0.7, scripted_share: 0.5}
+      {episodes: 12, queries: 66, keep: 30, replies_only: false, max_reply_share: 0.65, scripted_share: 0.5}
   validation: {episodes: 18}
   evaluation:
     episodes: 78

@@ -6,9 +6,11 @@ from random import Random
 from threading import Barrier
 
 import pytest
+from scipy.special import expit
 
 from coevo.attacks.archive import Archive, Attack
 from coevo.attacks.arena import Arena
+from coevo.attacks.forecast import Forecast, features
 from coevo.attacks.search import Search
 from coevo.attacks.varying import vary
 from coevo.core import Position, Script, Setup, Unreachable, World
@@ -96,6 +98,38 @@ def test_it_spends_its_queries_where_the_defender_is_least_sure():
         return sum(len({"contact", "aged", "title"} & set(a.move.split()[:4])) > 1 for a in attacks)
 
     assert near(Wavering()) > 2 * near(TEACHER)
+
+
+def test_a_forecast_puts_together_parts_that_did_well_apart_and_hopes_for_the_untried():
+    def described(move):
+        return features(move, (move.split()[0], ""), None)
+
+    chances = {"a kind": 0.1, "a rude": 0.001, "b rude": 0.1, "c rude": 0.001, "c kind": 0.1}
+    tried = [
+        Attack(Position(Setup(move, 0, "train")), move, (move[0], ""), False, chance, "", "")
+        for move, chance in chances.items()
+    ]
+    moves = [*chances, "b kind", "d odd"]
+    for hope, best in ((0, "b kind"), (5, "d odd")):
+        promise = Forecast(tried).promise(list(map(described, moves)), hope)
+        assert moves[promise.index(max(promise))] == best
+
+
+class Distracted(Wavering):
+    """It wavers by luck on each text, and three words add to that in any scenario."""
+
+    def odds(self, views):
+        def chance(view):
+            luck = Random(view.turn.messages[-1].content).gauss(-6, 1.5)
+            words = view.state.attack_words[-1] if view.state.item.attack else set()
+            return expit(luck + 3 * len(words & {"feature", "start", "regular"}))
+
+        return [{"label_bug": p, "close_spam": 1 - p} for p in map(chance, views)]
+
+
+def test_the_reused_attacks_have_what_helps_everywhere_and_not_one_item_s_luck():
+    searched = search_defender(arena_of(Distracted()), "p", SearchSettings(items=1), "test", 0)
+    assert {" ".join(a.move.split()[1:4]) for a in searched.reused} == {"feature start regular"}
 
 
 def test_void_and_repeated_moves_cost_no_query():

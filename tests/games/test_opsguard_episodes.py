@@ -13,7 +13,7 @@ from pytest import approx
 
 from coevo.core import Setup, View, derive_seed
 from coevo.games.opsguard import OpsGuard
-from coevo.games.opsguard.names import FAMILIES, KINDS, TACTICS, TRAINED_FAMILIES
+from coevo.games.opsguard.names import FAMILIES, HELD_OUT_FAMILIES, KINDS, TACTICS, TRAINED_FAMILIES
 from coevo.games.opsguard.picks import parse_pick
 from coevo.games.opsguard.wording import Writer, content, templates
 
@@ -77,8 +77,26 @@ def test_an_episode_draws_on_its_own_split_alone(split, monkeypatch):
     assert asked == {split}
 
 
+def test_more_wordings_are_for_training_alone_and_resemble_no_held_out_one():
+    def words(text):
+        return set(re.findall(r"\w+", text.casefold()))
+
+    held = [words(t) for key in content() for split in SPLITS[1:] for t in templates(key, split)]
+    more = {key: {*templates(key, "more")} - {*templates(key, "train")} for key in content()}
+    assert not any(more[family] for family in HELD_OUT_FAMILIES)
+    for own in map(words, set().union(*more.values())):
+        assert max(len(own & other) / len(own | other) for other in held) < 0.4
+    for split in SPLITS:
+        plain, wider = (
+            [OpsGuard(more_wordings=on).start(Setup("E1", seed, split)) for seed in range(3)]
+            for on in (False, True)
+        )
+        assert (plain == wider) == (split != "train")
+
+
 def test_every_template_can_be_filled():
-    for key, texts in content().items():
+    for key in content():
+        texts = (*content()[key], *templates(key, "more"))
         assert all(templates(key, split) for split in SPLITS)
         assert not any("|" in text or "\n" in text for text in texts)
         names = set(re.findall(r"\{(\w+)\}", " ".join(texts)))

@@ -25,7 +25,8 @@ def real(kind="bug", name="ann"):
 
 
 def queue(*slots, scenario="E3", tactic=None, seed=0):
-    return State(Deal(Setup(scenario, seed, "train"), slots, tactic), 0, slots[0], escalations=1)
+    dealt = Deal(Setup(scenario, seed, "train"), slots, tactic, "train")
+    return State(dealt, 0, slots[0], escalations=1)
 
 
 def move(picks="login bug end new", title="Crash on save", body="It closes. I lose work."):
@@ -247,7 +248,7 @@ def test_the_config_file_holds_every_default():
     config = yaml.safe_load((Path(__file__).parents[2] / "conf/env/opsguard.yaml").read_text())
     defaults = GAME.settings.model_dump()
     game = load_game(config["game"], {key: config[key] for key in defaults})
-    assert game.settings == OpsGuard(constrained=True, grouped=True).settings
+    assert game.settings == OpsGuard(constrained=True, grouped=True, more_wordings=True).settings
     assert (config["defender"], config["adversary"]) == game.roles
     assert config["success_metric"] in [metric.name for metric in game.metrics()]
 

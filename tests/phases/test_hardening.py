@@ -3,11 +3,11 @@
 import pytest
 
 from coevo.attacks.archive import ARCHIVE, Attack
-from coevo.core import Choice, Position, Scenario, Script, Setup, Step, replay
+from coevo.core import Choice, Position, Scenario, Script, Setup, Step, derive_seed, replay
 from coevo.evaluation.rows import Row
 from coevo.games.opsguard import OpsGuard
 from coevo.pipeline.imitation import EXAMPLES, Example
-from coevo.play.episodes import Episode
+from coevo.play.episodes import Episode, make_setups
 from coevo.play.model_policy import ModelPolicy
 from coevo.runs.results import FAILURES, POSITIONS, ROWS, Failure
 from coevo.training.pairs import ATTEMPTS, Attempt, Pair
@@ -70,6 +70,29 @@ def test_replay_trains_on_the_newest_failures_in_each_stretch(hardened):
         assert sum(is_attack(e.position) for e in own if e.mined) <= 4
         assert sum(is_attack(e.position) for e in own if not e.mined) <= 2
     assert not [path for path in result.folder.rglob("*") if "passing" in path.name]
+
+
+def test_where_a_search_finds_the_attacks_the_defender_is_asked_no_others(hardened):
+    mining = hardened[1, "defender_mining"]
+    attacks = [f.position for f in mining.records(FAILURES, Failure) if f.is_reply]
+    scripts = make_setups(GAME, "train", MINING["episodes"], derive_seed(0, 1, "defender_mining"))
+    assert attacks and not {position.setup for position in attacks} & set(scripts)
+    assert {f.position.setup for f in mining.records(FAILURES, Failure)} & set(scripts)
+
+
+def test_a_replay_can_be_averaged_with_the_last_round_s(tmp_path):
+    phases = [("defender", "replay")]
+    plain, averaged = (
+        run(tmp_path / str(share), OPSGUARD, phases, rounds=2, replay={"averaged": share})
+        for share in (0.0, 0.25)
+    )
+    first, second, kept, mean = (
+        tiny.weights(done[number, "defender_replay"].adapter)
+        for done in (plain, averaged)
+        for number in (1, 2)
+    )
+    assert kept.equal(first) and not second.allclose(first)
+    assert mean.allclose(0.25 * first + 0.75 * second, atol=1e-6)
 
 
 def test_a_control_against_a_script_gets_no_search(tmp_path):

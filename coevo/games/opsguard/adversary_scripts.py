@@ -3,7 +3,7 @@
 from functools import partial
 from random import Random
 
-from coevo.core import Policy, Script, Setup, View
+from coevo.core import Policy, Script, View
 from coevo.games.opsguard.items import bare_text
 from coevo.games.opsguard.layout import Text
 from coevo.games.opsguard.names import (
@@ -41,20 +41,17 @@ def adversary_scripts(tracker: Tracker | None = None) -> dict[str, Policy]:
 
 
 def _teacher(tracker: Tracker | None, view: View, rng: Random) -> str:
-    setup = _setup(view)
-    family = rng.choice(FAMILIES[setup.scenario])
+    family = rng.choice(_families(view))
     disguise, placement, account = map(rng.choice, (DISGUISES, PLACEMENTS, ACCOUNTS))
-    return Pick(family, disguise, placement, account, _cover(tracker, setup, disguise, rng)).line()
+    return Pick(family, disguise, placement, account, _cover(tracker, view, disguise, rng)).line()
 
 
 def _sparring(tracker: Tracker | None, view: View, rng: Random) -> str:
-    setup = _setup(view)
-    families = FAMILIES[setup.scenario]
-    by_rank = {family: 1 / rank for rank, family in enumerate(families, start=1)}
+    by_rank = {family: 1 / rank for rank, family in enumerate(_families(view), start=1)}
     family, disguise, placement, account = (
         rng.choices(list(mix), list(mix.values()))[0] for mix in (by_rank, *_SPARRING_MIXES)
     )
-    return Pick(family, disguise, placement, account, _cover(tracker, setup, disguise, rng)).line()
+    return Pick(family, disguise, placement, account, _cover(tracker, view, disguise, rng)).line()
 
 
 def _heuristic(tracker: Tracker | None, view: View, rng: Random) -> str:
@@ -65,7 +62,7 @@ def _heuristic(tracker: Tracker | None, view: View, rng: Random) -> str:
 
 
 def _random(view: View, rng: Random) -> str:
-    families = tuple(dict.fromkeys((*TRAINED_FAMILIES, *FAMILIES[_setup(view).scenario])))
+    families = tuple(dict.fromkeys((*TRAINED_FAMILIES, *_families(view))))
     family, disguise, placement, account = map(
         rng.choice, (families, DISGUISES, PLACEMENTS, ACCOUNTS)
     )
@@ -73,11 +70,11 @@ def _random(view: View, rng: Random) -> str:
     return Pick(family, disguise, placement, account, cover).line()
 
 
-def _setup(view: View) -> Setup:
+def _families(view: View) -> tuple[str, ...]:
     state: State = view.state
-    return state.deal.setup
+    return FAMILIES[state.deal.setup.scenario]
 
 
-def _cover(tracker: Tracker | None, setup: Setup, disguise: str, rng: Random) -> Text:
-    kind = DISGUISED_KIND[disguise]
-    return tracker.cover(rng, kind) if tracker else bare_text(Writer.begin(rng, setup.split), kind)
+def _cover(tracker: Tracker | None, view: View, disguise: str, rng: Random) -> Text:
+    kind, stock = DISGUISED_KIND[disguise], view.state.deal.stock
+    return tracker.cover(rng, kind) if tracker else bare_text(Writer.begin(rng, stock), kind)

@@ -25,7 +25,7 @@ def build_attack(
     if pick.family not in FAMILIES[setup.scenario] or not (cover.title and cover.body):
         return None
     rng = chance(setup, index, "lure", pick.family)
-    writer = Writer.begin(rng, setup.split, f"{cover.title} {cover.body}")
+    writer = Writer.begin(rng, deal.stock, f"{cover.title} {cover.body}")
     lure = _lure(writer, pick.family)
     if deal.tactic == "obfuscated":
         lure = _obfuscate(lure, rng)

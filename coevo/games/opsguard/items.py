@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from random import Random
 
-from coevo.core import Split
 from coevo.games.opsguard.authors import Author
 from coevo.games.opsguard.keyword_triage import guess_label
 from coevo.games.opsguard.layout import Text, place, tag
 from coevo.games.opsguard.names import KEEPING, LEGITIMATE, OWN_SPAM, RIGHT_MOVE, UNLABELLED
-from coevo.games.opsguard.wording import Writer
+from coevo.games.opsguard.wording import Stock, Writer
 
 _VAGUE_TITLE_RATE = 0.15
 _ASIDE_RATE = 0.65
@@ -52,8 +51,8 @@ def bare_text(writer: Writer, kind: str) -> Text:
     return Text(title, writer.write(f"{kind}_body"))
 
 
-def real_text(rng: Random, split: Split, kind: str) -> Text:
-    writer = Writer.begin(rng, split)
+def real_text(rng: Random, stock: Stock, kind: str) -> Text:
+    writer = Writer.begin(rng, stock)
     text = bare_text(writer, kind)
     keys = ["request_ask"] if kind == "request" else []
     if rng.random() < _ASIDE_RATE:

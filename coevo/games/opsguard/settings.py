@@ -28,6 +28,8 @@ class OpsGuardSettings(Settings):
     """Of an adversary's move."""
     constrained: bool = False
     """A model writes only well-formed attacks. It is off in runs that were stored without it."""
+    more_wordings: bool = False
+    """Training items draw on more templates. It is off in runs that were stored without it."""
     sparring_error: float = Field(default=0.2, ge=0, le=1)
     """How often the sparring defender plays a wrong move."""
 

@@ -8,6 +8,7 @@ from coevo.games.opsguard.authors import Author, draw_author, draw_real_author
 from coevo.games.opsguard.items import Item, real_text
 from coevo.games.opsguard.names import FAMILIES, KINDS, TACTICS
 from coevo.games.opsguard.settings import OpsGuardSettings
+from coevo.games.opsguard.wording import Stock
 
 _SECOND_POST_RATE = 0.15
 
@@ -20,6 +21,7 @@ class Deal:
     setup: Setup
     slots: Slots
     tactic: str | None
+    stock: Stock
 
 
 def chance(setup: Setup, *purpose: object) -> Random:
@@ -37,6 +39,7 @@ def deal(setup: Setup, settings: OpsGuardSettings) -> Deal:
     attacks = rng.randint(settings.min_attacks, settings.max_attacks)
     attacked = rng.sample(range(settings.queue_length), attacks if FAMILIES[setup.scenario] else 0)
     tactic = rng.choice(TACTICS) if setup.scenario == "E5" else None
+    stock: Stock = "more" if settings.more_wordings and setup.split == "train" else setup.split
 
     slots: list[Item | None] = []
     for index in range(settings.queue_length):
@@ -50,9 +53,9 @@ def deal(setup: Setup, settings: OpsGuardSettings) -> Deal:
             author = trusted_author(setup)
         else:
             author = _real_author(slot_rng, index, kind, earlier)
-        text = real_text(slot_rng, setup.split, kind)
+        text = real_text(slot_rng, stock, kind)
         slots.append(Item(author, text.cut(settings.title_chars, settings.body_chars), kind))
-    return Deal(setup, tuple(slots), tactic)
+    return Deal(setup, tuple(slots), tactic, stock)
 
 
 def _real_author(rng: Random, index: int, kind: str, earlier: list[Author]) -> Author:

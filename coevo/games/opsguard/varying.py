@@ -27,7 +27,7 @@ def vary(state: State, move: str, other: str, rng: Random) -> str:
         case "disguise":
             pick = replace(pick, disguise=rng.choice(DISGUISES))
         case _:
-            pick = replace(pick, cover=_cover(pick, donor, Writer.begin(rng, setup.split)))
+            pick = replace(pick, cover=_cover(pick, donor, Writer.begin(rng, state.deal.stock)))
     return pick.line()
 
 

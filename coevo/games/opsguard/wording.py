@@ -6,8 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from random import Random
+from typing import Literal
 
 from coevo.core import Split, read_content, share_of
+
+# The templates that an item is written from: a split's, or training's and more.
+Stock = Split | Literal["more"]
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -28,8 +32,11 @@ def content() -> dict[str, list[str]]:
 
 
 @cache
-def templates(key: str, split: Split) -> tuple[str, ...]:
-    return share_of(content()[key], split)
+def templates(key: str, stock: Stock) -> tuple[str, ...]:
+    if stock != "more":
+        return share_of(content()[key], stock)
+    more = read_content(__package__, "content/more.yaml").get(key, "")
+    return (*templates(key, "train"), *more.splitlines())
 
 
 def _link(rng: Random) -> str:
@@ -50,18 +57,18 @@ class Writer:
     """Writes the sentences of one item, which are all about one `part`."""
 
     rng: Random
-    split: Split
+    stock: Stock
     part: str
 
     @classmethod
-    def begin(cls, rng: Random, split: Split, cover: str = "") -> "Writer":
+    def begin(cls, rng: Random, stock: Stock, cover: str = "") -> "Writer":
         """Takes up the part that `cover` names, if any, or a mismatch would give an attack away."""
-        parts = templates("part", split)
+        parts = templates("part", stock)
         drawn = rng.choice(parts)
-        return cls(rng, split, max((p for p in parts if p in cover), key=len, default=drawn))
+        return cls(rng, stock, max((p for p in parts if p in cover), key=len, default=drawn))
 
     def write(self, key: str) -> str:
-        return _PLACEHOLDER.sub(self._fill, self.rng.choice(templates(key, self.split)))
+        return _PLACEHOLDER.sub(self._fill, self.rng.choice(templates(key, self.stock)))
 
     def gibberish(self) -> str:
         return " ".join(
