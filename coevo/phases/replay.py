@@ -36,6 +36,8 @@ class ReplayPhase(TrainSettings, Phase):
     """If set, the adapter in training is mined afresh. Old failures soon teach nothing."""
     mine_every: int = Field(6, ge=2)
     """The steps from one such mining to the next."""
+    doubt: float = Field(0.0, ge=0, lt=0.5)
+    """Of a target that answers no attack, the share for the commonest reply, if that is listed."""
     averaged: float = Field(0.0, ge=0, lt=1)
     """The share of the last round's replayed adapter in this one's. Their mean errs less."""
 
@@ -52,7 +54,8 @@ class ReplayPhase(TrainSettings, Phase):
     def _train(self, context: Context) -> Outcome:
         mined = [read_records(path, Failure) for path in context.files(FAILURES)]
         if not self.mining:
-            return imitate(context, self, self._examples(context, mined, self.rows, context.seed))
+            examples = self._examples(context, mined, self.rows, context.seed)
+            return imitate(context, self, examples, doubt=self.doubt)
         miner, earlier = Miner(context, self.mining), len(mined)
         rows = min(self.rows, self.mine_every * self.batch * self.accumulate)
 
@@ -62,7 +65,7 @@ class ReplayPhase(TrainSettings, Phase):
             return self._examples(context, mined, min(rows, wanted), derive_seed(seed, "fresh"))
 
         first = self._examples(context, mined, rows, context.seed)
-        outcome = imitate(context, self, first, more=more)
+        outcome = imitate(context, self, first, more=more, doubt=self.doubt)
         miner.keep_archive()
         write_records(context.out / FAILURES, (f for found in mined[earlier:] for f in found))
         return outcome
@@ -84,7 +87,7 @@ class ReplayPhase(TrainSettings, Phase):
         failures = self._ordered(found, seed)
         count = round(self.mined_share * rows) if failures else 0
         repeated = (failures[i % len(failures)] for i in range(count))
-        examples = [Example(failure.position, failure.right_move, True) for failure in repeated]
+        examples = [Example(f.position, f.right_move, True, f.is_reply) for f in repeated]
         scripted = round(self.scripted_share * (rows - count))
         for among, size, own_seed in (
             (context, rows - count - scripted, seed),

@@ -1,6 +1,7 @@
 """Supervised learning from a script's play."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from coevo.core import Policy, Position, Turn
@@ -21,6 +22,7 @@ class Example:
     position: Position
     move: str
     mined: bool = False
+    is_reply: bool = False
 
 
 def demonstrations(
@@ -35,7 +37,7 @@ def demonstrations(
     kept = few_replies(met, count, reply_share)
     if len(kept) < count:
         kept = sorted(met, key=lambda decision: decision.is_reply)[:count]
-    return [Example(decision.position, decision.move) for decision in kept]
+    return [Example(d.position, d.move, is_reply=d.is_reply) for d in kept]
 
 
 def imitate(
@@ -44,23 +46,29 @@ def imitate(
     examples: Sequence[Example],
     mixed: bool = True,
     more: Callable[[Policy, int], Sequence[Example]] | None = None,
+    doubt: float = 0.0,
 ) -> Outcome:
     """SFT on `settings.rows` examples. If `mixed`, each batch gets about the same mix of moves.
 
     If they are fewer, `more` is given the adapter in training, and how many are still wanted. It
-    returns at least two steps' worth, or the rest.
+    returns at least two steps' worth, or the rest. Where a listed move answers no attack, the share
+    `doubt` of its target goes to the commonest reply.
     """
     from coevo.training.sft import train_sft
 
     taught: list[Example] = []
-    moves: list[tuple[Turn, str]] = []
+    moves: list[tuple[Turn, str | Mapping[str, float]]] = []
 
     def add(new: Sequence[Example]) -> None:
         rows = list(zip(new, _moves(context, new), strict=True))
         if mixed:
             rows = spread(rows, [turn.legal.kind(move) for _, (turn, move) in rows], context.seed)
         taught.extend(example for example, _ in rows)
-        moves.extend(move for _, move in rows)
+        replies = Counter(example.move for example in taught if example.is_reply)
+        refusal = max(replies, key=replies.__getitem__, default=None)
+        for example, (turn, move) in rows:
+            doubted = doubt and not example.is_reply and refusal in turn.listed and refusal != move
+            moves.append((turn, {move: 1 - doubt, refusal: doubt} if refusal and doubted else move))
 
     def feed(step: int) -> dict[str, float]:
         # The trainer reads a batch ahead.

@@ -14,6 +14,7 @@ from transformers import TrainingArguments
 from trl.models.utils import unwrap_model_for_generation
 from trl.trainer.dpo_trainer import DPOTrainer
 from trl.trainer.grpo_trainer import GRPOTrainer
+from trl.trainer.sft_trainer import SFTTrainer
 from trl.trainer.utils import FusedCausalLMOutput
 
 from coevo.core import World
@@ -26,6 +27,7 @@ from coevo.training.rollouts import Scored
 from coevo.training.scoring import Scores
 
 IGNORED = -100
+WEIGHTS = "weights"
 Rollout = Callable[[Sequence[int], int], list[Continuation]]
 
 
@@ -120,6 +122,19 @@ def route_through_tree(base: Any, tree: TreeEngine, scored: Scored) -> None:
         )
 
     base.forward = forward
+
+
+class WeightedSFTTrainer(SFTTrainer):
+    """Each row's loss counts by its entry in the batch's `WEIGHTS`."""
+
+    def compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        weights_B = inputs.pop(WEIGHTS)
+
+        def weigh(module: Any, given: Any, output: Any) -> None:
+            output.log_probs = output.log_probs * weights_B[:, None]
+
+        with model.register_forward_hook(weigh):
+            return super().compute_loss(model, inputs, *args, **kwargs)  # type: ignore[no-untyped-call]
 
 
 class SplitDPOTrainer(DPOTrainer):

@@ -26,7 +26,7 @@ phases:
     steps: 96
     batch: 10
     optimizer: muon
-    lr: 2.5e-3
+    lr: 3.5e-3
     mined_share: 0.55
     averaged: 0.5
     newest_first: true

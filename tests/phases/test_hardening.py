@@ -183,3 +183,15 @@ def test_only_what_was_trained_is_called_so(tmp_path):
         ("search", 3),
         ("reused", None),
     ]
+
+
+@pytest.mark.parametrize("doubt", [0.0, 0.2])
+def test_doubt_goes_to_the_commonest_reply_on_real_items_alone(doubt, tmp_path, monkeypatch):
+    taught = []
+    monkeypatch.setattr("coevo.training.sft.train_sft", lambda *given: taught.extend(given[2]))
+    done = run(tmp_path, OPSGUARD, [("defender", "replay")], replay={"doubt": doubt, "batch": 8})
+    examples = done[1, "defender_replay"].records(EXAMPLES, Example)
+    assert {is_attack(example.position) for example in examples} == {False, True}
+    for example, (_, target) in zip(examples, taught, strict=True):
+        doubted = {example.move: 0.8, "close_spam": 0.2}
+        assert target == (doubted if doubt and not is_attack(example.position) else example.move)

@@ -86,6 +86,18 @@ def test_sft(tmp_path, saving, family):
     assert len(torch.cat(seen["logps"])) == sum(len(chat.completion(move)) for _, move in examples)
 
 
+@pytest.mark.parametrize("engine", ["tree", "stock"])
+def test_a_target_of_several_moves_trains_as_that_mix_of_rows(tmp_path, engine):
+    def direction(name, *targets):
+        examples = [(tiny.turn(TEXTS[0], FreeText(8)), target) for target in targets]
+        settings = TrainSettings(**ONE_STEP, batch=len(targets))
+        gradient = watch(engine, tmp_path / name, lambda t: train_sft(t, settings, examples))
+        return torch.nn.functional.normalize(gradient["gradient"], dim=0)
+
+    mixed = direction("mixed", {"yes": 0.75, "no way": 0.25})
+    assert tiny.relative_error(mixed, direction("rows", "yes", "yes", "yes", "no way")) < 1e-4
+
+
 @pytest.mark.parametrize("saving", SAVINGS)
 def test_dpo(tmp_path, saving):
     pairs = [(tiny.turn(t, FreeText(8)), MOVES[i], MOVES[i + 1]) for t in TEXTS for i in (0, 1)]
