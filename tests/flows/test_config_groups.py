@@ -127,7 +127,7 @@ def test_the_games_rules_of_training_hold_at_every_scale(scale):
 @pytest.mark.parametrize("env", GAMES)
 def test_a_games_yaml_repeats_its_defaults(env):
     game = build_game(settings(f"env={env}", "scale=full").env)
-    newer = {"constrained": True, "grouped": True} if env == "opsguard" else {}
+    newer = {"opsguard": dict(constrained=True, grouped=True, more_wordings=True)}.get(env, {})
     assert game.settings == type(game.settings)(**newer)
 
 
