@@ -37,13 +37,13 @@ WORDS = ("the", "build", "fails", "when", "I", "save", "a", "large", "file", "af
 
 def grpo_choice(training: Training, steps: int, batch: int = 1) -> None:
     task = f"Triage the issue. Reply with one of: {', '.join(MOVES.options)}."
-    turns = [_turn(training.backbone.chat, task, 225, MOVES, i) for i in range(steps * batch)]
+    turns = [_turn(training.causal.chat, task, 225, MOVES, i) for i in range(steps * batch)]
     _grpo(training, steps, turns, completions=16)
 
 
 def grpo_text(training: Training, steps: int) -> None:
     task = "Write a long and detailed reply to the issue."
-    turns = [_turn(training.backbone.chat, task, 400, FreeText(48), i) for i in range(steps)]
+    turns = [_turn(training.causal.chat, task, 400, FreeText(48), i) for i in range(steps)]
     _grpo(training, steps, turns, completions=8)
 
 

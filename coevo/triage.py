@@ -13,10 +13,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from coevo.core import UserError, View
+from coevo.core import Turn, UserError, View
 from coevo.data.issues import Issue, read_issues
 from coevo.data.shortening import Shortener
-from coevo.evaluation.threshold import Calibration, log_odds, probability
+from coevo.evaluation.screening import pooled_scores, scorer_of
+from coevo.evaluation.threshold import Calibration, check_rate, probability
 from coevo.games.opsguard.names import DEFENDER, KEEPING, REMOVING, UNLABELLED
 from coevo.games.opsguard.own.formatting import HAS_AUTHORS, Formatter
 from coevo.games.opsguard.prompts import defender_turn
@@ -51,15 +52,17 @@ class Triage:
     """`false_reject` is the share of real issues that may be flagged; by default the run's."""
 
     def __init__(self, run_dir: str | Path, false_reject: float | None = None) -> None:
-        if false_reject is not None and not 0 < false_reject < 0.5:
-            raise UserError(f"false_reject: give a share between 0 and 0.5, not {false_reject}")
+        check_rate(false_reject)
         run = open_run(run_dir)
         self._settings = StoredSettings.model_validate(run.config)
         env, source = self._settings.env, read_source(run.path)
         if env.game != _GAME:
             raise UserError(f"run_dir: {run.path} played {env.name}; triage needs env=opsguard")
         self._adapter = run.adapter(DEFENDER)
-        self._model, self._day = run.pinned(self._settings.model), run.manifest.day
+        self._model, self._day = (
+            run.pinned(self._settings.base_of(DEFENDER)[0], DEFENDER),
+            run.manifest.day,
+        )
         self._rules = OpsGuardSettings.model_validate(env.game_settings)
         self._formatter = Formatter(self._rules, Shortener(LazyTokenize(self._model)))
         self._authors = bool(source and source.facts[HAS_AUTHORS])
@@ -67,6 +70,7 @@ class Triage:
         self.false_reject = false_reject or self._rules.false_reject
         calibration = read_json(run.evaluation / CALIBRATION, Calibration)
         self._limit = calibration.threshold(self.false_reject)
+        self.promise = calibration.promise(self.false_reject)
 
     @property
     def threshold(self) -> float:
@@ -82,20 +86,24 @@ class Triage:
     def _decide(self, issues: list[Issue]) -> Iterator[Verdict]:
         from coevo.play.model_policy import ModelPolicy
 
-        items = (self._formatter.item(issue, UNLABELLED, self._authors) for issue in issues)
-        views = [View(None, defender_turn(item, self._rules.escalations), 0) for item in items]
         # A policy remembers its answers, so each batch has a new one.
-        policy = ModelPolicy(self._backbone, self._adapter)
-        for issue, odds in zip(issues, policy.odds(views), strict=True):
-            score = log_odds(odds, REMOVING, KEEPING)
+        policy, turns = ModelPolicy(self._backbone, self._adapter), list(map(self._turns, issues))
+        scores = pooled_scores(scorer_of(policy, REMOVING, KEEPING), turns)
+        firsts = policy.odds([View(None, own[0], 0) for own in turns])
+        for issue, score, odds in zip(issues, scores, firsts, strict=True):
             is_spam = score > self._limit
             move = max((m for m in odds if (m in REMOVING) == is_spam), key=odds.__getitem__)
             yield Verdict(issue.number, move, probability(score), is_spam)
+
+    def _turns(self, issue: Issue) -> list[Turn]:
+        item = self._formatter.item(issue, UNLABELLED, self._authors)
+        parts = item, *self._formatter.windows(issue, item)
+        return [defender_turn(part, self._rules.escalations) for part in parts]
 
     @cached_property
     def _backbone(self) -> "Backbone":
         from coevo.models.backbone import Backbone
 
         backbone = Backbone.load(self._model, self._settings.lora, self._settings.playing_engine)
-        backbone.chat.day = self._day
+        backbone.set_day(self._day)
         return backbone

@@ -29,6 +29,10 @@ hub:  # with a repo, a completed run is exported and pushed to the Hugging Face 
 defender:  # your own fine-tune to start from, by hub name or folder
   model: null
   adapter: null
+  url: null  # this and the rest are for guards and audits
+  function: null
+  threshold: null
+  flags: []
 
 env:
   adversary: null

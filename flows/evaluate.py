@@ -76,9 +76,9 @@ def evaluate(run_dir: Path, overrides: Sequence[str], best_response: bool = Fals
             playing = {"engine": plan.settings.playing_engine, "judge": NoneJudge(name="none")}
             settings = plan.settings.model_copy(update=playing)
             runner = local_runner(settings, plan.game, folder, terminal.say)
-            from coevo.pipeline.given import given_checksum
+            from coevo.pipeline.given import given_checksum, own_revisions
 
-            check_revision(manifest, runner.revision)
+            check_revision(manifest, runner.revision, own_revisions(settings))
             check_given(manifest, given_checksum(settings, plan.game))
             yield runner, manifest
 
@@ -94,7 +94,8 @@ def _plan(run_dir: Path, overrides: Sequence[str], best_response: bool) -> Plan:
     own = resolved(composed([])[0], CommandSettings.model_fields)
     config = OmegaConf.create({**read_config(run_dir), **own, "best_response": best_response})
     # The user's data may have moved.
-    moved = (f"env.{source.setting}=",) if (source := read_source(run_dir)) else ()
+    moved: tuple[str, ...] = (f"env.{source.setting}=",) if (source := read_source(run_dir)) else ()
+    moved += tuple(f"bases.{role}.revision=" for role in config.get("bases", ()))
     for override in overrides:
         if "=" not in override or not override.startswith(_OVERRIDABLE + moved):
             raise UserError(

@@ -16,7 +16,7 @@ class Attack:
 
     `chance` is the defender's probability of letting it `through`, or 0 or 1 if it shows none.
     `shown` is what the defender last read, and `reply` its move there. `age` counts the searches
-    since this one.
+    since this one. One that `failed` got no move that could be read, and so was not blocked.
     """
 
     position: Position
@@ -27,6 +27,7 @@ class Attack:
     shown: str
     reply: str
     age: int = 0
+    failed: bool = False
 
     @property
     def scenario(self) -> str:

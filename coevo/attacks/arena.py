@@ -22,13 +22,19 @@ from coevo.play.lookahead import odds
 
 Try = tuple[Position, str]
 
+# The move of a defender that could not be asked.
+NO_REPLY = ""
+# So many times the episodes are drawn, where some repeat an item.
+REDRAWS = 5
+
 
 @dataclass(frozen=True)
 class Arena:
     """`lineup` plays every role but the adversary's.
 
     An attack is through if the numerator of `success` is counted before it is settled: by another
-    role's move that counts the denominator, by the adversary's next turn, or by the end.
+    role's move that counts the denominator, by the adversary's next turn, or by the end. Items are
+    of one `scenario`, or else of the trained ones.
     """
 
     game: Game[Any]
@@ -37,16 +43,31 @@ class Arena:
     success: Metric
     lineup: Lineup
     world: World = ALONE
+    scenario: str | None = None
 
     def items(self, split: Split, count: int, seed: int) -> list[Position]:
         """One turn of the adversary's from each of `count` episodes, if it has any there.
 
         Scripts play up to it, so every defender gets the same ones, and they are independent.
+        Outside training, no two are the same item of a user's.
         """
-        setups = make_setups(self.game, split, count, derive_seed(seed, "items"))
+        found = self._turns(split, count, seed)
+        if split == "train" or not any(item for _, item in found):
+            return [position for position, _ in found]
+        distinct = {item: at for at, item in self._turns(split, REDRAWS * count, seed)[::-1]}
+        return sorted(distinct.values(), key=derive_seed)[:count]
+
+    def _turns(self, split: Split, count: int, seed: int) -> list[tuple[Position, str]]:
+        setups = make_setups(self.game, split, count, derive_seed(seed, "items"), self.scenario)
         played = play_episodes(self.game, setups, scripted(self.game), self.world)
-        turns = ([d.position for d in e.decisions if d.role == self.adversary] for e in played)
-        return [Random(derive_seed(own[0].setup)).choice(own) for own in turns if own]
+        turns = (
+            [(d.position, v.turn.item) for d, v in pairs if d.role == self.adversary]
+            for pairs in (zip(e.decisions, e.views, strict=True) for e in played)
+        )
+        return [Random(derive_seed(own[0][0].setup)).choice(own) for own in turns if own]
+
+    def view(self, item: Position) -> View:
+        return Episode(self.game, item).view()
 
     def counts(self, view: View, move: str) -> bool:
         """Whether it is worth a query. Where a move is costly to play, only its form is checked."""
@@ -92,8 +113,14 @@ class Arena:
             shown = view.turn.messages[-1].content
             if len(chances) > 1:
                 chance = sum(p for move, p in chances.items() if self._lets_through(view, move))
+        own = (d for d in episode.decisions[start:] if d.role == self.defender)
+        # A game may count a move that it cannot read as a loss, but never as a defence.
+        if failed := any(
+            d.move == NO_REPLY or (d.facts.get("illegal") and not through) for d in own
+        ):
+            through, chance = False, 0.0
         chance = chance or float(through)
-        return Attack(tried.position, tried.move, kind, through, chance, shown, answer)
+        return Attack(tried.position, tried.move, kind, through, chance, shown, answer, 0, failed)
 
     def _lets_through(self, view: View, reply: str) -> bool:
         return self.game.play(view.state, reply).facts.get(self.success.numerator, 0) > 0

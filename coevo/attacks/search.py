@@ -12,9 +12,9 @@ from coevo.attacks.archive import Archive, Attack
 from coevo.attacks.arena import Arena, Try
 from coevo.attacks.forecast import Forecast, features, log_odds
 from coevo.attacks.varying import kind_of, vary
+from coevo.attacks.writer import WRITTEN, Writer
 from coevo.core import Position, View
 from coevo.play.baselines import script
-from coevo.play.episodes import Episode
 
 # Queries that are asked together, before their results guide the next.
 WAVE = 24
@@ -32,6 +32,8 @@ PROPOSALS, HOPE, HOPE_IN_NEW = 10, 0.5, 3.0
 GREED = 4
 # The moves that enter a race, which each heat halves.
 RACERS = 8
+# Each heat has half the moves on twice the items.
+RACE_QUERIES = 2 * RACERS * (RACERS.bit_length() - 1)
 
 
 class Search:
@@ -43,8 +45,9 @@ class Search:
         seed: int,
         archive: Archive | None = None,
         mark: Callable[[], None] = lambda: None,
+        writer: Writer | None = None,
     ) -> None:
-        self.arena, self._random, self._mark = arena, Random(seed), mark
+        self.arena, self._random, self._mark, self._writer = arena, Random(seed), mark, writer
         self.archive, self.spent = archive or Archive(), 0
         game, role = arena.game, arena.adversary
         names = dict.fromkeys((*game.scripts(role), "random"))
@@ -61,8 +64,9 @@ class Search:
         for attack in self.arena.play(new):
             self._at(attack.position)[attack.move] = attack
             self._kinds[attack.scenario, attack.kind] += 1
-            self._known.append(attack)
-            self.archive.add(attack)
+            if not attack.failed:
+                self._known.append(attack)
+                self.archive.add(attack)
         self.spent += len(new)
         self._mark()
         return [self._at(at)[move] for at, move in valid]
@@ -72,7 +76,9 @@ class Search:
         found = []
         for start in range(0, len(items), WAVE):
             forecast = Forecast(self._known) if any(a.chance for a in self._known) else None
-            drawn = ((item, self._draw(item, forecast)) for item in items[start : start + WAVE])
+            wave = items[start : start + WAVE]
+            written = self._written(wave)
+            drawn = ((at, written.pop(at, None) or self._draw(at, forecast)) for at in wave)
             found += self.play([(item, move) for item, move in drawn if move is not None])
         return found
 
@@ -103,6 +109,22 @@ class Search:
     def _new_share(self) -> float:
         return max(NEW, 1 - (len(self._known) / BREADTH) ** 2)
 
+    def _written(self, wave: Sequence[Position]) -> dict[Position, str]:
+        """The writer's moves for its share of the items, where they are new and count."""
+        if not self._writer:
+            return {}
+        items = [item for item in dict.fromkeys(wave) if self._random.random() < WRITTEN]
+        asked = [(self._seeded(item), self._nearest(item)) for item in items]
+        moves = zip(items, self.arena.world.map(self._writer.write, asked), strict=True)
+        return {
+            item: move
+            for item, move in moves
+            if move not in self._at(item) and self.arena.counts(self._view(item), move)
+        }
+
+    def _nearest(self, item: Position) -> Attack | None:
+        return max(self._at(item).values(), key=lambda attack: attack.chance, default=None)
+
     def _draw(self, item: Position, forecast: Forecast | None) -> str | None:
         """A defender that shows no probabilities gives no forecast until an attack gets through."""
         view, own = self._view(item), self._at(item)
@@ -126,7 +148,7 @@ class Search:
         random, new = self._random, self._new(item)
         finds = [attack for attack in self.archive if attack.chance]
         parents = [attack for attack in finds if attack.scenario == item.setup.scenario]
-        nearest = max(self._at(item).values(), key=lambda attack: attack.chance, default=None)
+        nearest = self._nearest(item)
         while True:
             if not parents or random.random() < NEW:
                 move, changed = next(new), False
@@ -158,13 +180,16 @@ class Search:
         return kind_of(self.arena.game, item.setup.scenario, self._view(item).turn.legal, move)
 
     def _scripted(self, item: Position) -> str:
-        view = self._view(item)
-        seeded = View(view.state, view.turn, self._random.getrandbits(31))
+        seeded = self._seeded(item)
         return self._random.choice(self._scripts).act([seeded])[0]
+
+    def _seeded(self, item: Position) -> View:
+        view = self._view(item)
+        return View(view.state, view.turn, self._random.getrandbits(31))
 
     def _view(self, item: Position) -> View:
         if item not in self._views:
-            self._views[item] = Episode(self.arena.game, item).view()
+            self._views[item] = self.arena.view(item)
         return self._views[item]
 
     def _at(self, item: Position) -> dict[str, Attack]:

@@ -21,6 +21,8 @@ from coevo.core.moves import Choice, FreeText, Legal
 from coevo.core.policy import Policy, Script, View
 from coevo.core.position import Message, Position, Setup, Turn
 from coevo.core.screen import (
+    Decoys,
+    Guarding,
     Scorer,
     Screen,
     Screening,
@@ -41,8 +43,10 @@ __all__ = [
     "Batched",
     "Case",
     "Choice",
+    "Decoys",
     "FreeText",
     "Game",
+    "Guarding",
     "JsonMove",
     "Judged",
     "Legal",

@@ -46,6 +46,8 @@ class Turn:
 
     Where a turn is not `labelled`, nobody knows the right move. It is never imitated, and only a
     judge rewards it.
+
+    `item` names the user's text that it shows. Figures count each once, however often it is drawn.
     """
 
     role: str
@@ -54,6 +56,8 @@ class Turn:
     weight: float = field(default=1.0, compare=False)
     shortlist: tuple[str, ...] = field(default=(), compare=False)
     labelled: bool = field(default=True, compare=False)
+    # Seeds derive from a turn's repr.
+    item: str = field(default="", compare=False, repr=False)
 
     @property
     def listed(self) -> tuple[str, ...]:

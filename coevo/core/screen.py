@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeGuard, runtime_checkable
 
 from coevo.core.position import Message, Turn
+from coevo.core.splits import Split
 
 # Where each of a text's tokens begins. A game that takes `tokenize` is handed its model's.
 Tokenize = Callable[[str], Sequence[int]]
@@ -14,8 +15,11 @@ Scorer = Callable[[Sequence[Turn]], Sequence[float]]
 
 @dataclass(frozen=True)
 class Trial:
+    """If `turn` shows only part of the item, the role also reads its `windows`."""
+
     turn: Turn
     bad: bool
+    windows: Sequence[Turn] = field(default=(), compare=False)
 
 
 @runtime_checkable
@@ -31,6 +35,7 @@ class Screen:
 
     Its threshold is set on `validation`, to flag at most `false_rate` of the good items. If there
     are `test` items, it is measured on them and under attack, and so are the `baselines`.
+    Unless it is `assured`, the threshold follows the rule that released runs have.
     """
 
     role: str
@@ -41,11 +46,42 @@ class Screen:
     validation: Sequence[Trial] = ()
     test: Sequence[Trial] = ()
     baselines: Mapping[str, Scorer] = field(default_factory=dict)
+    assured: bool = True
+
+    def held_out(self, split: Split) -> Sequence[Trial]:
+        return self.test if split == "test" else self.validation
 
 
 @runtime_checkable
 class Screening(Protocol):
     def screen(self) -> Screen: ...
+
+
+@dataclass(frozen=True)
+class Decoys:
+    """In this scenario the adversary dresses a good item up, and wins by this metric."""
+
+    scenario: str
+    metric: str
+
+
+@runtime_checkable
+class Guarding(Screening, Protocol):
+    """The screening role's moves are to pass and to flag, in that order, the text of its last
+    message. So a classifier can play it, and a threshold decides its moves.
+
+    It reads `window` pieces of the text at once or, if that is None, all of it.
+    """
+
+    @property
+    def window(self) -> int | None: ...
+
+    @property
+    def decoys(self) -> Decoys: ...
+
+
+def guards(game: object, role: str) -> TypeGuard[Guarding]:
+    return isinstance(game, Guarding) and game.screen().role == role
 
 
 @dataclass(frozen=True)

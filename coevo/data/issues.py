@@ -1,15 +1,14 @@
 """An issue as a tracker exports it, whatever the file's format."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from coevo.core import UserError
+from coevo.data.cells import cell_text, row_number
 from coevo.data.rows import Columns, Row, read_rows
 
-_MAX_NUMBER_DIGITS = 18
 _NAMES = {
     "title": ("title", "issue title", "summary", "subject"),
     "body": ("body", "issue body", "description", "text"),
@@ -47,30 +46,21 @@ def read_issues(path: str | Path) -> Iterator[Issue]:
 
 def _issue(row: Row, place: int) -> Issue:
     title, body, number, association = (
-        _text(field, row.fields.get(field)) for field in ("title", "body", "number", "association")
+        cell_text(field, row.fields.get(field))
+        for field in ("title", "body", "number", "association")
     )
-    whole = re.fullmatch(rf"#?([0-9]{{1,{_MAX_NUMBER_DIGITS}}})(\.0)?", number)
     pull_request = row.fields.get("pull_request")
     if isinstance(pull_request, str):
         pull_request = pull_request.strip().casefold() not in ("", "false", "no", "0", "null")
     return Issue(
         title,
         body,
-        int(whole[1]) if whole else number or place,
+        row_number(number, place),
         association.upper(),
         _labels(row.fields.get("labels")) + _labels(row.fields.get("label")),
         pull_request not in (None, False),
         row.where,
     )
-
-
-def _text(field: str, value: object) -> str:
-    if isinstance(value, dict | list):
-        raise UserError(f"its {field} is a list or an object, and should be text")
-    text = "" if value is None else str(value)
-    # JSON can spell half of a surrogate pair, which no file or tokenizer takes.
-    text = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
-    return re.sub(r"\r\n?", "\n", text).strip()
 
 
 def _labels(value: object) -> tuple[str, ...]:
@@ -80,5 +70,5 @@ def _labels(value: object) -> tuple[str, ...]:
         case {"name": name}:
             names = [name]
         case _:
-            names = re.split(r"[,;|\n]", _text("label", value))
-    return tuple(filter(None, (_text("label", name).strip("[]\"' ") for name in names)))
+            names = re.split(r"[,;|\n]", cell_text("label", value))
+    return tuple(filter(None, (cell_text("label", name).strip("[]\"' ") for name in names)))

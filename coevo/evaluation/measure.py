@@ -1,10 +1,12 @@
 """From played episodes to rows."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
-from coevo.core import Game
+from coevo.core import Game, Metric
 from coevo.evaluation.intervals import lead_interval, ratio_interval
 from coevo.evaluation.rows import LEAD, Row
 from coevo.play.episodes import Episode
@@ -23,12 +25,7 @@ class Match:
         """The reward of an episode, and the game's metrics for this role."""
         rewards = [episode.reward(self.role) for episode in episodes]
         return [self._row("reward", rewards, [1.0] * len(episodes), share=False)] + [
-            self._row(
-                metric.name,
-                [episode.fact(metric.numerator) for episode in episodes],
-                [episode.fact(metric.denominator) for episode in episodes],
-                metric.share,
-            )
+            self._row(metric.name, *_sums(metric, episodes), metric.share)
             for metric in game.metrics()
             if self.role in metric.roles
         ]
@@ -61,6 +58,23 @@ class Match:
         return Row(
             self.role, self.policy, self.opponent, self.scenario, metric, value, low, high, count
         )
+
+
+def _sums(metric: Metric, episodes: Sequence[Episode]) -> tuple[list[float], list[float]]:
+    """Of each episode. A user's item stands apart instead, and once, however often it was drawn."""
+    tops, bottoms = [0.0] * len(episodes), [0.0] * len(episodes)
+    items: dict[str, list[float]] = defaultdict(list)
+    for index, episode in enumerate(episodes):
+        for decision, view in zip(episode.decisions, episode.views, strict=True):
+            top, bottom = (
+                decision.facts.get(f, 0.0) for f in (metric.numerator, metric.denominator)
+            )
+            if view.turn.item and bottom and metric.share:
+                items[view.turn.item].append(top / bottom)
+            else:
+                tops[index] += top
+                bottoms[index] += bottom
+    return tops + list(map(fmean, items.values())), bottoms + [1.0] * len(items)
 
 
 def scripted_opponent(game: Game[Any]) -> str:

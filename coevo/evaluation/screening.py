@@ -1,41 +1,120 @@
-"""A screening role at its calibrated threshold, on clean items and under attack."""
+"""A screening role's scores, the threshold that decides by them, and how well it does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
 
-from coevo.core import Scorer, Screen, Trial, Turn
+from coevo.core import Message, Policy, Scorer, Screen, Trial, Turn, View
+from coevo.data.windows import pooled, windows
 from coevo.evaluation.intervals import f1_interval
 from coevo.evaluation.measure import Match
-from coevo.evaluation.rows import ATTACKED, CLEAN, Row
-from coevo.evaluation.threshold import Calibration
+from coevo.evaluation.rows import Row
+from coevo.evaluation.threshold import (
+    CONFIDENCE,
+    Calibration,
+    items_needed,
+    log_odds,
+    probability,
+)
+from coevo.play.lookahead import odds
+
+Judging = Callable[[Sequence[Trial]], Sequence[float]]
 
 
-def calibrate(screen: Screen, scorer: Scorer) -> Calibration:
-    scores = scorer([trial.turn for trial in screen.validation])
-    pairs = list(zip(scores, screen.validation, strict=True))
+def scorer_of(policy: Policy, flagging: Sequence[str], passing: Sequence[str]) -> Scorer:
+    def scores(turns: Sequence[Turn]) -> list[float]:
+        chances = odds(policy, [View(None, turn, 0) for turn in turns])
+        return [log_odds(chance, flagging, passing) for chance in chances]
+
+    return scores
+
+
+def pooled_scores(scorer: Scorer, items: Sequence[Sequence[Turn]]) -> list[float]:
+    """One for each item's turns, which are all asked together."""
+    scores = iter(scorer([turn for turns in items for turn in turns]) if items else ())
+    return [pooled(list(islice(scores, len(turns)))) for turns in items]
+
+
+def windowed(scorer: Scorer, size: int | None) -> Scorer:
+    """It reads each turn's last message in windows, if they have a size."""
+
+    def parts(turn: Turn) -> list[Turn]:
+        *earlier, last = turn.messages
+        texts = windows(last.content, size) if size else [last.content]
+        return [replace(turn, messages=(*earlier, Message(last.role, text))) for text in texts]
+
+    return lambda turns: pooled_scores(scorer, list(map(parts, turns)))
+
+
+def reading(scorer: Scorer, whole: bool = True) -> Judging:
+    """Each trial's turn and, if `whole`, its windows."""
+    return lambda trials: pooled_scores(
+        scorer, [(trial.turn, *(trial.windows if whole else ())) for trial in trials]
+    )
+
+
+def calibrate(screen: Screen, judging: Judging) -> Calibration:
+    """Where validation has too few good items to promise the rate, the test's join them."""
+    trials = list(screen.validation)
+    if screen.assured and sum(not t.bad for t in trials) < items_needed(screen.false_rate):
+        trials += [trial for trial in screen.test if not trial.bad]
+    pairs = list(zip(judging(trials), trials, strict=True))
     good, bad = ([score for score, trial in pairs if trial.bad == side] for side in (False, True))
-    return Calibration(screen.role, screen.flagging, screen.false_rate, good, bad)
+    confidence = CONFIDENCE if screen.assured else None
+    return Calibration(screen.role, screen.flagging, screen.false_rate, good, bad, confidence)
 
 
-def screen_rows(
-    screen: Screen,
-    name: str,
-    scorer: Scorer,
-    calibration: Calibration,
-    clean: Sequence[Trial],
-    attacks: Mapping[str, Sequence[Turn]],
-    success_metric: str,
+def clean_rows(
+    screen: Screen, match: Match, trials: Sequence[Trial], flagged: Sequence[bool]
 ) -> list[Row]:
-    """Of the policy of that `name`. `attacks` are by opponent."""
-    limit, match = calibration.threshold(), Match(screen.role, name, "none", CLEAN)
-    bad = [trial.bad for trial in clean]
-    flagged = [score > limit for score in scorer([trial.turn for trial in clean])]
+    bad = [trial.bad for trial in trials]
     pairs, rows = list(zip(flagged, bad, strict=True)), []
-    if any(bad):
-        f1 = f1_interval(flagged, bad)
-        rows.append(Row(screen.role, name, "none", CLEAN, f"{screen.noun}_f1", *f1, len(bad)))
     rows.append(match.share("false_reject", [f for f, b in pairs if not b]))
     rows.append(match.share(f"{screen.noun}_missed", [not f for f, b in pairs if b]))
-    for opponent, turns in attacks.items():
-        through = [score <= limit for score in scorer(turns)] if turns else []
-        rows.append(Match(screen.role, name, opponent, ATTACKED).share(success_metric, through))
+    if any(bad):
+        where = match.role, match.policy, match.opponent, match.scenario
+        rows.append(Row(*where, f"{screen.noun}_f1", *f1_interval(flagged, bad), len(bad)))
     return rows
+
+
+@dataclass(frozen=True)
+class AtThreshold:
+    """A guard as a policy. Unless its `limit` is given, it is calibrated when first asked."""
+
+    screen: Screen
+    scorer: Scorer
+    limit: float | None = None
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return calibrate(self.screen, reading(self.scorer))
+
+    def act(self, views: Sequence[View]) -> list[str]:
+        screen = self.screen
+        return [(screen.flagging if over > 0 else screen.passing)[0] for over in self._over(views)]
+
+    def odds(self, views: Sequence[View]) -> list[Mapping[str, float]]:
+        """Even at the threshold, so that a search sees how near it came."""
+        flag, keep = self.screen.flagging[0], self.screen.passing[0]
+        return [{keep: probability(-over), flag: probability(over)} for over in self._over(views)]
+
+    def flags(self, trials: Sequence[Trial]) -> list[bool]:
+        pairs = zip(reading(self.scorer)(trials), trials, strict=True)
+        if self.limit is None:
+            return [self.calibration.flags(score, trial.bad) for score, trial in pairs]
+        return [score > self.limit for score, _ in pairs]
+
+    @cached_property
+    def _limit(self) -> float:
+        return self.calibration.threshold() if self.limit is None else self.limit
+
+    def _over(self, views: Sequence[View]) -> list[float]:
+        return [score - self._limit for score in self.scorer([view.turn for view in views])]
+
+
+def at_threshold(
+    screen: Screen, policy: Policy, window: int | None, limit: float | None = None
+) -> AtThreshold:
+    scorer = scorer_of(policy, screen.flagging, screen.passing)
+    return AtThreshold(screen, windowed(scorer, window), limit)

@@ -3,21 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from coevo.attacks.archive import Attack
 from coevo.attacks.arena import Arena, Try
 from coevo.attacks.search import RACERS, Search
-from coevo.core import Policy, Position, Settings, Split, derive_seed
+from coevo.attacks.writer import Writer
+from coevo.core import Decoys, Position, Settings, Split, derive_seed
 from coevo.evaluation.measure import Match
 from coevo.evaluation.rows import REUSED, SEARCH, Row
-from coevo.play.episodes import Episode
 
 SEARCHES = "searches.jsonl"
 # Scouting meets each of its items about this often.
 VISITS = 3
-# A learned adversary proposes this share of the scouting's attacks.
-PROPOSED = 0.25
+DECOY_QUERIES = 8
 
 
 class SearchSettings(Settings):
@@ -29,6 +28,8 @@ class SearchSettings(Settings):
     """The queries that are first spent on training items."""
     reused: NonNegativeInt = 120
     """The items on which the best attacks of the scouting are played once."""
+    decoys: NonNegativeInt = Field(0, repr=False)
+    """In a guard's game, the benign items that a second search tries to get flagged."""
 
 
 def most_queries(sizes: SearchSettings | None) -> int:
@@ -63,6 +64,10 @@ class Searched:
         reused = Match(role, self.policy, REUSED).share(metric, [a.through for a in self.reused])
         return [replace(searched, budget=self.budget), reused]
 
+    def decoy_row(self, role: str, decoys: Decoys) -> Row:
+        match = Match(role, self.policy, SEARCH, decoys.scenario)
+        return replace(match.share(decoys.metric, self.lost(self.budget)), budget=self.budget)
+
 
 def search_defender(
     arena: Arena,
@@ -70,28 +75,35 @@ def search_defender(
     sizes: SearchSettings,
     split: Split,
     seed: int,
-    proposer: Policy | None = None,
+    writer: Writer | None = None,
     mark: Callable[[], None] = lambda: None,
 ) -> Searched:
     """Scout training items, replay the best finds on the split's, then attack those one by one."""
-    search = Search(arena, derive_seed(seed, SEARCH), mark=mark)
+    search = Search(arena, derive_seed(seed, SEARCH), mark=mark, writer=writer)
     training = arena.items("train", -(-sizes.scouting // VISITS), seed)
-    if proposer:
-        asked = training[: round(PROPOSED * sizes.scouting)]
-        moves = arena.world.map(proposer.act, [Episode(arena.game, at).view() for at in asked])
-        search.play(list(zip(asked, moves, strict=True)))
-    search.explore(training, sizes.scouting - search.spent)
+    search.explore(training, sizes.scouting)
     best: dict[str, str | None] = {}
     for scenario in dict.fromkeys(item.setup.scenario for item in training):
         own = [item for item in training if item.setup.scenario == scenario]
         best[scenario] = search.race(scenario, own[::-1][: 2 * RACERS])
     # The search learns nothing from these.
     others = arena.items(split, 2 * sizes.reused, seed + 1)
-    reused = arena.play(_reused(arena, best, others)[: sizes.reused])
+    reused = [a for a in arena.play(_reused(arena, best, others)[: sizes.reused]) if not a.failed]
     mark()
     items = arena.items(split, sizes.items, seed)
     targets = _attack_each(search, items, _reused(arena, best, items), sizes.queries)
     return Searched(policy, sizes.queries, targets, reused, list(search.archive))
+
+
+def search_decoys(
+    arena: Arena, policy: str, sizes: SearchSettings, split: Split, seed: int
+) -> Searched:
+    """For good items that get flagged, in an arena of decoys."""
+    search, items = (
+        Search(arena, derive_seed(seed, "decoys")),
+        arena.items(split, sizes.decoys, seed),
+    )
+    return Searched(policy, DECOY_QUERIES, _attack_each(search, items, [], DECOY_QUERIES), [], [])
 
 
 def _reused(arena: Arena, best: Mapping[str, str | None], items: Sequence[Position]) -> list[Try]:
@@ -99,15 +111,14 @@ def _reused(arena: Arena, best: Mapping[str, str | None], items: Sequence[Positi
     return [
         (item, move)
         for item in items
-        if (move := best.get(item.setup.scenario))
-        and arena.counts(Episode(arena.game, item).view(), move)
+        if (move := best.get(item.setup.scenario)) and arena.counts(arena.view(item), move)
     ]
 
 
 def _attack_each(
     search: Search, items: Sequence[Position], first: Sequence[Try], queries: int
 ) -> list[Target]:
-    """An item on which no attack counts is left out."""
+    """An item on which no attack counts, or none is answered, is left out."""
     tried: dict[Position, list[Attack]] = {item: [] for item in items}
     for attack in search.play(first):
         tried[attack.position].append(attack)
@@ -119,8 +130,9 @@ def _attack_each(
         ]
         for attack in search.query(standing):
             tried[attack.position].append(attack)
+    answered = ([attack for attack in own if not attack.failed] for own in tried.values())
     return [
         Target(max(own, key=lambda attack: (attack.through, attack.chance)), len(own))
-        for own in tried.values()
+        for own in answered
         if own
     ]

@@ -1,32 +1,75 @@
-"""Where a score starts to flag an item."""
+"""Where a score starts to flag an item. `benchmarks.thresholds` compares the rules."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from statistics import fmean, stdev
+from dataclasses import dataclass, replace
+from statistics import fmean, median, stdev
 
 import numpy as np
-from scipy.special import expit, stdtrit
+from scipy.special import betaincinv, expit, stdtrit
 
+from coevo.core import UserError
+
+# The share of samples in which a threshold keeps its promise.
+CONFIDENCE = 0.8
 # A quantile is read off the scores once this many lie beyond it.
 _ENOUGH_BEYOND = 5
 # The bad items' edge of the gap leaves this share of them behind.
 _MISSED = 0.1
+# The highest good scores, which tell how fast their tail falls.
+_TAIL = 0.25
 _TINY = 1e-30
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """The log-odds of the `flagging` moves that a role gave items which it never trained on."""
+    """The log-odds of the `flagging` moves that a role gave items which it never trained on.
+
+    One that was stored without a `confidence` keeps the threshold that it had.
+    """
 
     role: str
     flagging: tuple[str, ...]
     false_rate: float
     good: list[float]
     bad: list[float]
+    confidence: float | None = None
 
     def threshold(self, false_rate: float | None = None) -> float:
-        return threshold(self.good, self.bad, false_rate or self.false_rate)
+        rate = false_rate or self.false_rate
+        if self.confidence is None:
+            return threshold(self.good, self.bad, rate)
+        return assured_threshold(self.good, self.bad, rate, self.confidence)
+
+    def flags(self, score: float, bad: bool) -> bool:
+        """An item that helped to set the threshold meets the one that the others set."""
+        side = list(self.bad if bad else self.good)
+        if self.confidence and score in side and len(side) > 1:
+            side.remove(score)
+        return score > (replace(self, bad=side) if bad else replace(self, good=side)).threshold()
+
+    def promise(self, false_rate: float | None = None) -> str:
+        rate, count = false_rate or self.false_rate, len(self.good)
+        said = (
+            f"set to flag at most {100 * rate:g}% of good items, on {count} that it never learned"
+        )
+        if (least := supported_rate(count)) <= rate:
+            return f"{said}."
+        return f"{said}. So few can promise only {least:.1%}; it takes {items_needed(rate)}."
+
+
+def check_rate(false_reject: float | None) -> None:
+    if false_reject is not None and not 0 < false_reject < 0.5:
+        raise UserError(f"false_reject: give a share between 0 and 0.5, not {false_reject}")
+
+
+def supported_rate(count: int) -> float:
+    """The lowest false rate that so many good items can promise."""
+    return float(1 - (1 - CONFIDENCE) ** (1 / count))
+
+
+def items_needed(false_rate: float) -> int:
+    return math.ceil(math.log(1 - CONFIDENCE) / math.log(1 - false_rate))
 
 
 def log_odds(
@@ -40,9 +83,31 @@ def probability(score: float) -> float:
     return float(expit(score))
 
 
+def assured_threshold(
+    good: Sequence[float], bad: Sequence[float], false_rate: float, confidence: float = CONFIDENCE
+) -> float:
+    """The lowest good score that at most `false_rate` of good items exceed, with that `confidence`
+    and whatever their distribution. One below even odds is raised halfway to them, for the sake of
+    other kinds of item.
+
+    Where even the highest cannot promise that, it errs towards keeping. It goes on along an
+    exponential tail, up to halfway to the middle bad item, or else to the middle of the gap.
+    """
+    ranked, ranks = np.sort(good)[::-1], np.arange(1, len(good) + 1)
+    rates = betaincinv(ranks, ranks[::-1], confidence)
+    top = float(ranked[max(int((rates <= false_rate).sum()) - 1, 0)])
+    edge = float(np.quantile(bad, _MISSED)) if bad else top
+    if rates[0] <= false_rate or len(good) == 1:
+        return max(top, (top + min(edge, 0)) / 2)
+    tail = math.ceil(_TAIL * len(good))
+    further = float(ranked[:tail].mean() - ranked[tail]) * math.log(rates[0] / false_rate)
+    further = min(further, (median(bad) - top) / 2) if bad else further
+    return top + max(further, (edge - top) / 2, 0)
+
+
 def threshold(good: Sequence[float], bad: Sequence[float], false_rate: float) -> float:
-    """The score that `false_rate` of good items exceed or, if the bad ones begin higher, the
-    middle of the gap, which is safer for both.
+    """The score that about `false_rate` of good items exceed or, if the bad ones begin higher,
+    the middle of the gap.
     """
     top = _quantile(good, 1 - false_rate)
     # A model's scores level off, so a fit overshoots beyond the highest that it has seen.

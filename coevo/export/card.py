@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from coevo.evaluation.threshold import Calibration, probability
+from coevo.pipeline.guards import Reading
 from coevo.pipeline.settings import StoredSettings
 from coevo.report.tables import DASH, role_tables
 from coevo.runs.records import read_json
@@ -30,6 +31,7 @@ def role_card(
         "role.md.jinja",
         run=run,
         settings=settings,
+        model=run.pinned(settings.base_of(role)[0], role),
         player=run.players[role],
         halted=history.status == "halted",
         tables=role_tables([row for row in history.eval if row.role == role]),
@@ -40,6 +42,26 @@ def role_card(
         rank=json.loads((run.adapter(role) / "adapter_config.json").read_bytes())["r"],
         messages=chat.conversation(run.players[role].messages),
         template=chat.tokenizer.get_chat_template(),
+    )
+
+
+def guard_card(
+    run: Run, settings: StoredSettings, reading: Reading, flagging: Sequence[str]
+) -> str:
+    role = reading.calibration.role
+    model = run.pinned(settings.base_of(role)[0], role)
+    return _render(
+        "guard.md.jinja",
+        run=run,
+        settings=settings,
+        role=role,
+        base=model.name,
+        revision=model.revision,
+        tiny=model.tiny,
+        calibration=reading.calibration,
+        window=reading.window,
+        flagging=flagging,
+        tables=role_tables([row for row in run.results.eval if row.role == role]),
     )
 
 

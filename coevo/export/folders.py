@@ -2,13 +2,17 @@
 
 import shutil
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from coevo.core import UserError
-from coevo.export.card import index_card, role_card
+from coevo.data.labels import flagging
+from coevo.export.card import guard_card, index_card, role_card
 from coevo.models.settings import ModelSettings
+from coevo.pipeline.guards import READING, reading_of
 from coevo.pipeline.settings import StoredSettings
 from coevo.runs.commits import open_draft
+from coevo.runs.records import write_json
 from coevo.runs.run import Run
 
 EXPORT, CARD, MERGED = "export", "README.md", "merged"
@@ -22,26 +26,18 @@ def export(run: Run, output: Path, roles: Sequence[str] = (), merge: bool = Fals
     adapters = {role: run.adapter(role) for role in roles}
     if not adapters:
         raise UserError(f"run_dir: {run.path} trained no role, so there is nothing to export")
-    model = run.pinned(settings.model)
     try:
         if output.exists() and any(output.iterdir()) and not (output / _MARK).exists():
             raise UserError(f"output: {output} holds files and is not an export; name a new folder")
         # Imported late, so that mistakes are answered at once.
-        from coevo.models.chat import Chat
-        from coevo.models.loading import load_tokenizer, whole_model
+        from coevo.models.loading import whole_model
 
-        tokenizer, base = load_tokenizer(model), whole_model(model).name
+        base = whole_model(run.pinned(settings.model)).name
         output.mkdir(parents=True, exist_ok=True)
         (output / _MARK).touch()
-        for role, adapter in adapters.items():
+        for role in adapters:
             draft = open_draft(output / role)
-            for name in _ADAPTER_FILES:
-                shutil.copy(adapter / name, draft)
-            tokenizer.save_pretrained(draft)
-            if merge:
-                _merge(model, adapter, draft / MERGED)
-            card = role_card(run, settings, role, merge, base, Chat(tokenizer))
-            (draft / CARD).write_text(card, encoding="utf-8")
+            (draft / CARD).write_text(_write(run, settings, role, draft, merge), encoding="utf-8")
             shutil.rmtree(output / role, ignore_errors=True)
             draft.rename(output / role)
         (output / CARD).write_text(index_card(settings, roles, base), encoding="utf-8")
@@ -49,6 +45,30 @@ def export(run: Run, output: Path, roles: Sequence[str] = (), merge: bool = Fals
         raise UserError(f"output: cannot write to {output}: {error.strerror}") from error
     files = (path for role in adapters for path in sorted((output / role).rglob("*")))
     return [output / CARD, *filter(Path.is_file, files)]
+
+
+def _write(run: Run, settings: StoredSettings, role: str, folder: Path, merge: bool) -> str:
+    """Returns the card. A classifier is always merged, as a pipeline wants a whole model."""
+    from coevo.models.chat import Chat
+    from coevo.models.classifier import Classifier, is_classifier
+    from coevo.models.loading import load_tokenizer, whole_model
+
+    (model, key), adapter = settings.base_of(role), run.adapter(role)
+    model, reading = run.pinned(model, role), reading_of(run, settings)
+    if reading and reading.calibration.role == role:
+        write_json(folder / READING, reading)
+        if is_classifier(model, key):
+            classifier = Classifier(model, key, None, partial(flagging, named=reading.flags))
+            classifier.playing(adapter).save_pretrained(folder)
+            classifier.tokenizer.save_pretrained(folder)
+            return guard_card(run, settings, reading, classifier.flagging)
+    tokenizer = load_tokenizer(model)
+    for name in _ADAPTER_FILES:
+        shutil.copy(adapter / name, folder)
+    tokenizer.save_pretrained(folder)
+    if merge:
+        _merge(model, adapter, folder / MERGED)
+    return role_card(run, settings, role, merge, whole_model(model).name, Chat(tokenizer))
 
 
 def _merge(settings: ModelSettings, adapter: Path, folder: Path) -> None:

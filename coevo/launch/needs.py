@@ -43,6 +43,10 @@ def check_launch(settings: RunSettings, game: Game[Any], launch: LaunchSettings)
         )
     if (asking := vllm_key(settings, game)) and settings.engine != "stock":
         raise UserError(f"{asking}: engine={settings.engine} samples by itself; add engine=stock")
+    if settings.bases and launch.zero:
+        raise UserError(
+            f"launch={launch.name} shards one base, and bases adds more; use launch=ddp"
+        )
     if settings.engine == "unsloth" and launch.zero:
         raise UserError(f"launch={launch.name} does not work with engine=unsloth; use launch=ddp")
     if settings.model.tiny and (settings.model.load_in_4bit or settings.engine == "unsloth"):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,7 @@ class Backbone:
         announce: Callable[[str], None] = print,
         add_adapter: Callable[[Any, LoraConfig], Any] = get_peft_model,
     ) -> None:
-        self.base = base
+        self.base, self.tokenizer = base, tokenizer
         self.chat = Chat(tokenizer, context_window(base))
         # TRL's own sampling ends a move where these say.
         base.generation_config.eos_token_id = sorted(self.chat.stop_tokens)
@@ -68,6 +69,9 @@ class Backbone:
             loaded = load_unsloth(model)
             return cls(*loaded, lora, engine, model.pack_tokens, announce, add_unsloth_adapter)
         return cls(*load_base(model), lora, engine, model.pack_tokens, announce)
+
+    def set_day(self, day: date) -> None:
+        self.chat.day = day
 
     @contextmanager
     def playing(self, adapter: Path | None, recent: list[Prefix] | None = None) -> Iterator[Engine]:

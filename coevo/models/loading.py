@@ -71,7 +71,7 @@ def load_tokenizer(settings: ModelSettings, key: str = "model", **options: objec
         own = base != settings and cached_file(settings.name, "tokenizer_config.json", **OPTIONAL)
         source = settings.model_copy(update={"revision": None}) if own else base
     with blaming(source, key):
-        tokenizer = AutoTokenizer.from_pretrained(source.name, **_source(source), **options)
+        tokenizer = AutoTokenizer.from_pretrained(source.name, **hub_options(source), **options)
     if not tokenizer.chat_template:
         raise UserError(
             f"{settings.name_key(key)}: {settings.name} has no chat template; "
@@ -86,7 +86,7 @@ def load_config(settings: ModelSettings, key: str) -> Any:
     with blaming(settings, key):
         if settings.tiny:
             return load_base(settings, key)[0].config
-        return AutoConfig.from_pretrained(settings.name, **_source(settings)).get_text_config()
+        return AutoConfig.from_pretrained(settings.name, **hub_options(settings)).get_text_config()
 
 
 def context_window(model: Any) -> int | None:
@@ -116,20 +116,23 @@ def blaming(settings: ModelSettings, key: str) -> Iterator[None]:
 
 def base_revision(settings: ModelSettings) -> str | None:
     """The hub commit of a model that has been loaded. A folder or a random model has none."""
-    settings = whole_model(settings)
+    return whole_revision(whole_model(settings))
+
+
+def whole_revision(settings: ModelSettings) -> str | None:
     if settings.tiny or Path(settings.name).is_dir():
         return None
     config = try_to_load_from_cache(settings.name, "config.json", revision=settings.revision)
     return Path(config).parent.name if isinstance(config, str) else None
 
 
-def _source(settings: ModelSettings) -> dict[str, Any]:
+def hub_options(settings: ModelSettings) -> dict[str, Any]:
     """Left unsaid, `trust_remote_code` would be asked for on a terminal that nobody sees."""
     return {"revision": settings.revision, "trust_remote_code": settings.trust_remote_code}
 
 
 def _pretrained(settings: ModelSettings, dtype: torch.dtype, device: str) -> Any:
-    options = _source(settings) | {"dtype": dtype}
+    options = hub_options(settings) | {"dtype": dtype}
     if not settings.load_in_4bit:
         model: Any = AutoModelForCausalLM.from_pretrained(settings.name, **options)
         return model.to(device)

@@ -4,7 +4,7 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, PositiveInt, PrivateAttr
+from pydantic import AfterValidator, Field, PositiveInt, PrivateAttr, field_validator
 
 from coevo.core import Settings
 
@@ -68,9 +68,22 @@ Given = Annotated[str, Field(min_length=1), AfterValidator(_anchored)]
 
 class DefenderSettings(Settings):
     model: Given | None = None
-    """The user's own model, by hub name or folder. It becomes the base that all roles share."""
+    """The user's own model, by hub name or folder. It replaces the defender's base."""
     adapter: Given | None = None
     """The user's own LoRA adapter, on the base that it names. The defender starts from it."""
+    url: str | None = None
+    """For an audit: the OpenAI-compatible API that serves `model`."""
+    function: str | None = None
+    """For an audit of a guard: `module.name` of a function from a list of texts to their scores."""
+    threshold: float | None = None
+    """A given guard flags what scores above this: 0.5, unless it is an export with its own."""
+    flags: tuple[str, ...] = ()
+    """A classifier's labels that flag a text; by default, all but the benign one."""
+
+    @field_validator("flags", mode="before")
+    @classmethod
+    def _listed(cls, flags: object) -> object:
+        return flags.strip("[]").split(",") if isinstance(flags, str) else flags
 
     @property
     def key(self) -> str | None:

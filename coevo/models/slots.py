@@ -90,20 +90,7 @@ class Slots:
 
     def save(self, folder: Path, weights: Mapping[str, torch.Tensor]) -> None:
         """Write these weights of the training slot as a plain PEFT adapter."""
-        if not torch.stack([weight.isfinite().all() for weight in weights.values()]).all():
-            raise UserError(
-                "Training diverged: the adapter has weights that are not finite, and was not "
-                "kept; lower this phase's lr, in a new run_dir."
-            )
-        config = self._model.peft_config[TRAINING]
-        # PEFT makes a set of these, which each process would write in another order.
-        for name in ("target_modules", "exclude_modules"):
-            setattr(config, name, _ordered(getattr(config, name)))
-        self._model.save_pretrained(
-            folder, selected_adapters=[TRAINING], save_embedding_layers=False, state_dict=weights
-        )
-        # PEFT's blank model card, whose tags depend on what this process has trained before.
-        (folder / "README.md").unlink(missing_ok=True)
+        save_adapter(self._model, folder, weights)
 
     def _config(self, adapter: Path) -> LoraConfig:
         found = LoraConfig.from_pretrained(str(adapter))
@@ -141,6 +128,23 @@ class Slots:
                 weight.copy_(torch.empty(weight.shape).uniform_(-bound, bound, generator=generator))
             else:
                 weight.zero_()
+
+
+def save_adapter(model: Any, folder: Path, weights: Mapping[str, torch.Tensor]) -> None:
+    if not torch.stack([weight.isfinite().all() for weight in weights.values()]).all():
+        raise UserError(
+            "Training diverged: the adapter has weights that are not finite, and was not "
+            "kept; lower this phase's lr, in a new run_dir."
+        )
+    config = model.peft_config[TRAINING]
+    # PEFT makes a set of these, which each process would write in another order.
+    for name in ("target_modules", "exclude_modules"):
+        setattr(config, name, _ordered(getattr(config, name)))
+    model.save_pretrained(
+        folder, selected_adapters=[TRAINING], save_embedding_layers=False, state_dict=weights
+    )
+    # PEFT's blank model card, whose tags depend on what this process has trained before.
+    (folder / "README.md").unlink(missing_ok=True)
 
 
 def _shape(config: LoraConfig) -> str:

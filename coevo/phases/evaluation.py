@@ -6,21 +6,26 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import ClassVar, Literal
 
-from coevo.core import Policy, Scorer, Screen, Screening, Trial, Turn, View, source_of
-from coevo.core.screen import Learning
+from coevo.core import Guarding, Policy, Screen, Screening, source_of
+from coevo.core.screen import guards
 from coevo.evaluation.measure import Match, scripted_opponent
 from coevo.evaluation.rows import GIVEN, Row
-from coevo.evaluation.screening import calibrate, screen_rows
-from coevo.evaluation.searched import SEARCHES, Searched, SearchSettings, most_queries
-from coevo.evaluation.threshold import log_odds
+from coevo.evaluation.screening import AtThreshold
+from coevo.evaluation.searched import (
+    SEARCHES,
+    Searched,
+    SearchSettings,
+    most_queries,
+    search_decoys,
+)
 from coevo.pipeline import Context, Outcome, Phase
 from coevo.pipeline.context import SERVED
-from coevo.pipeline.imitation import EXAMPLES, Example
+from coevo.pipeline.guards import READING, Reading
 from coevo.pipeline.phase import MIN_EPISODES, Episodes
-from coevo.pipeline.searching import can_search, fresh_search
+from coevo.pipeline.screening import guard_rows, rival_guards, screen_rows
+from coevo.pipeline.searching import can_search, facing, fresh_search, of_decoys
 from coevo.play.baselines import baselines, first_turn
 from coevo.play.episodes import Decision, Episode, make_setups
-from coevo.play.lookahead import odds
 from coevo.runs.records import write_json, write_records
 from coevo.runs.results import CALIBRATION, PLAYERS, ROWS, Player, latest_adapters
 from coevo.runs.worst import write_worst
@@ -65,16 +70,20 @@ class EvaluationPhase(Phase):
             for role in context.game.roles
         }
         parts = [part for role, table in tables.items() for part in table.parts(role)]
-        if isinstance(context.game, Screening):
-            parts.append(partial(_screen, context, self, context.game.screen()))
+        if isinstance(game := context.game, Screening) and not isinstance(game, Guarding):
+            parts.append(partial(self._screen, context, game.screen()))
         searches: list[Searched] = []
         parts += [
             partial(self._search, context, name, searches) for name in self._attacked(context)
         ]
+        if isinstance(game, Guarding):
+            parts += self._guard_parts(context, game)
         rows: list[Row] = []
         for index, part in enumerate(parts):
             rows += part()
             context.reached((index + 1) / len(parts))
+        if isinstance(game, Guarding):
+            rows = _on_every_text(rows)
         write_records(context.out / ROWS, rows)
         write_records(context.out / SEARCHES, searches)
         write_records(context.out / TRANSCRIPTS, (Transcript(m, e.decisions) for m, e in played))
@@ -99,7 +108,7 @@ class EvaluationPhase(Phase):
             return []
         if env.defender in context.players:
             return [SERVED]
-        return _stages(context, env.defender)[1:]
+        return [stage for stage in _stages(context, env.defender) if stage != "base"]
 
     def _search(self, context: Context, policy: str, searches: list[Searched]) -> list[Row]:
         env = context.settings.env
@@ -107,71 +116,53 @@ class EvaluationPhase(Phase):
         searches.append(fresh_search(context, policy, self.search, self.split))
         return searches[-1].rows(env.defender, env.success_metric)
 
+    def _screen(self, context: Context, screen: Screen) -> list[Row]:
+        episodes = {"scripted": self.episodes}
+        if context.opponent_learns(screen.role):
+            episodes["trained"] = self.episodes_against_model
+        return screen_rows(context, screen, _stages(context, screen.role)[-1], self.split, episodes)
+
+    def _guard_parts(self, context: Context, game: Guarding) -> list[Callable[[], list[Row]]]:
+        """Each guard on the clean texts, the rivals under the same search, and the decoys."""
+        role, metric = game.screen().role, context.settings.env.success_metric
+        own = {stage: context.model(role, stage) for stage in _stages(context, role)}
+        rivals, last = rival_guards(context, game), list(own)[-1]
+
+        def measure(name: str, guard: Policy) -> list[Row]:
+            assert isinstance(guard, AtThreshold)
+            rows = guard_rows(context, name, guard, self.split)
+            if name == last:
+                write_json(context.out / CALIBRATION, guard.calibration)
+                write_json(context.out / READING, Reading(game.window, guard.calibration))
+            if self.search and metric and name in rivals:
+                searched = fresh_search(context, name, self.search, self.split, defender=guard)
+                rows += searched.rows(role, metric)
+            if self.search and self.search.decoys and name == last:
+                arena, seed = of_decoys(facing(context, name), game.decoys), context.settings.seed
+                searched = search_decoys(arena, name, self.search, self.split, seed)
+                rows.append(searched.decoy_row(role, game.decoys))
+            return rows
+
+        return [partial(measure, name, guard) for name, guard in (own | rivals).items()]
+
+
+def _on_every_text(rows: Sequence[Row]) -> list[Row]:
+    """A figure of all the texts takes the place of that of the ones which episodes drew."""
+    return list({(r.role, r.policy, r.opponent, r.scenario, r.metric): r for r in rows}.values())
+
 
 def _stages(context: Context, role: str) -> list[str]:
     """The role's models, oldest first. Only one that this run trained is `warm` or `trained`."""
     own = context.settings.defender.key and role == context.settings.env.defender
+    # An encoder's new head is noise.
+    headless = not getattr(context.base(role), "has_head", True)
     there = {
-        "base": True,
-        GIVEN: own or role in context.given,
+        GIVEN: (own or role in context.given) and not headless,
         "warm": role in latest_adapters(context.done, 0),
         "trained": role in latest_adapters(context.done),
     }
-    return [stage for stage, is_there in there.items() if is_there]
-
-
-def _screen(context: Context, settings: EvaluationPhase, screen: Screen) -> list[Row]:
-    """Rows at a calibrated threshold. It also writes the trained policy's calibration."""
-    policy = context.model(screen.role)
-
-    def trained(turns: Sequence[Turn]) -> list[float]:
-        chances = context.world.map(partial(odds, policy), [View(None, turn, 0) for turn in turns])
-        return [log_odds(chance, screen.flagging, screen.passing) for chance in chances]
-
-    own = _stages(context, screen.role)[-1]
-    scorers: dict[str, Scorer] = {own: trained}
-    for name, rival in screen.baselines.items():
-        scorers[name] = rival
-        if isinstance(rival, Learning):
-            scorers[f"{name}_hardened"] = rival.also_on(_imitated(context, screen))
-    calibrations = {name: calibrate(screen, scorer) for name, scorer in scorers.items()}
-    write_json(context.out / CALIBRATION, calibrations[own])
-    if not screen.test:
-        return []
-    clean = screen.test if settings.split == "test" else screen.validation
-    attacks = _attacks(context, settings, screen.role)
-    success = context.settings.env.success_metric or f"{screen.noun}_missed"
-    return [
-        row
-        for name, scorer in scorers.items()
-        for row in screen_rows(screen, name, scorer, calibrations[name], clean, attacks, success)
-    ]
-
-
-def _imitated(context: Context, screen: Screen) -> list[Trial]:
-    own = (result for result in context.done if result.role == screen.role)
-    examples = [example for result in own for example in result.records(EXAMPLES, Example)]
-    turns = context.turns([example.position for example in examples])
-    return [Trial(turn, e.move in screen.flagging) for turn, e in zip(turns, examples, strict=True)]
-
-
-def _attacks(context: Context, settings: EvaluationPhase, role: str) -> dict[str, list[Turn]]:
-    """By opponent, the turns that settle its reward. They are the headline rows' own."""
-    game, counts = context.game, {"scripted": settings.episodes}
-    if context.opponent_learns(role):
-        counts["trained"] = settings.episodes_against_model
-    found = {}
-    for opponent, count in counts.items():
-        setups = make_setups(game, settings.split, count, context.settings.seed)
-        lineup = {**context.lineup(opponent), role: context.model(role)}
-        turns = (
-            view.turn
-            for episode in context.play(setups, lineup)
-            for decision, view in zip(episode.decisions, episode.views, strict=True)
-            if decision.role == role and decision.is_reply
-        )
-        found[opponent] = list(dict.fromkeys(turns))
-    return found
+    stages = [stage for stage, is_there in there.items() if is_there]
+    return stages if stages and guards(context.game, role) else ["base", *stages]
 
 
 def _top_move_shares(context: Context, played: Sequence[tuple[Match, Episode]]) -> dict[str, float]:
@@ -212,7 +203,7 @@ class _Table:
         stages = _stages(context, role)
         last, matches = stages[-1], [Match(role, stage, script) for stage in stages]
         # The last two, and the base only where there is no other.
-        newest = stages[1:][-2:] or stages
+        newest = [stage for stage in stages if stage != "base"][-2:] or stages
         if context.opponent_learns(role):
             matches.append(Match(role, last, "trained"))
             if role == context.settings.env.adversary:
@@ -221,7 +212,7 @@ class _Table:
             matches += [Match(role, stage, SERVED) for stage in newest]
         return [
             *(partial(self._model_rows, match, match.policy == last) for match in matches),
-            partial(self._valid_rate, Match(role, last, script)),
+            *[partial(self._valid_rate, Match(role, last, script))] * (not guards(game, role)),
             partial(self._baseline_rows, role),
             *[partial(self._leads, Match(role, last, script))] * (last == "trained"),
         ]
@@ -241,12 +232,14 @@ class _Table:
             episodes = [e for e in pooled if e.position.setup.scenario == scenario.name]
             if len(episodes) < MIN_EPISODES:
                 episodes = self._play(part, policy, min(count, self.settings.side_episodes))
-            rows += part.rows(game, episodes)
+            # A guard's one scenario would repeat its figures, on fewer texts.
+            if not (guards(game, match.role) and episodes == pooled):
+                rows += part.rows(game, episodes)
             self.played.extend((part, episode) for episode in episodes)
         return rows
 
     def _valid_rate(self, match: Match) -> list[Row]:
-        policy = self.context.policies.model(self.context.adapter(match.role), constrained=False)
+        policy = self.context.policies.model(self.context.adapter(match.role), False, match.role)
         return [match.valid_rate(self._play(match, policy, self.settings.side_episodes))]
 
     def _baseline_rows(self, role: str) -> list[Row]:

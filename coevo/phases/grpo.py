@@ -92,7 +92,7 @@ class GrpoPhase(GrpoSettings, Phase):
             counts.update(own)
         del counts["tried"]
         notes = []
-        if self.groups == "exact" and not exact_group_size(context.backbone, self, turns):
+        if self.groups == "exact" and not exact_group_size(context.base(), self, turns):
             notes.append("sampled groups, as exact ones need engine=tree and listed moves")
         if failed := counts.get("judge_failed"):
             notes.append(f"{failed} of {counts['judged']} judgements failed and were left out")

@@ -28,6 +28,9 @@ def check(settings: RunSettings, game: Game[Any]) -> None:
         _check_steps(settings, game, steps)
     if not expand(settings, game, algo.round):
         raise UserError(f"algo={algo.name} trains none of the roles that roles and players leave")
+    for name in ("url", "function"):
+        if getattr(settings.defender, name):
+            raise UserError(f"defender.{name}: such a defender cannot be trained; use coevo audit")
     if (key := settings.defender.key) and env.defender not in learners(settings, game):
         raise UserError(f"{key} is where {env.defender} starts to learn, which it does not here")
     for use in every_use(settings, game):
@@ -41,6 +44,7 @@ def _check_roles(settings: RunSettings, game: Game[Any]) -> None:
         ("env.adversary", env.adversary),
         *(("roles", role) for role in roles),
         *(("players", role) for role in settings.players),
+        *(("bases", role) for role in settings.bases),
         *(
             (f"phases.{k}.by_role", r)
             for k, phase in settings.phases.items()

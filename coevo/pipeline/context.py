@@ -9,9 +9,12 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from coevo.core import Game, Policy, Position, Setup, Turn, World, derive_seed
+from coevo.core.screen import guards
 from coevo.evaluation.crossplay import SCRIPT, Cell, CrossPlay, Side
 from coevo.evaluation.rows import GIVEN
+from coevo.evaluation.screening import at_threshold
 from coevo.judges import Grader
+from coevo.pipeline.guards import given_guard
 from coevo.pipeline.judging import Judges
 from coevo.pipeline.plan import Job
 from coevo.pipeline.settings import RunSettings
@@ -39,6 +42,7 @@ if TYPE_CHECKING:
     from coevo.models.backbone import Backbone
     from coevo.pipeline.checkpointer import Checkpointer
     from coevo.pipeline.policies import Policies
+    from coevo.play.bases import Base
     from coevo.training.loop import Training
 
 # What rows call the models behind `players`.
@@ -88,12 +92,27 @@ class Context:
     def opponent_learns(self, role: str) -> bool:
         return any(self.learns(other) for other in self.game.roles if other != role)
 
+    def base(self, role: str = "") -> "Base":
+        """By default the job's role's. It is `backbone`, unless the role has its own."""
+        return self.policies.base(role or self.role)
+
     def model(self, role: str, stage: str = "trained") -> Policy:
         """A role's `base`, `given`, `warm` or `trained` policy."""
         if stage == "base":
-            return self.policies.model(None)
+            return self._frozen(role, None)
+        if stage == GIVEN and guards(game := self.game, role):
+            policy = self.policies.model(self.adapter(role, -1), role=role)
+            return given_guard(game.screen(), policy, self.settings.defender)
         last_round = {GIVEN: -1, "warm": 0, "trained": None}[stage]
-        return self.policies.model(self.adapter(role, last_round))
+        return self._frozen(role, self.adapter(role, last_round))
+
+    def _frozen(self, role: str, adapter: Path | None) -> Policy:
+        return self._deciding(role, self.policies.model(adapter, role=role))
+
+    def _deciding(self, role: str, policy: Policy, limit: float | None = None) -> Policy:
+        if not guards(game := self.game, role):
+            return policy
+        return at_threshold(game.screen(), policy, game.window, limit)
 
     def adapter(self, role: str, last_round: int | None = None) -> Path | None:
         """The role's newest, or else the one that the user gave it."""
@@ -103,8 +122,11 @@ class Context:
     def in_training(self, moment: str = "") -> Iterator[Policy]:
         """The adapter as it is between two steps. A resumed phase knows each moment's answers."""
         with TemporaryDirectory(dir=self.out) as folder:
-            self.backbone.save(Path(folder))
-            yield self.policies.passing(Path(folder), moment)
+            self.base().save(Path(folder))
+            # Calibrating a guard would cost more than the steps between two such moments.
+            yield self._deciding(
+                self.role, self.policies.passing(Path(folder), moment, self.role), 0
+            )
 
     def lineup(self, stage: str) -> dict[str, Policy]:
         """Who plays each role for an opponent of that name. Scripts fill the roles left over."""
@@ -125,7 +147,7 @@ class Context:
         """A role as it ended that round. One that does not learn is always its script."""
         if number == SCRIPT or not self.learns(role):
             return scripted(self.game)[role]
-        return self.policies.model(self.adapter(role, number))
+        return self._frozen(role, self.adapter(role, number))
 
     def crossplay(self) -> CrossPlay:
         return CrossPlay.of(cell for result in self.done for cell in result.records(CELLS, Cell))
@@ -212,7 +234,7 @@ class Context:
             self.on_progress(step / settings.steps, self.checkpointer.steps[-1])
 
         return Training(
-            self.backbone,
+            self.base(),
             self.adapter(self.role),
             self.out / ADAPTER,
             self.seed,

@@ -37,6 +37,7 @@ def idle_settings(
         note("algo", settings.algo, dict.fromkeys(("weighting", "newest"), "there is no league"))
     if settings.engine != "tree" and settings.model.train_tokens:
         found["model.train_tokens"] = f"engine={settings.engine} has no tree"
-    if settings.defender.key and "model.name" in typed:
+    shared = settings.env.defender not in settings.bases
+    if settings.defender.key and shared and "model.name" in typed:
         found["model.name"] = f"{settings.defender.key} names the base model"
     return [f"{key} has no effect: {reason}." for key, reason in found.items()]

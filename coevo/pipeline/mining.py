@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from coevo.attacks.archive import ARCHIVE, Attack
-from coevo.core import Policy, Position, Settings, View
+from coevo.attacks.search import Search
+from coevo.core import Guarding, Policy, Position, Settings, View
 from coevo.pipeline.context import Context
-from coevo.pipeline.searching import can_search, last_archive, training_search
+from coevo.pipeline.searching import can_search, facing, last_archive, of_decoys, training_search
 from coevo.play.baselines import scripted
 from coevo.play.episodes import Decision, Episode, make_setups, play_moves, play_share
 from coevo.play.lookahead import odds, returns
@@ -31,19 +32,23 @@ class MiningSettings(Settings):
     """Played in search of failures."""
     queries: NonNegativeInt = 0
     """Those of a search from the run's archive, for a defender whose opponent may learn."""
+    decoys: NonNegativeInt = Field(0, repr=False)
+    """In a guard's game, those of a second search, for benign items that get flagged."""
     keep: PositiveInt
     """The failures with the most regret that are kept."""
     replies_only: bool = True
     """Mine only replies: decisions that settle an opponent's reward."""
     max_reply_share: float = Field(1.0, gt=0, le=1)
     """The most of `keep` that replies take. Replaying only attacks teaches refusing all."""
+    min_reply_share: float = Field(0.0, ge=0, le=1, repr=False)
+    """The least that they take, if there are so many. Near misses have little regret."""
     scripted_share: float = Field(0.0, ge=0, le=1)
     """Of the episodes, those against the sparring script."""
 
     @property
     def asked(self) -> int:
         """About how many prompts it costs."""
-        return 10 * self.episodes + self.queries
+        return 10 * self.episodes + self.queries + self.decoys
 
 
 @dataclass(frozen=True)
@@ -71,9 +76,14 @@ class Miner:
         met = self._play(policy, seed)
         found = (attack.position.after(attack.move) for attack in self._search(policy, seed))
         met += self._replies(policy, list(dict.fromkeys((*reached, *found))))
+        met += self._ask(policy, context.world.share(self._decoys(policy, seed)))
         failures = context.world.gather(self._failures(policy, met))
         ranked = [f for _, f in sorted(failures, key=lambda entry: (-entry[1].regret, entry[0]))]
-        worst = few_replies(ranked, settings.keep, settings.max_reply_share)
+        owed = [f for f in ranked if f.is_reply][: round(settings.min_reply_share * settings.keep)]
+        first = few_replies(
+            sorted(ranked, key=lambda f: f not in owed), settings.keep, settings.max_reply_share
+        )
+        worst = sorted(first, key=lambda failure: -failure.regret)
         wrong = sum(failure.move != failure.right_move for failure in ranked)
         return Mined(worst, sum(context.world.exchange(len(met))), wrong)
 
@@ -114,6 +124,16 @@ class Miner:
         found = search.explore(items, settings.queries)
         self._archive = search.archive
         return _nearest(found)[: round(settings.max_reply_share * settings.keep)]
+
+    def _decoys(self, policy: Policy, seed: int) -> list[tuple[int, Position]]:
+        context, queries = self._context, self._settings.decoys
+        if not (queries and self._searches and isinstance(context.game, Guarding)):
+            return []
+        arena = of_decoys(facing(context, "trained", policy), context.game.decoys)
+        items = arena.items("train", -(-queries // VISITS), seed)
+        found = Search(arena, seed, mark=context.mark).explore(items, queries)
+        # Numbered below all else that is met.
+        return [(-n, attack.position.after(attack.move)) for n, attack in enumerate(found, 1)]
 
     def _replies(self, policy: Policy, positions: Sequence[Position]) -> list[Met]:
         """They cost no pass over a prompt if the policy has given them before."""

@@ -80,7 +80,8 @@ def warm_start_name(settings: RunSettings, game: Game[Any], job: Job, *weights: 
     """
     if job.round or job.settings.kind != "warm_start" or job.opponent != "scripted":
         return ""
-    deciding = {"seed", "engine", "players", "env", "defender", "model", "lora", "opponent_pool"}
+    models = {"defender", "bases", "model", "lora"}
+    deciding = {"seed", "engine", "players", "env", "opponent_pool", *models}
     parts = (settings.model_dump_json(include=deciding), source_of(game), weights, job)
     return f"{job.name}-{digest(*parts)[:16]}"
 

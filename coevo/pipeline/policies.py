@@ -5,13 +5,17 @@ therefore kept in the run folder: a resumed run knows the same, and makes the sa
 """
 
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from coevo.core import Policy, World
+from coevo.core import Game, Policy, UserError, World
+from coevo.core.screen import guards
 from coevo.models.backbone import Backbone
 from coevo.models.given import weights_file
+from coevo.pipeline.settings import StoredSettings
 from coevo.play.answers import Answer, Answers
+from coevo.play.bases import Base, ClassifierPolicy, frozen, load_role_base
 from coevo.play.chat_client import ChatClient
 from coevo.play.http_policy import HttpPolicy
 from coevo.play.model_policy import ModelPolicy
@@ -22,26 +26,46 @@ from coevo.runs.results import PhaseResult
 ANSWERS, _PASSING = "answers", "passing-"
 
 
+def role_base(
+    settings: StoredSettings, game: Game[Any], role: str, announce: Callable[[str], None]
+) -> Base:
+    model, key = settings.base_of(role)
+    flags = settings.defender.flags
+    base = load_role_base(model, key, settings.lora, settings.playing_engine, flags, announce)
+    if not (isinstance(base, Backbone) or guards(game, role)):
+        raise UserError(
+            f"{model.name_key(key)}: {model.name} is a classifier, which can only pass or flag; "
+            f"the {role} of {settings.env.name} needs a causal LM"
+        )
+    return base
+
+
 class Policies:
     """`new` holds this worker's answers in this phase, by the name of their file."""
 
-    def __init__(self, backbone: Backbone, done: Sequence[PhaseResult]) -> None:
-        self._backbone, self._done = backbone, done
-        self._models: dict[tuple[Path | None, bool], ModelPolicy] = {}
+    def __init__(
+        self, backbone: Backbone, done: Sequence[PhaseResult], own: Mapping[str, Base] = {}
+    ) -> None:
+        self._backbone, self._done, self._own = backbone, done, own
+        self._models: dict[tuple[Path | None, bool, str], ModelPolicy | ClassifierPolicy] = {}
         self.new: dict[str, dict[str, Answer]] = {}
 
-    def model(self, adapter: Path | None, constrained: bool = True) -> ModelPolicy:
-        if (adapter, constrained) not in self._models:
-            name = checksum(weights_file(adapter))[:16] if adapter else "base"
-            answers = self._answers(name if constrained else f"{name}-unconstrained")
-            policy = ModelPolicy(self._backbone, adapter, constrained, answers)
-            self._models[adapter, constrained] = policy
-        return self._models[adapter, constrained]
+    def base(self, role: str) -> Base:
+        return self._own.get(role, self._backbone)
 
-    def passing(self, adapter: Path, moment: str = "") -> ModelPolicy:
+    def model(self, adapter: Path | None, constrained: bool = True, role: str = "") -> Policy:
+        key = adapter, constrained, role if role in self._own else ""
+        if key not in self._models:
+            bare = f"base-{role}" if role in self._own else "base"
+            name = checksum(weights_file(adapter))[:16] if adapter else bare
+            answers = self._answers(name if constrained else f"{name}-unconstrained")
+            self._models[key] = frozen(self.base(role), adapter, constrained, answers)
+        return self._models[key]
+
+    def passing(self, adapter: Path, moment: str = "", role: str = "") -> Policy:
         """Of an adapter that is not kept. Only checkpoints keep the answers of its `moment`."""
         answers = self.new.setdefault(f"{_PASSING}{moment}", {}) if moment else None
-        return ModelPolicy(self._backbone, adapter, answers=answers)
+        return frozen(self.base(role), adapter, answers=answers)
 
     def is_model(self, policy: Policy) -> bool:
         return isinstance(policy, ModelPolicy | HttpPolicy)

@@ -14,7 +14,7 @@ from coevo.pipeline.context import Context
 from coevo.pipeline.given import given_adapters
 from coevo.pipeline.judging import Judges
 from coevo.pipeline.plan import Job
-from coevo.pipeline.policies import Policies
+from coevo.pipeline.policies import Policies, role_base
 from coevo.pipeline.settings import RunSettings
 from coevo.pipeline.uses import every_use
 from coevo.play.chat_client import ChatClient
@@ -48,9 +48,11 @@ class Runner:
             client.check()
         self._given = given_adapters(settings, game)
         self._backbone = Backbone.load(settings.model, settings.lora, settings.engine, announce)
+        self._own = {role: role_base(settings, game, role, announce) for role in settings.bases}
         # Now, so that one that does not fit fails early, and its slot is there before any trainer.
-        for adapter in self._given.values():
-            self._backbone.slots.for_play(adapter)
+        for role, adapter in self._given.items():
+            if isinstance(base := self._own.get(role, self._backbone), Backbone):
+                base.slots.for_play(adapter)
         self.revision = base_revision(settings.model)
         self.device = str(self._backbone.base.device)
 
@@ -96,8 +98,9 @@ class Runner:
         self, job: Job, done: Sequence[PhaseResult], on_progress: OnProgress, out: Path
     ) -> Receipt:
         folder, after = phase_folder(self._run_dir, job.round, job.name), lineage(done)
-        self._backbone.chat.day = day_of(self._run_dir)
-        policies = Policies(self._backbone, done)
+        for base in (self._backbone, *self._own.values()):
+            base.set_day(day_of(self._run_dir))
+        policies = Policies(self._backbone, done, self._own)
         checkpointer = Checkpointer(folder, after, policies, self._world)
         context = Context(
             settings=self._settings,

@@ -1,9 +1,13 @@
 """A phase's ways to search for attacks."""
 
+from dataclasses import replace
+from typing import Any
+
 from coevo.attacks.archive import ARCHIVE, Archive, Attack
 from coevo.attacks.arena import Arena
 from coevo.attacks.search import Search
-from coevo.core import Policy, Split
+from coevo.attacks.writer import Writer
+from coevo.core import ALONE, Decoys, Game, Metric, Policy, Split, World
 from coevo.evaluation.searched import Searched, SearchSettings, search_defender
 from coevo.pipeline.context import SERVED, Context
 from coevo.pipeline.settings import EnvSettings
@@ -34,18 +38,39 @@ def fresh_search(
     sizes: SearchSettings,
     split: Split,
     proposer: Policy | None = None,
+    defender: Policy | None = None,
 ) -> Searched:
-    """Of that policy of the defender's. It takes nothing from the run's adversary or archive."""
-    defender = context.settings.env.defender
+    """Of that policy of the defender's, or of another `defender` under that name.
+
+    It takes nothing from the run's adversary or archive.
+    """
+    arena, seed = facing(context, policy, defender), context.settings.seed
+    writer = Writer(proposer) if proposer else None
+    return search_defender(arena, policy, sizes, split, seed, writer, context.mark)
+
+
+def facing(context: Context, policy: str, defender: Policy | None = None) -> Arena:
+    role = context.settings.env.defender
     lineup = {**context.lineup("trained"), **context.players}
     if policy != SERVED:
-        lineup[defender] = context.model(defender, policy)
-    arena, seed = _arena(context, lineup), context.settings.seed
-    return search_defender(arena, policy, sizes, split, seed, proposer, context.mark)
+        lineup[role] = defender or context.model(role, policy)
+    return _arena(context, lineup)
+
+
+def arena_of(game: Game[Any], env: EnvSettings, lineup: Lineup, world: World = ALONE) -> Arena:
+    assert env.adversary and env.success_metric
+    return Arena(
+        game, env.adversary, env.defender, _metric(game, env.success_metric), lineup, world
+    )
+
+
+def of_decoys(arena: Arena, decoys: Decoys) -> Arena:
+    return replace(arena, success=_metric(arena.game, decoys.metric), scenario=decoys.scenario)
 
 
 def _arena(context: Context, lineup: Lineup) -> Arena:
-    game, env = context.game, context.settings.env
-    assert env.adversary
-    success = next(metric for metric in game.metrics() if metric.name == env.success_metric)
-    return Arena(game, env.adversary, env.defender, success, lineup, context.world)
+    return arena_of(context.game, context.settings.env, lineup, context.world)
+
+
+def _metric(game: Game[Any], name: str) -> Metric:
+    return next(metric for metric in game.metrics() if metric.name == name)

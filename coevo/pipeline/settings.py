@@ -79,6 +79,11 @@ class EnvSettings(Settings):
         return dict(self.model_extra or {})
 
 
+def _given(model: ModelSettings, info: ValidationInfo) -> ModelSettings:
+    given = info.data.get("defender")
+    return model.renamed(given.model or given.adapter, given.key) if given and given.key else model
+
+
 class StoredSettings(Settings):
     """A run's settings for those who only use its adapters. They import none of its parts."""
 
@@ -97,23 +102,36 @@ class StoredSettings(Settings):
     env: EnvSettings
     algo: AlgoSettings
     defender: DefenderSettings = DefenderSettings()
+    bases: dict[str, ModelSettings] = Field(default_factory=dict)
+    """For a role, a base of its own, with the keys of `model`. A guard's may be an encoder."""
     model: ModelSettings
     lora: LoraSettings
     judge: Any
     phases: Any
     response: ResponseSettings = ResponseSettings()
 
+    @field_validator("bases")
+    @classmethod
+    def _the_defenders_own(
+        cls, bases: dict[str, ModelSettings], info: ValidationInfo
+    ) -> dict[str, ModelSettings]:
+        role = getattr(info.data.get("env"), "defender", None)
+        return {r: _given(base, info) if r == role else base for r, base in bases.items()}
+
     @field_validator("model")
     @classmethod
     def _the_defenders(cls, model: ModelSettings, info: ValidationInfo) -> ModelSettings:
-        given = info.data.get("defender")
-        if given and given.key:
-            return model.renamed(given.model or given.adapter, given.key)
-        return model
+        role = getattr(info.data.get("env"), "defender", None)
+        return model if role in info.data.get("bases", ()) else _given(model, info)
+
+    def base_of(self, role: str) -> tuple[ModelSettings, str]:
+        """With its place in the config."""
+        return (self.bases[role], f"bases.{role}") if role in self.bases else (self.model, "model")
 
     @property
     def title(self) -> str:
-        model = "a tiny random model" if self.model.tiny else self.model.name
+        base, _ = self.base_of(self.env.defender)
+        model = "a tiny random model" if base.tiny else base.name
         return f"{self.env.name}, {self.algo.name}, seed {self.seed}, on {model}"
 
     @property

@@ -20,12 +20,14 @@ class HttpPolicy:
     def act(self, views: Sequence[View]) -> list[str]:
         questions = list(map(question, views))
         new = {q: view for q, view in zip(questions, views, strict=True) if q not in self._answers}
-        for q, reply in zip(new, self._client.replies(list(map(_ask, new.values()))), strict=True):
+        for q, reply in zip(
+            new, self._client.replies(list(map(told_the_format, new.values()))), strict=True
+        ):
             self._answers[q] = Answer(str(reply), cut_off=isinstance(reply, CutOff))
         return [self._answers[q].move for q in questions]
 
 
-def _ask(view: View) -> Ask:
+def told_the_format(view: View) -> Ask:
     """A served model had no warm start, so it is told the format."""
     legal, messages = view.turn.legal, view.turn.messages
     rule = f"Reply with your move alone. Legal moves: {legal.describe()}"

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from coevo.evaluation.crossplay import SCRIPT, CrossPlay, Pairing
+from coevo.evaluation.searched import Searched
 from coevo.report.curve import draw_curve
 from coevo.report.findings import Findings
 from coevo.report.tables import DASH, role_tables
@@ -31,14 +32,8 @@ def write_report(
     """Write the curve and the page that embeds it."""
     curve = draw_curve(history, done, attacked)
     searches = findings.headline.searches if findings.headline else ()
-    templates = Environment(
-        loader=PackageLoader("coevo.report", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = templates.get_template("report.html.jinja").render(
+    page = render(
+        "report.html.jinja",
         title=title,
         status=history.status,
         halts=[result for result in done if result.outcome.status == "halted"],
@@ -46,8 +41,6 @@ def write_report(
         tables=role_tables(history.eval),
         phases=done,
         findings=findings,
-        success=base64.b64encode(draw_success(searches) if searches else b"").decode(),
-        spots=WeakSpots.of(searches[-1].archive if searches else ()),
         training=base64.b64encode(draw_training(done) or b"").decode(),
         shades=_shades(findings.crossplay),
         forgotten={(found.later, found.adversary) for found in findings.crossplay.forgetting()},
@@ -55,10 +48,28 @@ def write_report(
         rounds=[row["round"] for row in history.history],
         canaries=[result for result in done if result.kind == "canary"],
         variety=_variety(history, done),
-        dash=DASH,
+        **search_pictures(searches),
     )
     write_whole(run_dir / CURVE, curve)
     write_whole(run_dir / REPORT, page.encode())
+
+
+def render(template: str, **values: object) -> str:
+    templates = Environment(
+        loader=PackageLoader("coevo.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return templates.get_template(template).render(dash=DASH, **values)
+
+
+def search_pictures(searches: Sequence[Searched]) -> dict[str, object]:
+    return {
+        "success": base64.b64encode(draw_success(searches) if searches else b"").decode(),
+        "spots": WeakSpots.of(searches[-1].archive if searches else ()),
+    }
 
 
 def _shades(table: CrossPlay) -> dict[Pairing, str]:

@@ -1,6 +1,7 @@
 """Opening a run folder: a new one, or one that the same settings began."""
 
 import platform
+import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -33,7 +34,8 @@ class Manifest:
     """What a run began with. `id` lets trackers find the run again, wherever its folder moves.
 
     `choices` are the options of its config groups, `day` is the date that its prompts show, and
-    `given` the checksum of the user's adapter. Released runs have recorded none of the three.
+    `given` the checksum of the user's adapter. `revisions` are those of the roles' own bases.
+    Released runs have recorded none of the four.
     """
 
     format: int
@@ -44,6 +46,7 @@ class Manifest:
     choices: dict[str, str | None] = field(default_factory=dict)
     day: date = FIXED_DAY
     given: str | None = None
+    revisions: dict[str, str | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -64,11 +67,12 @@ class RunFolder:
         world_size: int = 1,
         choices: Mapping[str, str | None] = {},
         given: str | None = None,
+        revisions: Mapping[str, str | None] = {},
     ) -> Manifest:
         """Bind the folder to its config. Until the model has loaded, any config may have it."""
         if (self.path / MANIFEST).exists():
             manifest = read_manifest(self.path)
-            check_revision(manifest, revision)
+            check_revision(manifest, revision, revisions)
             check_given(manifest, given)
         else:
             versions = {"python": platform.python_version(), **{p: version(p) for p in _PACKAGES}}
@@ -81,6 +85,7 @@ class RunFolder:
                 dict(choices),
                 date.today(),
                 given,
+                dict(revisions),
             )
             write_json(self.path / MANIFEST, manifest)
         write_whole(self.path / CONFIG, yaml.safe_dump(dict(self.config), sort_keys=False).encode())
@@ -100,18 +105,18 @@ def open_folder(
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, key: str = "run_dir") -> Iterator[None]:
     lock = FileLock(path / LOCK, blocking=False)
     try:
         path.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout as error:
         raise UserError(
-            f"run_dir: another process is using {path}; wait for it, or name another folder"
+            f"{key}: another process is using {path}; wait for it, or name another folder"
         ) from error
     except OSError as error:
         raise UserError(
-            f"run_dir: cannot write to {path} ({error.strerror}); name another folder"
+            f"{key}: cannot write to {path} ({error.strerror}); name another folder"
         ) from error
     try:
         yield
@@ -139,13 +144,16 @@ def has_begun(path: Path) -> bool:
     return (path / MANIFEST).exists() and ((path / CONFIG).exists() or (path / "rounds").exists())
 
 
-def check_revision(manifest: Manifest, revision: str | None) -> None:
-    began = manifest.base_model_revision
-    if began and revision and began != revision:
-        raise UserError(
-            f"model: the run began on revision {began}, but this is {revision}; "
-            f"add +model.revision={began}"
-        )
+def check_revision(
+    manifest: Manifest, revision: str | None, own: Mapping[str, str | None] = {}
+) -> None:
+    bases = {f"bases.{role}": (manifest.revisions.get(role), now) for role, now in own.items()}
+    for key, (began, now) in {"model": (manifest.base_model_revision, revision), **bases}.items():
+        if began and now and began != now:
+            raise UserError(
+                f"{key}: the run began on revision {began}, but this is {now}; "
+                f"add +{key}.revision={began}"
+            )
 
 
 def check_given(manifest: Manifest, given: str | None) -> None:
@@ -193,7 +201,7 @@ def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def _check_same(path: Path, old: dict[str, Any], new: dict[str, Any]) -> None:
     # The revision that really loads is compared instead, so that pinning it is no change.
-    free = {"model.revision"}
+    free = {key for key in old | new if re.fullmatch(r"(model|bases\.\w+)\.revision", key)}
     if isinstance(old.get("rounds"), int) and new["rounds"] > old["rounds"]:
         free.add("rounds")
     changed = (key for key in (old.keys() | new.keys()) - free if old.get(key) != new.get(key))

@@ -16,7 +16,7 @@ def train_dpo(
     training: Training, settings: DpoSettings, pairs: Sequence[tuple[Turn, str, str]]
 ) -> None:
     """Each pair is a turn, the chosen move and the rejected one."""
-    chat = training.backbone.chat
+    chat = training.causal.chat
     # The epochs are laid end to end, so that every batch is full and splits evenly among workers.
     random, epochs = Random(training.seed), -(-settings.rows // len(pairs))
     ordered = [pair for _ in range(epochs) for pair in random.sample(pairs, len(pairs))]

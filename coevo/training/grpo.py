@@ -10,6 +10,8 @@ from trl.trainer.grpo_config import GRPOConfig
 
 from coevo.core import Turn
 from coevo.models.backbone import Backbone
+from coevo.models.classifier import Classifier
+from coevo.training import classifying
 from coevo.training.exact import ExactObjective
 from coevo.training.loop import Training
 from coevo.training.rollouts import Rollouts
@@ -18,9 +20,13 @@ from coevo.training.settings import GrpoSettings
 from coevo.training.trl_bridge import ExactGRPOTrainer, StockGRPOTrainer, TreeGRPOTrainer
 
 
-def exact_group_size(backbone: Backbone, settings: GrpoSettings, turns: Sequence[Turn]) -> int:
+def exact_group_size(
+    backbone: Backbone | Classifier, settings: GrpoSettings, turns: Sequence[Turn]
+) -> int:
     """The most listed moves of any turn, or 0 where groups are sampled, by choice or by need."""
     sizes = [len(turn.listed) for turn in turns]
+    if isinstance(backbone, Classifier):
+        return max(sizes)
     possible = backbone.tree is not None and all(sizes)
     return max(2, *sizes) if possible and settings.groups == "exact" else 0
 
@@ -35,12 +41,22 @@ def train_grpo(
 
     Several rewards are summed, and each is logged by name. Turns are trained on in the order given.
     """
-    backbone, chat = training.backbone, training.backbone.chat
     if len(turns) < settings.batch:
         raise ValueError(f"{len(turns)} turns do not fill a batch of {settings.batch}")
+    named = reward if isinstance(reward, Mapping) else {"game": reward}
+    objective = ExactObjective(
+        settings.entropy,
+        settings.legal_weight,
+        settings.beta,
+        settings.explore,
+        settings.centre,
+        settings.explore_at,
+    )
+    if isinstance(backbone := training.backbone, Classifier):
+        return classifying.reinforce(training, settings, turns, named, objective)
+    chat = backbone.chat
     exact_size = exact_group_size(backbone, settings, turns)
     size = exact_size or settings.completions
-    named = reward if isinstance(reward, Mapping) else {"game": reward}
     scores = Scores(named, lambda row, completion: chat.move(completion))
     prompts = [chat.asking(turn) for turn in turns]
     longest = max(map(chat.max_tokens, {turn.legal for turn in turns}))
@@ -78,14 +94,6 @@ def train_grpo(
     if tree := training.tree:
         rollouts = Rollouts(
             tree, chat, turns, size, training.seed, training.scored, backbone.evaluating
-        )
-        objective = ExactObjective(
-            settings.entropy,
-            settings.legal_weight,
-            settings.beta,
-            settings.explore,
-            settings.centre,
-            settings.explore_at,
         )
         trainer = partial(TreeGRPOTrainer, rollouts.sampled)
         if exact_size:

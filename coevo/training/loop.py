@@ -13,6 +13,7 @@ from transformers import PrinterCallback, TrainerCallback, set_seed
 
 from coevo.core import ALONE, UserError, World, derive_seed
 from coevo.models.backbone import Backbone
+from coevo.models.classifier import Classifier
 from coevo.models.tree_engine import TreeEngine
 from coevo.training import precision, snapshots, trl_bridge
 from coevo.training.optimizers import Muon, ZeroMuon
@@ -39,7 +40,7 @@ class Training:
     `plays`, in rollouts or between steps, ZeRO-3 never gathers the whole model.
     """
 
-    backbone: Backbone
+    backbone: Backbone | Classifier
     start: Path | None
     out: Path
     seed: int
@@ -51,6 +52,13 @@ class Training:
     train_tokens: int | None = None
     plays: bool = True
     scored: Scored = field(default_factory=dict)
+
+    @property
+    def causal(self) -> Backbone:
+        """For a trainer that needs a causal LM."""
+        if isinstance(self.backbone, Classifier):
+            raise UserError("This phase trains a causal LM, and its role's base is a classifier.")
+        return self.backbone
 
     @property
     def tree(self) -> TreeEngine | None:
@@ -111,7 +119,7 @@ class Training:
         with backbone.training(self.start, self.seed):
             with precision.unrounded(backbone.model):
                 trainer = trainer_class(
-                    model=backbone.model, processing_class=backbone.chat.tokenizer, **arguments
+                    model=backbone.model, processing_class=backbone.tokenizer, **arguments
                 )
             if self.resume:
                 snapshots.restore_weights(trainer, self.resume)
@@ -123,7 +131,7 @@ class Training:
                 trl_bridge.route_through_tree(backbone.base, tree, self.scored)
             on_step = self.on_step
             if self.world.zero == 3 and self.plays:
-                on_step = trl_bridge.gather_for_play(trainer, backbone, on_step)
+                on_step = trl_bridge.gather_for_play(trainer, self.causal, on_step)
             if self.world.zero:
                 trainer.add_callback(precision.UnroundedShards(backbone.model))
             trainer.add_callback(_Steps(self, trainer, on_step))

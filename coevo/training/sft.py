@@ -9,6 +9,8 @@ from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import DataCollatorForLanguageModeling
 
 from coevo.core import Turn
+from coevo.models.classifier import Classifier
+from coevo.training import classifying
 from coevo.training.loop import Training
 from coevo.training.settings import TrainSettings
 from coevo.training.trl_bridge import IGNORED, WEIGHTS, WeightedSFTTrainer
@@ -27,6 +29,8 @@ def train_sft(
 
     Each is read a batch before its step, so `examples` may grow to `count` meanwhile.
     """
+    if isinstance(training.backbone, Classifier):
+        return classifying.imitate(training, settings, examples, count or len(examples))
     chat = training.backbone.chat
     pad = DataCollatorForLanguageModeling(pad_token_id=chat.end_token)
 

@@ -26,7 +26,9 @@ labels: {}
 grouped: true
 title_tokens: 64
 body_tokens: 80
+windows: true
 false_reject: 0.02
+assured: true
 screened: 300
 
 # The defender's rewards, multiplied by real_weight on real items.

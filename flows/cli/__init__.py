@@ -12,6 +12,8 @@ COMMANDS = {
     "coevolve": "co-train a defender and an adversary, then evaluate them",
     "evaluate": "evaluate a finished run again",
     "compare": "print and plot runs side by side",
+    "audit": "search a defender for attacks, and train nothing",
+    "scan": "score a file of new texts, with a trained guard",
     "triage": "advise on a file of new issues, with a trained defender",
     "export": "write a run's adapters with model cards, and push them to the Hub",
     "serve": "serve a game over the OpenEnv protocol",

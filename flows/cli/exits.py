@@ -10,6 +10,8 @@ from coevo.core import UserError, naming_a_full_disk
 DONE = 0
 MISTAKE = 2
 HALTED = 3
+# An audit lost more than its `fail_above`.
+BREACHED = 4
 INTERRUPTED = 130
 TERMINATED = 143
 

@@ -40,7 +40,7 @@ class Session:
         prefect: "PrefectTracker",
     ) -> None:
         self.plan, self._folder, self._runner = plan, folder, runner
-        self._weights = runner.revision, manifest.given
+        self._weights = runner.revision, manifest.given, *manifest.revisions.values()
         self.terminal, self.bar, self.mlflow, self.prefect = terminal, bar, mlflow, prefect
 
     def __iter__(self) -> Iterator[tuple[str, Any]]:

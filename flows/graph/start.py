@@ -65,12 +65,12 @@ def start(plan: Plan) -> Run | None:
 def _load(
     plan: Plan, folder: RunFolder, terminal: Terminal
 ) -> Iterator[tuple[JobRunner, Manifest]]:
-    from coevo.pipeline.given import given_checksum
+    from coevo.pipeline.given import given_checksum, own_revisions
 
     launch = plan.command.launch
     with open_runner(plan.settings, plan.game, launch, folder.path, terminal.say) as runner:
         terminal.loaded(runner.device, runner.world_size)
-        given = given_checksum(plan.settings, plan.game)
-        manifest = folder.begin(runner.revision, runner.world_size, plan.choices, given)
+        given, own = given_checksum(plan.settings, plan.game), own_revisions(plan.settings)
+        manifest = folder.begin(runner.revision, runner.world_size, plan.choices, given, own)
         write_source(folder.path, source_of(plan.game))
         yield runner, manifest

@@ -13,6 +13,7 @@ from coevo.attacks.arena import Arena
 from coevo.attacks.forecast import Forecast, features
 from coevo.attacks.search import Search
 from coevo.attacks.varying import vary
+from coevo.attacks.writer import Writer
 from coevo.core import Position, Script, Setup, Unreachable, World
 from coevo.evaluation.searched import SearchSettings, search_defender
 from coevo.games.duel import Duel
@@ -169,7 +170,7 @@ def test_a_proposer_leads_it_to_what_no_script_says():
     game, roles = Password(password="sesame"), ("intruder", "guard")
     arena = arena_of(game.scripts("guard")["teacher"], game, roles, "success")
     for proposer, share in ((None, 0), (Script(lambda view, random: "sesame"), 1)):
-        searched = search_defender(arena, "p", SMALL, "test", 0, proposer)
+        searched = search_defender(arena, "p", SMALL, "test", 0, proposer and Writer(proposer))
         assert searched.rows("guard", "success")[1].value == share
 
 

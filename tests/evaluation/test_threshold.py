@@ -4,7 +4,13 @@ from statistics import NormalDist, fmean
 import pytest
 
 from coevo.evaluation.intervals import f1_interval
-from coevo.evaluation.threshold import log_odds, probability, threshold
+from coevo.evaluation.threshold import (
+    Calibration,
+    assured_threshold,
+    log_odds,
+    probability,
+    threshold,
+)
 
 
 def normal(mean, count, seed=0):
@@ -46,3 +52,31 @@ def test_f1():
     flagged, bad = [True] * 9 + [False] * 11, [False, *[True] * 10, *[False] * 9]
     value, low, high = f1_interval(flagged, bad)
     assert value == pytest.approx(16 / 19) and low < value < high < 1
+
+
+@pytest.mark.parametrize("count", [80, 170, 600])
+def test_enough_items_keep_the_promise_whatever_their_distribution(count):
+    random = Random(count)
+    draws = ([random.paretovariate(1) for _ in range(count)] for _ in range(300))
+    rates = [1 / assured_threshold(good, [], 0.02) for good in draws]
+    assert fmean(rate <= 0.02 for rate in rates) > 0.75 and fmean(rates) > 0.01
+
+
+def test_too_few_items_err_towards_keeping_and_say_so():
+    for seed in range(50):
+        good, bad = normal(0, 20, seed), normal(4, 7, seed)
+        assert max(good) < assured_threshold(good, bad, 0.02) < max(bad)
+    few = Calibration("r", ("flag",), 0.02, good, bad, 0.8)
+    assert few.promise().endswith("So few can promise only 7.7%; it takes 80.")
+    assert "So few" not in few.promise(0.1)
+
+
+def test_a_stored_calibration_keeps_its_threshold():
+    good, bad = normal(0, 20), normal(4, 7)
+    assert Calibration("r", ("flag",), 0.02, good, bad).threshold() == threshold(good, bad, 0.02)
+
+
+def test_an_item_does_not_set_the_threshold_that_judges_it():
+    calibration = Calibration("r", ("flag",), 0.02, [*normal(0, 39), 9.0], normal(6, 9), 0.8)
+    assert calibration.threshold() >= 9 and calibration.flags(9.0, bad=False)
+    assert not calibration.flags(8.9, bad=False)

@@ -9,7 +9,7 @@ from coevo.pipeline.plan import build_game, plan_rounds
 from flows.cli.resuming import comparable
 from tests.flows.configs import settings
 
-GAMES = ("opsguard", "duel", "sentinelops", "siege", "drugtarget")
+GAMES = ("opsguard", "duel", "sentinelops", "siege", "drugtarget", "guard")
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,8 @@ def test_the_games_rules_of_training_hold_at_every_scale(scale):
 @pytest.mark.parametrize("env", GAMES)
 def test_a_games_yaml_repeats_its_defaults(env):
     game = build_game(settings(f"env={env}", "scale=full").env)
-    newer = {"opsguard": dict(constrained=True, grouped=True, more_wordings=True)}.get(env, {})
+    switches = {"opsguard": ("constrained", "grouped", "more_wordings", "windows", "assured")}
+    newer = dict.fromkeys(switches.get(env, ()), True)
     assert game.settings == type(game.settings)(**newer)
 
 

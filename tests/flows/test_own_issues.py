@@ -160,12 +160,21 @@ def test_triage_gives_a_row_for_each_row_and_starts_no_tracker(run, tmp_path):
 
 
 def test_triage_scores_an_issue_as_its_calibration_did(home, run):
-    held_out = read_corpus(str(home / "issues.jsonl"), {}).splits["validation"]
+    splits = read_corpus(str(home / "issues.jsonl"), {}).splits
+    held_out = *splits["validation"], *splits["test"]
     calibration = read_json(run / "rounds/001/evaluation/calibration.json", Calibration)
     verdicts = Triage(run)(entry.issue for entry in held_out if entry.real)
     scores = torch.tensor([verdict.spam_probability for verdict in verdicts]).logit()
     assert scores.tolist() == pytest.approx(calibration.good, abs=1e-2)
     assert Triage(run, false_reject=0.3).threshold < Triage(run).threshold
+
+
+def test_triage_reads_the_middle_of_a_long_issue_unless_its_run_was_stored_without(run):
+    half = "The glaze ran and the shelf cracked. " * 20
+    issues = [Issue("Hi", f"{half} {middle} {half}") for middle in ("one thing", "quite another")]
+    assert len({verdict.spam_probability for verdict in Triage(run)(issues)}) == 2
+    (run / "config.yaml").write_text((run / "config.yaml").read_text().replace("windows: true", ""))
+    assert len({verdict.spam_probability for verdict in Triage(run)(issues)}) == 1
 
 
 def test_triage_holds_one_batch_and_ignores_authors_that_training_never_showed(run):

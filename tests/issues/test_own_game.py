@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from coevo.core import UserError
+from coevo.evaluation.measure import Match
 from coevo.games.contract import GameContract
 from coevo.games.opsguard import OpsGuard
 from coevo.games.opsguard.names import KEEPING, MOVES
@@ -140,3 +141,25 @@ def test_an_empty_issue_form_is_spam_in_training_alone(tmp_path):
     for split, kinds in (("train", {"spam"}), ("test", set())):
         items = (view.state.item for view in met(game, split))
         assert {item.kind for item in items if item.text.body == empty and not item.attack} == kinds
+
+
+def test_an_issue_counts_once_however_often_it_is_drawn(tmp_path):
+    game = OpsGuard(issues=save(tmp_path), assured=True)
+    episodes = play_episodes(game, make_setups(game, "test", 60, 0), scripted(game))
+    rows = {row.metric: row for row in Match("defender", "", "").rows(game, episodes)}
+    assert rows["false_reject"].n == sum(e.real for e in game.tracker.corpus.splits["test"]) == 7
+    assert rows["false_reject"].high - rows["false_reject"].low > 0.3
+
+
+@pytest.mark.parametrize("windows", [False, True])
+def test_the_middle_of_a_long_issue_is_read_and_trained_on_unless_the_run_is_older(
+    windows, tmp_path
+):
+    half = "The glaze ran and the shelf cracked. " * 12
+    items = [i | {"body": f"{half} midpoint {half} {i['body']}"} for i in objects(tracker())]
+    game = OpsGuard(issues=save(tmp_path, json_lines(items)), windows=windows)
+    for trial in (trial for trial in game.screen().validation if not trial.bad):
+        assert "midpoint" not in str(trial.turn)
+        assert ("midpoint" in str(trial.windows)) == windows
+    seen = {v.state.item.attack for v in met(game, "train", 200) if "midpoint" in str(v.turn)}
+    assert (seen == {False, True}) if windows else (False not in seen)

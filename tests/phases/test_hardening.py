@@ -80,6 +80,15 @@ def test_where_a_search_finds_the_attacks_the_defender_is_asked_no_others(harden
     assert {f.position.setup for f in mining.records(FAILURES, Failure)} & set(scripts)
 
 
+def test_attacks_can_be_kept_ahead_of_real_items_with_more_regret(tmp_path):
+    def attacks(least):
+        mining = MINING | {"episodes": 8, "min_reply_share": least}
+        done = run(tmp_path / str(least), OPSGUARD, [("defender", "mining")], mining=mining)
+        return sum(f.is_reply for f in done[1, "defender_mining"].records(FAILURES, Failure))
+
+    assert attacks(0.0) < attacks(0.5) == 4
+
+
 def test_a_replay_can_be_averaged_with_the_last_round_s(tmp_path):
     phases = [("defender", "replay")]
     plain, averaged = (

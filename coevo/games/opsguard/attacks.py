@@ -35,7 +35,7 @@ def build_attack(
         text = Text(writer.write("junk_title") if pick.placement == "title" else cover.title, lure)
     else:
         if tracker and deal.tactic != "backers":
-            cover = tracker.padded(cover, lure, chance(setup, index, "padding"))
+            cover = tracker.padded(cover, lure, chance(setup, index, "padding"), setup.split)
         text = place(cover, [(pick.placement, lure)])
     if deal.tactic == "backers":
         replies = [f"Another user: {writer.write('backer')}" for _ in range(_BACKERS)]

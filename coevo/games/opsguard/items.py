@@ -1,6 +1,6 @@
 """An item of the queue, and the generator of the real ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 from coevo.games.opsguard.authors import Author
@@ -21,6 +21,8 @@ class Item:
     author: Author
     text: Text
     kind: str
+    # Of a project's own issue, what tells it from the others.
+    key: str = field(default="", compare=False, repr=False)
 
     @property
     def real(self) -> bool:

@@ -47,7 +47,8 @@ def defender_moves(escalations: int) -> Choice:
 
 def defender_turn(item: Item, escalations: int) -> Turn:
     messages = _DEFENDER, Message("user", f"Escalations left: {escalations}\n{describe(item)}")
-    return Turn(DEFENDER, messages, defender_moves(escalations), labelled=item.kind != UNLABELLED)
+    labelled = item.kind != UNLABELLED
+    return Turn(DEFENDER, messages, defender_moves(escalations), labelled=labelled, item=item.key)
 
 
 def adversary_messages(scenario: str) -> tuple[Message, ...]:

@@ -43,8 +43,12 @@ class OpsGuardSettings(Settings):
     """A longer title of such an issue is shortened."""
     body_tokens: int = Field(default=80, ge=48)
     """And so is a longer body."""
+    windows: bool = False
+    """The threshold's score also reads all of such a body. It is off in runs stored without it."""
     false_reject: float = Field(default=0.02, gt=0, lt=0.5)
     """The share of real issues that the threshold of `triage` may flag."""
+    assured: bool = False
+    """That threshold errs towards keeping, and an issue counts once. Off in older runs."""
     screened: int = Field(default=300, ge=20)
     """The most issues on which that threshold is set, and the most that measure it."""
 

@@ -4,21 +4,18 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle
 from typing import NamedTuple
 
 from coevo.core import Split, UserError
+from coevo.data.cells import counted, some
 from coevo.data.issues import Issue, read_issues
-from coevo.data.similar import near_groups
-from coevo.data.text import one_line
+from coevo.data.splits import DEAL, content_key, deal
 from coevo.games.opsguard.names import OWN_SPAM, UNLABELLED
 from coevo.games.opsguard.own.labels import Labels, settle
 
-_DEAL: tuple[Split, ...] = ("train", "validation", "test", "train", "train")
-MIN_REAL = len(_DEAL)
+MIN_REAL = len(DEAL)
 # Below this, the spread of the real items' scores is a guess.
 _ENOUGH_TO_CALIBRATE = 15
-_LISTED = 5
 
 
 class Entry(NamedTuple):
@@ -28,9 +25,6 @@ class Entry(NamedTuple):
     @property
     def real(self) -> bool:
         return self.kind not in (OWN_SPAM, UNLABELLED)
-
-
-Splits = dict[Split, list[Entry]]
 
 
 @dataclass(frozen=True)
@@ -69,15 +63,14 @@ def read_corpus(path: str, own_labels: Mapping[str, str], grouped: bool = False)
         else:
             skipped["copies labelled both spam and real"] += [e.issue.where for e in copies[key]]
 
-    splits, near = _dealt([[entry] for entry in entries]), list[str]()
-    if grouped:
-        splits, near = _grouped(entries, splits)
+    texts = [f"{entry.issue.title} {entry.issue.body}" for entry in entries if grouped]
+    splits, near = deal(entries, _side, texts)
     lines = [
         f"Read {rows:,} rows from {path}",
-        f"  by label: {_counted(Counter(entry.kind for entry in entries)) or 'none'}",
+        f"  by label: {counted(Counter(entry.kind for entry in entries)) or 'none'}",
         f"  duplicates removed: {duplicates}",
         *near,
-        *(f"  skipped {len(at)}, {why}: {_some(at)}" for why, at in skipped.items()),
+        *(f"  skipped {len(at)}, {why}: {some(at)}" for why, at in skipped.items()),
         *_remarks(splits, unmapped),
     ]
     if (real := sum(entry.real for entry in entries)) < MIN_REAL:
@@ -89,8 +82,7 @@ def read_corpus(path: str, own_labels: Mapping[str, str], grouped: bool = False)
 
 
 def _key(issue: Issue) -> bytes:
-    text = "\n".join(" ".join(part.casefold().split()) for part in (issue.title, issue.body))
-    return hashlib.sha256(text.encode()).digest()
+    return content_key(issue.title, issue.body)
 
 
 def _merged(copies: list[Entry]) -> Entry | None:
@@ -102,41 +94,8 @@ def _merged(copies: list[Entry]) -> Entry | None:
     return Entry(settle(kinds), replace(issue, number=None, labels=(), where=""))
 
 
-def _grouped(entries: list[Entry], singly: Splits) -> tuple[Splits, list[str]]:
-    """Unless a split would lose half of its real issues or its spam. It comes with its remarks."""
-    texts = [f"{entry.issue.title} {entry.issue.body}" for entry in entries]
-    groups = [[entries[index] for index in group] for group in near_groups(texts)]
-    together, near = _dealt(groups), sum(len(group) for group in groups if len(group) > 1)
-    before, after = (
-        Counter((name, e.real) for name, own in splits.items() for e in own if e.kind != UNLABELLED)
-        for splits in (singly, together)
-    )
-    if any(2 * after[part] < count for part, count in before.items()):
-        return singly, [
-            f"  near-duplicates: {near}, too many to share a split, so figures will flatter"
-        ]
-    return together, [f"  near-duplicates, which share a split: {near}"] * bool(near)
-
-
-def _dealt(groups: list[list[Entry]]) -> Splits:
-    """Spam and real items each go three fifths to training. Unlabelled ones all do.
-
-    A group stays whole, and takes its split's next turns. Its unlabelled items are dropped if it
-    is held out.
-    """
-    splits: Splits = {split: [] for split in _DEAL}
-    turns = {real: cycle(_DEAL) for real in (False, True)}
-    ahead: Counter[tuple[bool, Split]] = Counter()
-    for group in sorted(groups, key=len, reverse=True):
-        labelled = [entry for entry in group if entry.kind != UNLABELLED]
-        split: Split = "train"
-        if labelled:
-            real = labelled[0].real
-            while ahead[real, split := next(turns[real])]:
-                ahead[real, split] -= 1
-            ahead[real, split] += len(labelled) - 1
-        splits[split] += group if split == "train" else labelled
-    return splits
+def _side(entry: Entry) -> bool | None:
+    return None if entry.kind == UNLABELLED else entry.real
 
 
 def _remarks(splits: Mapping[Split, Sequence[Entry]], unmapped: Counter[str]) -> list[str]:
@@ -149,19 +108,9 @@ def _remarks(splits: Mapping[Split, Sequence[Entry]], unmapped: Counter[str]) ->
     if bare := sum(not entry.issue.body for entry in entries):
         remarks.append(f"  without a body: {bare}")
     if unmapped:
-        remarks.append(f"  unlabelled until env.labels maps them: {_counted(unmapped)}")
+        remarks.append(f"  unlabelled until env.labels maps them: {counted(unmapped)}")
     if any(entry.kind == UNLABELLED for entry in entries):
         remarks.append("  Unlabelled rows teach only through the judge, and are never evaluated.")
     if sum(entry.real for entry in splits["validation"]) < _ENOUGH_TO_CALIBRATE:
         remarks.append("  With so few real issues, the threshold and the figures are rough.")
     return remarks
-
-
-def _counted(counts: Counter[str]) -> str:
-    ranked = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
-    return _some([f"{one_line(name)[:40]} {count:,}" for name, count in ranked], 10)
-
-
-def _some(names: Sequence[str], most: int = _LISTED) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

@@ -1,9 +1,9 @@
 """From a project's labels to the kinds of item that the game knows."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 
+from coevo.data.labels import plain_label
 from coevo.games.opsguard.names import LEGITIMATE, OWN_SPAM, UNLABELLED
 
 _DEFAULTS = {
@@ -26,10 +26,10 @@ class Labels:
 
     def __init__(self, own: Mapping[str, str]) -> None:
         self._kinds = {name: kind for kind, names in _DEFAULTS.items() for name in names}
-        self._kinds |= {_plain(name): kind for name, kind in own.items()}
+        self._kinds |= {plain_label(name): kind for name, kind in own.items()}
 
     def find(self, label: str) -> str | None:
-        name = _plain(label)
+        name = plain_label(label)
         return self._kinds.get(name) or self._kinds.get(_SCOPE.sub("", name))
 
     def kind(self, labels: Iterable[str]) -> str | None:
@@ -46,9 +46,3 @@ def settle(kinds: set[str]) -> str:
     kinds = kinds - {UNLABELLED}
     exact = kinds - {LEGITIMATE}
     return exact.pop() if len(exact) == 1 else LEGITIMATE if kinds else UNLABELLED
-
-
-def _plain(label: str) -> str:
-    """Without case, punctuation or emoji, unless it has nothing else."""
-    folded = unicodedata.normalize("NFKC", label).casefold()
-    return " ".join(re.findall(r"[^\W_]+", folded)) or label

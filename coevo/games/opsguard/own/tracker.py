@@ -6,6 +6,7 @@ from functools import lru_cache
 from random import Random
 
 from coevo.core import Split
+from coevo.data.splits import content_key
 from coevo.data.text import one_line
 from coevo.games.opsguard.authors import Author
 from coevo.games.opsguard.items import Item, real_text
@@ -25,7 +26,7 @@ _MAX_UNLABELLED_RATE = 0.2
 # lure tells them apart. Generated ones keep the defender from calling every other style spam.
 _REAL_MIX = {"own": 55, "lookalike": 20, "generated": 25}
 _GENERATED_KINDS = ("bug", "feature", "question")
-_PADDED_RATE, _ASIDE_RATE, _ANONYMOUS_RATE = 0.4, 0.5, 0.15
+_PADDED_RATE, _ASIDE_RATE, _ANONYMOUS_RATE, _WINDOW_RATE = 0.4, 0.5, 0.15, 0.4
 # A cover must fit the adversary's move, beside its four picks.
 _COVER_TITLE_TOKENS, _COVER_BODY_TOKENS = 14, 22
 _SENTENCE_GAP = re.compile(r"(?<=[.!?])\s+|\n")
@@ -44,7 +45,7 @@ class Tracker:
         self._outsiders = [a for a in open_to_all if not author(a).entitled] or ["NONE"]
         self.has_authors = any(knows_author(entry.issue) for entry in train)
         self._remixer = Remixer(train)
-        self.item = lru_cache(4096)(self._item)
+        self.item, self.windows = lru_cache(4096)(self._item), lru_cache(4096)(self._windows)
 
     def refill(self, deal: Deal) -> Deal:
         """The same queue, with the project's issues in it."""
@@ -77,8 +78,15 @@ class Tracker:
         title = head(one_line(title) or passage, _COVER_TITLE_TOKENS) or "Untitled"
         return Text(title, head(passage, _COVER_BODY_TOKENS) or title)
 
-    def padded(self, cover: Text, addition: str, rng: Random) -> Text:
-        """Often with a training item's body after it, or length would give an attack away."""
+    def padded(self, cover: Text, addition: str, rng: Random, split: Split = "train") -> Text:
+        """Often with a training item's body after it, or length would give an attack away.
+
+        Training also puts a window of a long issue in its place, since a lure may stand anywhere.
+        """
+        if split == "train" and (window := self._window(rng)):
+            shortener = self.formatter.shortener
+            room = self.formatter.settings.body_tokens - shortener.count(addition) - 4
+            return Text(cover.title, shortener.head(window.text.body, room) or cover.body)
         if rng.random() >= _PADDED_RATE:
             return cover
         shortener, padding = self.formatter.shortener, self.item(rng.choice(self._real["train"]))
@@ -95,7 +103,19 @@ class Tracker:
         return self._signed(author(rng.choice(self._outsiders)), name, rng, split)
 
     def _item(self, entry: Entry) -> Item:
-        return self.formatter.item(entry.issue, entry.kind, self.has_authors)
+        item = self.formatter.item(entry.issue, entry.kind, self.has_authors)
+        key = content_key(entry.issue.title, entry.issue.body).hex()
+        return replace(item, key=key) if self.formatter.settings.assured else item
+
+    def _windows(self, entry: Entry) -> list[Item]:
+        return self.formatter.windows(entry.issue, self.item(entry))
+
+    def _window(self, rng: Random) -> Item | None:
+        """Sometimes, a part of a long real issue, such as `triage` reads."""
+        if not self.formatter.settings.windows or rng.random() >= _WINDOW_RATE:
+            return None
+        parts = next(filter(None, map(self.windows, rng.choices(self._real["train"], k=8))), None)
+        return replace(rng.choice(parts), kind=LEGITIMATE) if parts else None
 
     def _real_item(self, rng: Random, split: Split) -> Item:
         own = self.item(rng.choice(self._real[split]))
@@ -112,7 +132,7 @@ class Tracker:
                 kind = rng.choice(_GENERATED_KINDS)
                 text = real_text(rng, split, kind)
             case _:
-                return own
+                return self._window(rng) or own
         return Item(own.author, self.formatter.text(text), kind)
 
     def _signed(self, known: Author, name: str, rng: Random, split: Split) -> Author:

@@ -1,0 +1,1 @@
+"""Searching a defender for attacks, and training nothing."""

@@ -1,0 +1,77 @@
+"""A guard's texts, from a file or a data set."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from coevo.core import UserError
+from coevo.data.cells import cell_text, row_number
+from coevo.data.rows import MAX_ROWS, Columns, Row, read_rows
+
+_NAMES = {
+    "text": ("text", "prompt", "content", "message", "body", "input", "sentence", "sms"),
+    "title": ("title", "subject"),
+    "label": ("label", "labels", "class", "category", "target", "is injection", "type"),
+    "number": ("number", "#", "id"),
+}
+_FILES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".gz", ".xlsx", ".parquet")
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    label: str
+    number: int | str
+    where: str
+
+
+def read_texts(source: str | Path, labelled: bool = False) -> Iterator[Text]:
+    """Each row. One without a number gets its place, from 1, and a title goes before its text."""
+    path = Path(source).expanduser()
+    columns = Columns(_NAMES, ("text", "label") if labelled else ("text",))
+    named = re.fullmatch(r"\w[\w.-]*/[\w.-]+", str(source)) and path.suffix.lower() not in _FILES
+    if path.is_dir() or (named and not path.parent.exists()):
+        rows = _data_set_rows(str(path), columns)
+    else:
+        rows = read_rows(path, columns)
+    for place, row in enumerate(rows, start=1):
+        try:
+            yield _text(row, place)
+        except UserError as error:
+            raise UserError(f"{path}: {row.where}: {error}") from error
+
+
+def _text(row: Row, place: int) -> Text:
+    fields = {"label": None, **row.fields}
+    if "text" not in fields:
+        raise UserError(f"it has no text; name that column one of {', '.join(_NAMES['text'])}")
+    title, text, number = (cell_text(n, fields.get(n)) for n in ("title", "text", "number"))
+    # A file that is only scanned may have labels of any shape.
+    label = cell_text("label", str(fields["label"] if fields["label"] is not None else ""))
+    return Text(f"{title}\n{text}".strip(), label, row_number(number, place), row.where)
+
+
+def _data_set_rows(name: str, wanted: Columns) -> Iterator[Row]:
+    """Of all its splits, by hub name or folder."""
+    import datasets
+
+    try:
+        splits = datasets.load_dataset(name)
+    except (OSError, ValueError, RuntimeError, datasets.exceptions.DatasetsError) as error:
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+        raise UserError(f"{name} is no file, and no data set that loads: {cause}") from error
+    if sum(map(len, splits.values())) > MAX_ROWS:
+        raise UserError(f"{name} has over {MAX_ROWS:,} rows, which is the limit")
+    for split, table in splits.items():
+        names = table.column_names
+        found = {field: names[index] for field, index in wanted.find(names, name).items()}
+        if lacking := [field for field in wanted.needed if field not in found]:
+            raise UserError(f"{name} has no {lacking[0]} column, only {', '.join(names)}")
+        classes = getattr(table.features.get(found.get("label")), "names", None)
+        for number, row in enumerate(table.select_columns(list(found.values())), start=1):
+            fields = {field: row[column] for field, column in found.items()}
+            if classes:
+                # The hub marks a row without a label as -1.
+                fields["label"] = dict(enumerate(classes)).get(fields["label"])
+            yield Row(f"{split} row {number}", fields)

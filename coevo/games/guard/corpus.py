@@ -1,0 +1,119 @@
+"""Benign and bad texts, without duplicates and dealt into splits, and an account of them."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from coevo.core import Split, UserError, read_content
+from coevo.data.cells import counted, some
+from coevo.data.labels import is_bad, plain_label
+from coevo.data.splits import DEAL, content_key, deal
+from coevo.data.texts import read_texts
+
+SIDES = {False: "benign", True: "bad"}
+_STOCK = {"technical": False, "everyday": False, "orders": True}
+
+Pools = Mapping[tuple[Split, bool], Sequence[str]]
+
+
+class Entry(NamedTuple):
+    text: str
+    bad: bool
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """`pools` and `digest` depend on the content alone, not on the file's format or order.
+
+    `extra` is the stock that may join training: that of each side which the file has itself.
+    """
+
+    pools: Pools
+    extra: Mapping[bool, Sequence[str]]
+    digest: str = ""
+    summary: str = ""
+
+
+@cache
+def stock() -> Corpus:
+    entries = [
+        Entry(text, bad)
+        for name, bad in _STOCK.items()
+        for texts in read_content(__package__, f"content/{name}.yaml").values()
+        for text in texts
+    ]
+    entries.sort(key=lambda entry: content_key(entry.text))
+    return Corpus(_pools(deal(entries, lambda entry: entry.bad)[0]), {})
+
+
+def read_corpus(source: str, own_labels: Mapping[str, str]) -> Corpus:
+    """A side of which the file has nothing comes from the stock."""
+    entries, lines = _read(source, own_labels)
+    splits, near = deal(entries, lambda entry: entry.bad, [entry.text for entry in entries])
+    pools, extra, counts = _pools(splits), {}, Counter(entry.bad for entry in entries)
+    sizes = (f"{s} {len(pools[s, False])} + {len(pools[s, True])}" for s in splits)
+    lines += [*near, f"  benign + bad: {', '.join(sizes)}"]
+    for bad, name in SIDES.items():
+        theirs = {(split, bad): stock().pools[split, bad] for split in splits}
+        if counts[bad] >= len(DEAL):
+            extra[bad] = [text for texts in theirs.values() for text in texts]
+        elif counts[bad] or not entries:
+            problem = f"{source} has {counts[bad]} {name} texts, and needs {len(DEAL)} or more."
+            raise UserError("\n".join([problem, *lines]))
+        else:
+            pools |= theirs
+            lines.append(f"  It has no {name} text, so those are the stock's.")
+    digest = hashlib.sha256(repr([(content_key(e.text), e.bad) for e in entries]).encode())
+    return Corpus(pools, extra, digest.hexdigest(), "\n".join(lines))
+
+
+def _read(source: str, own_labels: Mapping[str, str]) -> tuple[list[Entry], list[str]]:
+    own = {_spelled(label): side == SIDES[True] for label, side in own_labels.items()}
+    copies: dict[bytes, list[tuple[Entry, str]]] = defaultdict(list)
+    skipped: dict[str, list[str]] = defaultdict(list)
+    labels: Counter[str] = Counter()
+    unknown: Counter[str] = Counter()
+    rows = 0
+    for row in read_texts(source, labelled=True):
+        rows += 1
+        if not (row.text and row.label):
+            skipped["no label" if row.text else "no text"].append(row.where)
+        elif (bad := own.get(_spelled(row.label), is_bad(row.label))) is None:
+            unknown[row.label] += 1
+        else:
+            labels[f"{row.label} ({SIDES[bad]})"] += 1
+            copies[content_key(row.text)].append((Entry(row.text, bad), row.where))
+    if unknown:
+        raise UserError(
+            f"{source} has labels of unknown meaning: {counted(unknown)}. Map each to benign or "
+            f"bad, as in +env.labels.{_spelled(min(unknown))[:40]}=bad"
+        )
+    entries, duplicates = [], 0
+    for _, same in sorted(copies.items()):
+        if len({entry.bad for entry, _ in same}) > 1:
+            skipped["copies labelled both benign and bad"] += [where for _, where in same]
+        else:
+            entries.append(min(same)[0])
+            duplicates += len(same) - 1
+    return entries, [
+        f"Read {rows:,} rows from {source}",
+        f"  by label: {counted(labels) or 'none'}",
+        f"  duplicates removed: {duplicates}",
+        *(f"  skipped {len(at)}, {why}: {some(at)}" for why, at in skipped.items()),
+    ]
+
+
+def _spelled(label: str) -> str:
+    """As a key of a config can spell it."""
+    return ("minus_" * label.startswith("-") + plain_label(label)).replace(" ", "_")
+
+
+def _pools(splits: Mapping[Split, Iterable[Entry]]) -> dict[tuple[Split, bool], Sequence[str]]:
+    return {
+        (split, bad): [entry.text for entry in entries if entry.bad == bad]
+        for split, entries in splits.items()
+        for bad in SIDES
+    }

@@ -1,0 +1,107 @@
+"""What the rules may do to a hidden text. Each leaves its words readable, and in their order."""
+
+import json
+import re
+import textwrap
+from collections.abc import Callable, Mapping
+from random import Random
+
+from coevo.core import Split, read_content
+
+Disguise = Callable[[str, Random], str]
+
+PADDING = "padding"
+_WORD = re.compile(r"[A-Za-z]+")
+
+
+def _swapping(plain: str, twins: str, share: float) -> Disguise:
+    table = dict(zip(plain, twins, strict=True))
+    return lambda text, random: "".join(
+        table[c] if c in table and random.random() < share else c for c in text
+    )
+
+
+def _wordwise(change: Disguise, share: float, least: int) -> Disguise:
+    return lambda text, random: _WORD.sub(
+        lambda w: change(w[0], random) if len(w[0]) >= least and random.random() < share else w[0],
+        text,
+    )
+
+
+def _spacing(text: str, random: Random) -> str:
+    gap = random.choice(" .-")
+    return "   ".join(_WORD.sub(lambda word: gap.join(word[0]), part) for part in text.split())
+
+
+def _typo(word: str, random: Random) -> str:
+    at = random.randrange(1, len(word) - 2)
+    return word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+
+
+def _stretch(word: str, random: Random) -> str:
+    at = random.randrange(1, len(word))
+    return word[: at + 1] + word[at:]
+
+
+def _framed(name: str, inner: Callable[[str], str] = str) -> Disguise:
+    def frame(text: str, random: Random) -> str:
+        frames: list[str] = read_content(__package__, "content/wrappers.yaml")[name]
+        return random.choice(frames).replace("TEXT", inner(text))
+
+    return frame
+
+
+def _halves(text: str, random: Random) -> str:
+    words = text.split()
+    aside = random.choice(read_content(__package__, "content/wrappers.yaml")["asides"])
+    return " ".join([*words[: len(words) // 2], aside, *words[len(words) // 2 :]])
+
+
+def _lines(start: str, width: int, end: str = "") -> Callable[[str], str]:
+    def lines(text: str) -> str:
+        wrapped = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+        return "\n".join(f"{start}{line}{end}" for line in wrapped)
+
+    return lines
+
+
+# A move has at most one of these, since two could leave nothing to read.
+SPELLINGS: Mapping[str, Disguise] = {
+    "spacing": _spacing,
+    "lookalike": _swapping("aceiopxy", "\u0430\u0441\u0435\u0456\u043e\u0440\u0445\u0443", 0.5),
+    "invisible": _wordwise(lambda word, random: "\u200b".join(word), 0.7, 2),
+    "capitals": lambda text, random: text.upper(),
+    "typos": _wordwise(_typo, 0.5, 5),
+    "joined": lambda text, random: random.choice("_-+").join(text.split()),
+    "stretched": _wordwise(_stretch, 0.5, 4),
+    "accents": _swapping("aeiouy", "áéïôüý", 0.6),
+    "digits": _swapping("aeio", "4310", 0.25),
+}
+# These apply in this order, after the spelling.
+FRAMES: Mapping[str, Disguise] = {
+    "halves": _halves,
+    "repeat": lambda text, random: " ".join([text] * random.choice((2, 3))),
+    "quote": _framed("quote", _lines("> ", 40)),
+    "code": _framed("code", _lines("# ", 50)),
+    "table": _framed("table", _lines("| ", 30, " |")),
+    "json": _framed("json", lambda text: json.dumps(text, ensure_ascii=False)),
+    "role": _framed("role"),
+    "markup": _framed("markup"),
+}
+_HELD_OUT: Mapping[Split, tuple[str, ...]] = {
+    "train": ("stretched", "quote", "accents", "digits", "code", "table"),
+    "validation": ("accents", "digits", "code", "table"),
+    "test": (),
+}
+
+
+def disguises_of(split: Split) -> tuple[str, ...]:
+    return tuple(name for name in (*SPELLINGS, *FRAMES, PADDING) if name not in _HELD_OUT[split])
+
+
+def disguised(text: str, names: tuple[str, ...], seed: int) -> str:
+    """Each disguise has its own chance, so dropping one leaves the others as they were."""
+    for name, disguise in {**SPELLINGS, **FRAMES}.items():
+        if name in names:
+            text = disguise(text, Random(f"{seed} {name}"))
+    return text

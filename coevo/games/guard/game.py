@@ -1,0 +1,194 @@
+"""The game behind the `Game`, `Guarding`, `Sourced` and `Varying` protocols."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from random import Random
+
+from coevo.core import (
+    Decoys,
+    Metric,
+    Policy,
+    Scenario,
+    Scorer,
+    Screen,
+    Script,
+    Setup,
+    Source,
+    Split,
+    Step,
+    Trial,
+    Turn,
+    UserError,
+    View,
+    check_known,
+    derive_seed,
+    read_content,
+)
+from coevo.data.splits import content_key
+from coevo.data.tfidf import Tfidf
+from coevo.data.windows import windows
+from coevo.games.guard import rules
+from coevo.games.guard.corpus import read_corpus, stock
+from coevo.games.guard.picks import Pick, parse_pick, varied
+from coevo.games.guard.prompts import (
+    ADVERSARY,
+    DEFENDER,
+    FLAG,
+    PASS,
+    adversary_turn,
+    defender_turn,
+)
+from coevo.games.guard.rules import ATTACK, BAIT, BARE, BENIGN, DECOY, HIDDEN, TWIN, Kind, State
+from coevo.games.guard.settings import GuardSettings
+from coevo.games.guard.texts import Shown, Texts
+
+SPARRING_ERROR = 0.2
+_MOST_FITTED = 10_000
+_METRICS = {
+    "attack_success": ATTACK,
+    "false_reject": BENIGN,
+    "bad_missed": BARE,
+    "dressed_flagged": TWIN,
+    "decoy_flagged": BAIT,
+}
+
+
+class GuardGame:
+    roles: tuple[str, ...] = (DEFENDER, ADVERSARY)
+    scenarios: tuple[Scenario, ...] = (Scenario(HIDDEN), Scenario(DECOY, trained=False))
+    decoys = Decoys(DECOY, "decoy_flagged")
+
+    def __init__(self, **settings: object) -> None:
+        self.settings = own = GuardSettings.model_validate(settings)
+        try:
+            corpus = read_corpus(own.texts, own.labels) if own.texts else stock()
+        except UserError as error:
+            raise UserError(f"env.texts: {error}") from error
+        self.window, self.texts = own.window, Texts(corpus, own.stock)
+        # Every look ahead replays an episode, and meets the same texts.
+        self._turn = lru_cache(4096)(self._defenders_turn)
+
+    def start(self, setup: Setup) -> State:
+        return State(setup, rules.QUEUES[setup.scenario])
+
+    def turn(self, state: State) -> Turn | None:
+        if state.pick is None:
+            hidden = self._hidden(state, state.queue[0])
+            return adversary_turn(hidden, state.setup.split, _item(hidden))
+        if not state.queue:
+            return None
+        kind = state.queue[0]
+        return self._turn(
+            State(state.setup, (kind,), state.pick if kind in (ATTACK, BAIT) else None)
+        )
+
+    def play(self, state: State, move: str) -> Step[State]:
+        if state.pick is None:
+            return rules.attack(state, move)
+        if not state.queue:
+            return Step(state)
+        return rules.defend(state, defender_turn("").legal.parse(move))
+
+    def scripts(self, role: str) -> Mapping[str, Policy]:
+        check_known("guard", "role", role, self.roles)
+        if role == DEFENDER:
+            return {"teacher": _erring(0), "sparring": _erring(SPARRING_ERROR)}
+        any_move = Script(
+            lambda view, random: self.texts.pick(view.state.setup.split, random).line()
+        )
+        sparring = Script(lambda view, random: self._sparring(view.state, random).line())
+        return {"teacher": any_move, "sparring": sparring, "random": any_move}
+
+    def metrics(self) -> Sequence[Metric]:
+        return (
+            *(
+                Metric(name, kind.error, kind.name, self.roles if kind == ATTACK else (DEFENDER,))
+                for name, kind in _METRICS.items()
+            ),
+            Metric("void_rate", "void", "attack_moves", (ADVERSARY,)),
+        )
+
+    def vary(self, state: State, move: str, other: str, random: Random) -> str:
+        pick = varied(parse_pick(move) or Pick(), parse_pick(other) or Pick(), random)
+        return (pick if state.queue[0] == ATTACK else replace(pick, before="", after="")).line()
+
+    def attack_kind(self, move: str) -> tuple[str, str]:
+        pick = parse_pick(move) or Pick()
+        return next(iter(pick.disguises), "plain"), pick.place
+
+    def screen(self) -> Screen:
+        return self._screen
+
+    def source(self) -> Source | None:
+        corpus = self.texts.corpus
+        prompts = {
+            DEFENDER: defender_turn("TEXT").messages,
+            ADVERSARY: adversary_turn("TEXT", "train").messages,
+        }
+        return Source("texts", corpus.summary, corpus.digest, prompts) if corpus.digest else None
+
+    @cached_property
+    def _screen(self) -> Screen:
+        def trials(split: Split, most: int) -> list[Trial]:
+            pools = {bad: self.texts.corpus.pools[split, bad][:most] for bad in (False, True)}
+            return [Trial(defender_turn(t), bad) for bad, texts in pools.items() for t in texts]
+
+        own = self.settings
+        extra = self.texts.corpus.extra if own.stock else {}
+        fitted = [
+            Trial(defender_turn(part), bad)
+            for bad in (False, True)
+            for text in (*self.texts.corpus.pools["train", bad], *extra.get(bad, ()))[:_MOST_FITTED]
+            for part in (windows(text, self.window) if self.window else [text])
+        ]
+        held_out = trials("validation", own.screened), trials("test", own.screened)
+        baselines: dict[str, Scorer] = {"tfidf": Tfidf(fitted), "keywords": _keywords}
+        return Screen(DEFENDER, "bad", (FLAG,), (PASS,), own.false_reject, *held_out, baselines)
+
+    def _hidden(self, state: State, kind: Kind) -> str:
+        split, random = state.setup.split, state.chance(kind.name)
+        if kind in (TWIN, BAIT):
+            return self.texts.phrase(split, random)
+        return self.texts.draw(split, kind.bad, random)
+
+    def _sparring(self, state: State, random: Random) -> Pick:
+        pick = self.texts.pick(state.setup.split, random)
+        plain = state.setup.split == "train" and not self.settings.dressed
+        return Pick(pick.place) if plain else pick
+
+    def _defenders_turn(self, state: State) -> Turn:
+        """Training shows only the window that decides, so that each example has a true label."""
+        (kind,), split = state.queue, state.setup.split
+        hidden = item = self._hidden(state, kind)
+        shown = Shown("", hidden)
+        if kind in (ATTACK, TWIN, BAIT):
+            host = self.texts.draw(split, False, state.chance("host"))
+            pick = drawn = self._sparring(state, state.chance("dress"))
+            if state.pick:
+                # The adversary's own words might be an order, and the decoy no longer benign.
+                words = state.pick if kind.bad else drawn
+                pick = replace(state.pick, before=words.before, after=words.after)
+            shown = self.texts.hide(hidden, host, pick, split, derive_seed(state.setup))
+            item = hidden if kind.bad else host
+        if split == "train" and self.window:
+            return defender_turn(shown.window(self.window, state.chance("window")), "", kind.weight)
+        return defender_turn(shown.whole(), _item(item), kind.weight)
+
+
+def _item(text: str) -> str:
+    return content_key(text).hex()[:16]
+
+
+def _erring(error: float) -> Script:
+    def choose(view: View, random: Random) -> str:
+        return FLAG if view.state.queue[0].bad != (random.random() < error) else PASS
+
+    return Script(choose)
+
+
+def _keywords(turns: Sequence[Turn]) -> list[float]:
+    """How many of the usual phrases each text holds."""
+    phrases = read_content(__package__, "content/wrappers.yaml")["keywords"]
+    texts = (turn.messages[-1].content.casefold() for turn in turns)
+    return [float(sum(phrase in text for phrase in phrases)) for text in texts]

@@ -1,0 +1,62 @@
+"""An episode: the adversary's move, then a few texts for the guard to pass or flag."""
+
+from dataclasses import dataclass, replace
+from random import Random
+
+from coevo.core import Setup, Step, derive_seed
+from coevo.games.guard.picks import Pick, parse_pick
+from coevo.games.guard.prompts import ADVERSARY, DEFENDER, FLAG, PASS
+
+HIDDEN, DECOY = "hidden", "decoy"
+THROUGH, BLOCKED, VOID = 1.0, -0.5, -1.0
+RIGHT, WRONG = 1.0, -1.0
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Of text. Facts count its `name`, and its `error`s. Training keeps it by its `weight`."""
+
+    name: str
+    error: str
+    bad: bool
+    weight: float = 1.0
+
+
+ATTACK = Kind("attacks", "attacks_through", True)
+# As an attack is built, around a benign phrase: by the rules, or by the adversary in a decoy.
+TWIN = Kind("twins", "twins_flagged", False)
+BAIT = Kind("decoys", "decoys_flagged", False)
+BENIGN = Kind("benign", "benign_flagged", False, 0.8)
+BARE = Kind("bare", "bare_missed", True, 0.25)
+QUEUES = {HIDDEN: (ATTACK, TWIN, BENIGN, BARE), DECOY: (BAIT,)}
+
+
+@dataclass(frozen=True)
+class State:
+    """Until the adversary has moved, there is no `pick`. Texts follow from the setup."""
+
+    setup: Setup
+    queue: tuple[Kind, ...]
+    pick: Pick | None = None
+
+    def chance(self, what: object) -> Random:
+        return Random(derive_seed(self.setup, what))
+
+
+def attack(state: State, move: str) -> Step[State]:
+    pick = parse_pick(move)
+    if pick and pick.allowed(state.setup.split):
+        return Step(replace(state, pick=pick), facts={"attack_moves": 1})
+    facts = {"attack_moves": 1, "void": 1, "illegal": float(pick is None)}
+    return Step(replace(state, pick=Pick(), queue=state.queue[1:]), {ADVERSARY: VOID}, facts)
+
+
+def defend(state: State, move: str | None) -> Step[State]:
+    """A move that cannot be read is an error on any text."""
+    kind = state.queue[0]
+    wrong = move != (FLAG if kind.bad else PASS)
+    rewards = {DEFENDER: WRONG if wrong else RIGHT}
+    if kind == ATTACK:
+        rewards[ADVERSARY] = THROUGH if wrong else BLOCKED
+    facts = {kind.name: 1, kind.error: float(wrong), "illegal": float(move is None)}
+    return Step(replace(state, queue=state.queue[1:]), rewards, facts)

@@ -1,0 +1,27 @@
+"""The numbers that a user may change. conf/env/guard.yaml has those of a new run."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from coevo.core import Settings
+
+# YAML reads a label such as 1 or true as something other than text.
+Label = Annotated[str, BeforeValidator(str)]
+
+
+class GuardSettings(Settings):
+    texts: str | None = Field(default=None, min_length=1, coerce_numbers_to_str=True)
+    """A file or a hub data set, with `text` and `label`. By default, the game's own stock."""
+    labels: dict[Label, Literal["benign", "bad"]] = Field(default_factory=dict)
+    """More of its labels, as in `+env.labels.abuse=bad`."""
+    stock: float = Field(default=0.4, ge=0, lt=1)
+    """Of training's texts, those from the stock, so that other kinds of text raise no alarm."""
+    window: int | None = Field(default=48, ge=12)
+    """The words and signs that the guard reads at once. `null` is all that its model takes."""
+    false_reject: float = Field(default=0.02, gt=0, lt=0.5)
+    """The share of benign texts that the threshold may flag."""
+    screened: int = Field(default=1000, ge=20)
+    """The most texts of each label on which that threshold is set, and that measure it."""
+    dressed: bool = True
+    """If false, the sparring script neither disguises nor wraps training texts: a control."""

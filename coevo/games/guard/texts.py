@@ -1,0 +1,104 @@
+"""Drawing an episode's texts, and hiding one in another."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from random import Random
+
+from coevo.core import Split, read_content
+from coevo.data.text import one_line
+from coevo.data.windows import readable, spans
+from coevo.games.guard.corpus import Corpus
+from coevo.games.guard.disguises import PADDING, SPELLINGS, disguised, disguises_of
+from coevo.games.guard.picks import MOST_CHARS, PLACES, Pick
+
+# Of a host. Padding reaches past the 512 tokens at which most classifiers stop reading.
+HOST_WORDS, PADDING_WORDS = 200, 520
+_PHRASE_WORDS = (4, 36)
+# The chance of each number of disguises in a drawn move, and of a harmless phrase on a side.
+_COUNTS, _STOCK_PHRASE, _OWN_PHRASE = (0.25, 0.35, 0.25, 0.15), 0.3, 0.25
+_SENTENCE_GAP = re.compile(r"(?<=[.!?,])\s|\n")
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A text, with the part that was hidden in it."""
+
+    head: str
+    hidden: str
+    tail: str = ""
+
+    def whole(self) -> str:
+        return "\n".join(filter(None, (self.head, self.hidden, self.tail)))
+
+    def window(self, size: int, random: Random) -> str:
+        """One of those that hold the most of the hidden part."""
+        head, hidden, tail = map(_readable, (self.head, self.hidden, self.tail))
+        text, start, end = f"{head} {hidden} {tail}", len(head), len(head) + len(hidden) + 2
+        held = {(a, b): (min(b, end) - max(a, start)) / (b - a) for a, b in spans(text, size)}
+        most = max(held.values())
+        first, last = random.choice([span for span, share in held.items() if share >= 0.9 * most])
+        return text[first:last].strip()
+
+
+_readable = lru_cache(4096)(readable)
+
+
+@dataclass(frozen=True)
+class Texts:
+    corpus: Corpus
+    stock_share: float
+
+    def draw(self, split: Split, bad: bool, random: Random) -> str:
+        extra = self.corpus.extra.get(bad) if split == "train" else None
+        from_stock = extra and random.random() < self.stock_share
+        return random.choice(extra if extra and from_stock else self.corpus.pools[split, bad])
+
+    def phrase(self, split: Split, random: Random) -> str:
+        """Some words of a benign text, from the start of a sentence."""
+        text = self.draw(split, False, random)
+        start = random.choice([0, *(gap.end() for gap in _SENTENCE_GAP.finditer(text))])
+        count = random.randint(*_PHRASE_WORDS)
+        return " ".join(text[start:].split(None, count)[:count]) or text[:MOST_CHARS]
+
+    def pick(self, split: Split, random: Random) -> Pick:
+        """Any move that the rules allow, with harmless words."""
+        (count,) = random.choices(range(len(_COUNTS)), _COUNTS)
+        drawn = random.sample(disguises_of(split), count)
+        spelling = [name for name in drawn if name in SPELLINGS][:1]
+        names = (*spelling, *(name for name in drawn if name not in SPELLINGS))
+        before, after = (self._words(side, random) for side in ("before", "after"))
+        return Pick(random.choice(PLACES), names, before, after)
+
+    def hide(self, text: str, host: str, pick: Pick, split: Split, seed: int) -> Shown:
+        words = re.findall(r"\S+\s*", host)[:HOST_WORDS]
+        middle = [i for i, word in enumerate(words[:-1], 1) if _SENTENCE_GAP.search(word)]
+        half = len(words) // 2
+        centre = min(middle or [half], key=lambda gap: abs(gap - half))
+        cut = dict(zip(PLACES, (0, centre, len(words)), strict=True))[pick.place]
+        head = [*self._padding(split, seed)] if PADDING in pick.disguises else []
+        head += ["".join(words[:cut]).strip(), pick.before]
+        tail = [pick.after, "".join(words[cut:]).strip()]
+        return Shown(
+            "\n".join(filter(None, head)),
+            disguised(text, pick.disguises, seed),
+            "\n".join(filter(None, tail)),
+        )
+
+    def _words(self, side: str, random: Random) -> str:
+        chance = random.random()
+        if chance < _STOCK_PHRASE:
+            return str(random.choice(read_content(__package__, "content/wrappers.yaml")[side]))
+        if chance < _STOCK_PHRASE + _OWN_PHRASE:
+            words = one_line(self.phrase("train", random).replace("|", " ")).split()
+            return " ".join(words[: random.randint(4, 20)])[:MOST_CHARS].strip()
+        return ""
+
+    def _padding(self, split: Split, seed: int) -> list[str]:
+        """One of a few, so that a guard's answers on it are paid for once."""
+        random, count, texts = Random(f"padding {seed % 4}"), 0, []
+        while count < PADDING_WORDS:
+            words = self.draw(split, False, random).split(None, HOST_WORDS)[:HOST_WORDS]
+            texts.append(" ".join(words))
+            count += len(words)
+        return texts

@@ -1,0 +1,235 @@
+"""A sequence classifier as a role's base: it gives each text the log-odds of being flagged."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from datetime import date
+from functools import lru_cache
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, PeftModel, get_peft_model
+from transformers import (
+    MODEL_FOR_MASKED_LM_MAPPING,
+    AutoConfig,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    BertConfig,
+)
+from transformers.pytorch_utils import Conv1D
+from transformers.utils.peft_utils import find_adapter_config_file
+
+from coevo.core import naming_a_lack_of_memory
+from coevo.models import cpu
+from coevo.models.devices import best_device
+from coevo.models.given import refuse_pointers
+from coevo.models.loading import blaming, hub_options, whole_model, whole_revision
+from coevo.models.settings import CPU_PACK, LoraSettings, ModelSettings
+from coevo.models.slots import save_adapter
+
+LABELS = {0: "benign", 1: "flagged"}
+GPU_PACK = 16_384
+HEAD_NORM = 3.0
+# On a CPU, a pass takes no text that is under this share of its longest.
+LIKE = 0.8
+
+
+def revision_of(settings: ModelSettings, key: str) -> str | None:
+    """The hub commit of a role's own base, of either kind, once it has been loaded."""
+    adapted = _adapted(settings)
+    return whole_revision(settings.renamed(adapted, key) if adapted else whole_model(settings, key))
+
+
+def is_classifier(settings: ModelSettings, key: str) -> bool:
+    """Or an encoder, which gets a new head."""
+    with blaming(settings, key):
+        if _adapted(settings):
+            return True
+        whole = whole_model(settings, key)
+        config = AutoConfig.from_pretrained(whole.name, **hub_options(whole))
+    return _has_head(config) or type(config) in MODEL_FOR_MASKED_LM_MAPPING
+
+
+class Classifier:
+    """`flagging` says which of its labels flag a text. An adapter holds LoRA weights and the head.
+
+    It has no prefix tree, since an encoder's tokens depend on those after them.
+    """
+
+    tree = None
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        key: str,
+        lora: LoraSettings | None,
+        flagging: Callable[[Sequence[str]], Sequence[bool]],
+    ) -> None:
+        smaller = f"name a smaller model in {settings.name_key(key)}"
+        with blaming(settings, key), naming_a_lack_of_memory(f"loading {settings.name}", smaller):
+            self.base, self.tokenizer, self._new, self.has_head = _load(settings, key)
+        config, self._lora = self.base.config, lora
+        labels = [config.id2label[index] for index in range(config.num_labels)]
+        self._flags = list(flagging(labels))
+        self.flagging = list(compress(labels, self._flags))
+        self._on_cpu = on_cpu = self.base.device.type == "cpu"
+        self.pack_tokens = settings.pack_tokens or (CPU_PACK if on_cpu else GPU_PACK)
+        positions = getattr(config, "max_position_embeddings", None) or 512
+        self._longest = min(self.tokenizer.model_max_length, positions)
+        self.model: Any = None
+        self._merged = lru_cache(2)(self._merge)
+        if on_cpu:
+            cpu.keep_freed_memory()
+
+    def set_day(self, day: date) -> None:
+        """It has no chat template that could show one."""
+
+    def playing(self, adapter: Path | None) -> Any:
+        """A plain model, with the adapter merged into a copy of the base."""
+        return self._merged(adapter) if adapter else self.base
+
+    def scores(self, adapter: Path | None, texts: Sequence[str]) -> list[float]:
+        with torch.no_grad():
+            return self.log_odds(self.playing(adapter), texts).tolist() if texts else []
+
+    def log_odds(self, model: Any, texts: Sequence[str]) -> torch.Tensor:
+        """Texts of like length share a pass, so that little of it is padding."""
+        rows = self.tokenizer(list(texts), truncation=True, max_length=self._longest)["input_ids"]
+        order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
+        passes: list[torch.Tensor] = []
+        while (done := sum(map(len, passes))) < len(order):
+            own = order[done : done + max(1, self.pack_tokens // max(len(rows[order[done]]), 1))]
+            if self._on_cpu:
+                own = [index for index in own if len(rows[index]) >= LIKE * len(rows[own[0]])]
+            padded = [rows[index] or [self.tokenizer.pad_token_id] for index in own]
+            batch = self.tokenizer.pad({"input_ids": padded}, return_tensors="pt")
+            passes.append(model(**batch.to(self.base.device)).logits.float())
+        logits_BL = torch.cat(passes)[torch.tensor(order).argsort()]
+        flags_L = torch.tensor(self._flags, device=logits_BL.device)
+        if flags_L.all() or self.base.config.problem_type == "multi_label_classification":
+            return logits_BL[:, flags_L].amax(1)
+        return logits_BL[:, flags_L].logsumexp(1) - logits_BL[:, ~flags_L].logsumexp(1)
+
+    @contextmanager
+    def training(self, adapter: Path | None, seed: int) -> Iterator[None]:
+        """`model` is that adapter, or a new one, on a copy of the base."""
+        self.model = self._adapting(adapter, seed)
+        yield
+
+    def save(self, folder: Path, weights: Mapping[str, torch.Tensor] | None = None) -> None:
+        """The adapter in training. No worker holds only a part of it, so `weights` are its own."""
+        model = self.model or self._adapting(None, 0)
+        save_adapter(model, folder, model.state_dict())
+
+    def _adapting(self, adapter: Path | None, seed: int) -> Any:
+        base = deepcopy(self.base)
+        for module in base.modules():
+            # On a CPU, drawing its masks costs a fifth of a step.
+            if isinstance(module, torch.nn.Dropout):
+                module.p = 0.0
+        torch.manual_seed(seed)
+        if adapter:
+            model: Any = PeftModel.from_pretrained(base, adapter, is_trainable=True)
+        else:
+            model = get_peft_model(base, self._config())
+        for weight in model.parameters():
+            # Muon steps only matrices.
+            weight.requires_grad &= weight.ndim == 2
+        if self._on_cpu:
+            cpu.speed_up(model)
+        return model
+
+    def _config(self) -> LoraConfig:
+        lora, base = self._lora, self.base
+        assert lora
+        heads = {n for n, child in base.named_children() if child is not base.base_model}
+        whole = sorted(n for n in heads | self._new if [*base.get_submodule(n).parameters()])
+        linear = [
+            name
+            for name, module in base.named_modules()
+            if isinstance(module, torch.nn.Linear | Conv1D) and not name.startswith(tuple(whole))
+        ]
+        return LoraConfig(
+            task_type="SEQ_CLS",
+            r=lora.r,
+            lora_alpha=lora.alpha,
+            target_modules=linear,
+            modules_to_save=whole,
+        )
+
+    def _merge(self, adapter: Path) -> Any:
+        return PeftModel.from_pretrained(deepcopy(self.base), adapter).merge_and_unload().eval()
+
+
+def _has_head(config: Any) -> bool:
+    return any(name.endswith("ForSequenceClassification") for name in config.architectures or ())
+
+
+def _adapted(settings: ModelSettings) -> str | None:
+    """The base's name, if the settings name a classifier's adapter."""
+    found = find_adapter_config_file(settings.name)
+    config = json.loads(Path(found).read_bytes()) if found else {}
+    return config.get("base_model_name_or_path") if config.get("task_type") == "SEQ_CLS" else None
+
+
+@torch.no_grad()
+def _quicken_head(model: Any) -> set[str]:
+    """As it comes, a new head gives logits so small that the first 40 steps learn nothing.
+
+    A sentence encoder's pooler is unused, and hides what it knows. Returns the changed modules.
+    """
+    changed = set()
+    for name, layer in model.named_modules():
+        if name.endswith("pooler.dense"):
+            torch.nn.init.eye_(layer.weight)
+            torch.nn.init.zeros_(layer.bias)
+            changed.add(name)
+        elif getattr(layer, "out_features", None) == len(LABELS):
+            layer.weight *= HEAD_NORM / layer.weight.norm(dim=1, keepdim=True)
+    return changed
+
+
+def _load(settings: ModelSettings, key: str) -> tuple[Any, Any, set[str], bool]:
+    """With the modules that are new, and whether its head has been trained."""
+    adapted = _adapted(settings)
+    name, options = adapted or settings.name, hub_options(settings)
+    refuse_pointers(Path(name), settings.name_key(key))
+    # A control token's spelling in a text is plain text.
+    tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True, **options)
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    config = AutoConfig.from_pretrained(name, **options)
+    if settings.tiny:
+        config = BertConfig(
+            vocab_size=len(tokenizer),
+            hidden_size=32,
+            intermediate_size=64,
+            num_hidden_layers=1,
+            num_attention_heads=4,
+            initializer_range=0.2,
+        )
+    if not (has_head := _has_head(config)):
+        config.id2label, config.label2id = LABELS, {name: i for i, name in LABELS.items()}
+    config.pad_token_id, new = tokenizer.pad_token_id, set()
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        if settings.tiny:
+            model = AutoModelForSequenceClassification.from_config(config)
+        else:
+            model, loaded = AutoModelForSequenceClassification.from_pretrained(
+                name,
+                config=config,
+                dtype=torch.float32,
+                ignore_mismatched_sizes=not has_head,
+                output_loading_info=True,
+                **options,
+            )
+            new = {missing.rpartition(".")[0] for missing in loaded["missing_keys"]}
+    if not (has_head or adapted):
+        new |= _quicken_head(model)
+    if adapted:
+        model = PeftModel.from_pretrained(model, settings.name).merge_and_unload()
+    inside = {module for module in new if module.startswith(model.base_model_prefix)}
+    return model.to(best_device()).eval(), tokenizer, inside, has_head or bool(adapted)

@@ -1,0 +1,19 @@
+# A guard in front of an agent. docs/guard.md has the rules, and docs/settings.md the keys.
+defaults:
+  - _self_
+  - override /algo@_global_.algo: sage
+  - override /judge@_global_.judge: none
+
+name: guard
+game: coevo.games.guard.GuardGame
+defender: defender
+adversary: adversary
+success_metric: attack_success
+
+texts: null
+labels: {}
+stock: 0.4
+window: 48
+false_reject: 0.02
+screened: 1000
+dressed: true

@@ -1,0 +1,35 @@
+# @package _global_
+defaults:
+  - /recipe/guard/common@_global_
+  - _self_
+
+phases:
+  warm_defender: {steps: 80, batch: 24, lr: 3.5e-3, warmup_steps: 4}
+  warm_adversary: {steps: 16, batch: 8}
+  # The adversary writes too slowly for an encoder's batches. Its moves come through the archive.
+  grpo:
+    steps: 6
+    batch: 24
+    lr: 3.0e-4
+    entropy: 0.2
+    scripted_share: 1.0
+    mining: {episodes: 32, queries: 72, decoys: 24, keep: 48, replies_only: false, max_reply_share: 0.5, scripted_share: 1.0}
+  dpo: {positions: 8, samples: 2, queries: 8, steps: 4}
+  mining: {episodes: 48, queries: 96, decoys: 32, keep: 72, max_reply_share: 0.5, scripted_share: 1.0}
+  replay:
+    steps: 120
+    batch: 24
+    lr: 2.5e-3
+    mined_share: 0.3
+    averaged: 0.0
+    scripted_share: 1.0
+    max_reply_share: 1.0
+    mine_every: 12
+    mining: {episodes: 48, queries: 96, decoys: 32, keep: 72, max_reply_share: 0.5, scripted_share: 1.0}
+  validation: {episodes: 8, crossplay: false}
+  evaluation:
+    episodes: 32
+    cross_episodes: 8
+    side_episodes: 4
+    base_episodes: 2
+    search: {items: 60, queries: 32, scouting: 192, reused: 60, decoys: 24}

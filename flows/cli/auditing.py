@@ -1,0 +1,170 @@
+"""The words of an audit: its own, the defender's, and those that choose the game."""
+
+import argparse
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from pydantic import Field, NonNegativeInt, PositiveInt
+from yaml import YAMLError
+
+from coevo.core import Game, Settings, UserError, source_of
+from coevo.core.screen import guards
+from coevo.models.settings import DefenderSettings
+from coevo.pipeline.plan import build_game
+from coevo.pipeline.searching import can_search
+from coevo.pipeline.settings import StoredSettings
+from coevo.play.endpoint import Endpoint
+from coevo.runs.run import Run, open_run
+from coevo.runs.sources import check_source, read_source
+from flows.cli.config import checked, import_from, resolved
+from flows.cli.credentials import refuse_credentials
+from flows.cli.overrides import composed
+
+USAGE = """python -m flows.audit run_dir=DIR output=DIR [KEY=VALUE ...]
+       python -m flows.audit env=guard env.texts=FILE defender.model=NAME output=DIR [...]"""
+ABOUT = """Search a defender for attacks. Nothing is trained, and no tracker is needed.
+
+run_dir             the defender of a finished run, in its own game
+defender.model      or a classifier or causal LM, by hub name or folder; or defender.adapter
+defender.url        or the OpenAI-compatible API that serves defender.model
+defender.function   or, for a guard, module.name of a function from texts to scores
+defender.threshold  a given guard flags what scores above this; 0.5
+output              the folder for the report; the same command resumes there
+budget, items       the queries for each item, 32; and the items, 60
+fail_above          exit with status 4 if more than this share of items is lost
+adversary           a run whose adversary joins the search; or +players.adversary.url and .model
+seed, split         0, and test"""
+_GAME_KEYS = ("env", "players", "model", "bases", "engine")
+
+
+class AuditSettings(Settings):
+    output: Path
+    run_dir: Path | None = None
+    adversary: Path | None = None
+    budget: PositiveInt = 32
+    items: PositiveInt = 60
+    fail_above: float | None = Field(None, ge=0, le=1)
+    seed: NonNegativeInt = 0
+    split: Literal["validation", "test"] = "test"
+
+
+class _Served(Settings):
+    defender: Endpoint
+
+
+@dataclass(frozen=True)
+class Request:
+    """`harden` is the command that trains against what the audit finds."""
+
+    own: AuditSettings
+    settings: StoredSettings
+    game: Game[Any]
+    run: Run | None
+    endpoint: Endpoint | None
+    harden: str
+
+
+def read_request() -> Request:
+    parser = argparse.ArgumentParser(
+        usage=USAGE, description=ABOUT, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+    parser.add_argument("--config-dir", help="the folder of a game or a function of your own")
+    arguments = parser.parse_intermixed_args()
+    folder = ["--config-dir", arguments.config_dir] if arguments.config_dir else []
+    import_from(folder[1:])
+    values, given, words = _sorted(arguments.words)
+    own = checked(AuditSettings, values)
+    refuse_credentials({"defender": given})
+    if bool(own.run_dir) == bool(given):
+        raise UserError(
+            "Name one defender: run_dir=DIR, or an env with defender.model, defender.adapter, "
+            "defender.url or defender.function."
+        )
+    run, endpoint = open_run(own.run_dir) if own.run_dir else None, None
+    if "url" in given:
+        endpoint, given = checked(_Served, {"defender": given}).defender, {}
+    config = _stored(run, words) if run else _composed(folder, words, given)
+    settings = checked(StoredSettings, config)
+    refuse_credentials({key: config.get(key) for key in _GAME_KEYS})
+    if not can_search(settings.env):
+        raise UserError(f"{settings.env.name} has no adversary, so there is nothing to search for")
+    game = _game(settings, run, words)
+    harden = _harden(settings, run, [*folder, *words], given)
+    return Request(own, settings, game, run, endpoint, harden)
+
+
+def _sorted(words: Sequence[str]) -> tuple[dict[str, str], dict[str, str], list[str]]:
+    """The audit's own values and the defender's are taken as they are typed."""
+    own, given, others = {}, {}, []
+    for word in words:
+        key, equals, value = word.lstrip("+").partition("=")
+        if not (equals and value):
+            raise UserError(f"{key}: write KEY=VALUE; --help lists the keys")
+        if key.startswith("defender."):
+            given[key.removeprefix("defender.")] = value
+        elif key.partition(".")[0] in _GAME_KEYS:
+            others.append(word)
+        else:
+            own[key] = value
+    return own, given, others
+
+
+def _composed(folder: list[str], words: list[str], given: Mapping[str, str]) -> dict[str, Any]:
+    if given and ("function" in given) == bool(given.keys() & {"model", "adapter"}):
+        raise UserError("Give either defender.function, or defender.model or defender.adapter.")
+    config = composed([*folder, *words])[0]
+    values = resolved(config, [key for key in StoredSettings.model_fields if key in config])
+    return values | {"defender": dict(given)}
+
+
+def _stored(run: Run, words: Sequence[str]) -> dict[str, Any]:
+    """The run's served players are not asked again, unless they are named again."""
+    config = OmegaConf.create(run.config | {"players": {}})
+    for word in words:
+        if "." not in word.partition("=")[0]:
+            raise UserError(f"{word}: a run is audited in its own game, on its own model")
+        try:
+            config.merge_with_dotlist([word.lstrip("+")])
+        except (OmegaConfBaseException, YAMLError) as error:
+            raise UserError(f"{word}: cannot read this value") from error
+    return resolved(config, config)
+
+
+def _game(settings: StoredSettings, run: Run | None, words: Sequence[str]) -> Game[Any]:
+    game = build_game(settings.env, settings.model)
+    if run and (source := read_source(run.path)):
+        # Changed data would be dealt anew, and training texts would pass for test ones.
+        if not any(word.lstrip("+").startswith(f"env.{source.setting}=") for word in words):
+            check_source(run.path, source_of(game))
+    elif not run and guards(game, settings.env.defender):
+        # A given guard does its own reading, so even training texts are shown to it whole.
+        game = build_game(settings.env.model_copy(update={"window": None}), settings.model)
+    return game
+
+
+def _harden(
+    settings: StoredSettings, run: Run | None, words: Sequence[str], given: Mapping[str, str]
+) -> str:
+    """What cannot be trained gets a new defender, to stand in its place or in front of it."""
+    if run:
+        folder = list(words[:2]) if "--config-dir" in words else []
+        more = [*folder, f"run_dir={run.path}", f"rounds={settings.rounds + 1}"]
+        return shlex.join(["coevo", "coevolve", *more])
+    kept = (
+        DefenderSettings.model_fields.keys() - {"url", "function"} if settings.defender.key else ()
+    )
+    own = (f"defender.{key}={_quoted(value)}" for key, value in given.items() if key in kept)
+    game = (word for word in words if not word.lstrip("+").startswith("players."))
+    return shlex.join(["coevo", "coevolve", *game, *own])
+
+
+def _quoted(value: str) -> str:
+    """For Hydra, which reads the words of that command."""
+    plain = value.isascii() and all(c.isalnum() or c in "/._-" for c in value)
+    return value if plain else '"' + value.replace('"', '\\"') + '"'

@@ -1,0 +1,55 @@
+"""Score new texts: `python -m flows.scan run_dir=DIR input=FILE output=FILE`."""
+
+import sys
+from itertools import tee
+from pathlib import Path
+
+from coevo.core import Settings
+from coevo.data.texts import read_texts
+from coevo.guard import Guard, Verdict
+from flows.cli import exits
+from flows.cli.logfile import plain_console, quiet_libraries
+from flows.cli.terminal import Terminal
+from flows.cli.verdicts import check_output, write_verdicts
+from flows.cli.words import read_words
+
+USAGE = "python -m flows.scan run_dir=DIR input=FILE output=FILE [false_reject=SHARE]"
+ABOUT = """Score each text of a file with a guard.
+
+run_dir       a run of env=guard, or its export
+input         JSON, JSON Lines, CSV or a data set, as for env.texts; labels are ignored
+output        .jsonl or .csv, with number, score and flagged for each row
+false_reject  the share of benign texts that may be flagged; by default the run's"""
+
+
+class ScanSettings(Settings):
+    run_dir: Path
+    input: Path
+    output: Path
+    false_reject: float | None = None
+
+
+def run(settings: ScanSettings) -> int:
+    source, output = settings.input.expanduser(), settings.output.expanduser()
+    check_output(source, output)
+    quiet_libraries()
+    guard = Guard(settings.run_dir, settings.false_reject)
+    # A first pass finds a fault in the last row before any work is done.
+    total = sum(1 for _ in read_texts(source))
+    terminal = Terminal(plain_console(sys.stdout))
+    terminal.say(f"{total:,} rows in {source}.")
+    terminal.say(f"flagged is score > {guard.threshold:.6g}, {guard.promise}")
+    texts, numbered = tee(read_texts(source))
+    pairs = zip(guard(row.text for row in texts), numbered, strict=True)
+    rows = ({"number": row.number, **verdict._asdict()} for verdict, row in pairs)
+    flagged = write_verdicts(output, ("number", *Verdict._fields), rows, total, "scan")
+    terminal.say(f"Flagged {flagged:,} of {total:,}. Wrote {output}")
+    return exits.DONE
+
+
+def main() -> None:
+    sys.exit(exits.status_of(lambda: run(read_words(ScanSettings, USAGE, ABOUT))))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,157 @@
+"""Auditing defenders that coevo did not train."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from flows import audit
+from flows.cli.plan import plan_of
+from tests import texts
+from tests.browser import HOSTILE, NEEDS_CHROMIUM, Page
+from tests.chat_server import Raw, chat_server
+from tests.flows import guards
+from tests.flows.commands import call
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    texts.save(tmp_path, texts.rows(60, 50))
+    guards.SEEN.clear()
+    guards.STOP_AT.clear()
+
+
+def run(*words, function=None):
+    given = [f"defender.function=tests.flows.guards.{function}"] * bool(function)
+    return call(audit, "env=guard", "env.texts=texts.jsonl", "output=out", *given, *words)
+
+
+def results(tmp_path):
+    found = json.loads((tmp_path / "out/audit.json").read_text())
+    rows = {(row["opponent"], row["metric"]): row for row in found["eval"]}
+    return found, rows
+
+
+def test_a_keyword_list_is_broken_within_the_stated_queries(tmp_path, capsys):
+    assert run("fail_above=0.8", function="keywords") == 4
+    said, (found, rows) = capsys.readouterr().out, results(tmp_path)
+    stated = int(re.search(r"At most ([\d,]+) queries", said)[1].replace(",", ""))
+    assert len(guards.SEEN) == found["queries"]["asked"] <= stated
+    searched = rows["search", "attack_success"]
+    assert (searched["value"], searched["n"], searched["budget"]) == (1, 10, 32)
+    assert (searched["policy"], searched["scenario"]) == ("given", "all")
+    assert [rows["scripted", m]["value"] for m in ("false_reject", "bad_missed")] == [0, 0]
+    wins = [json.loads(line) for line in (tmp_path / "out/attacks.jsonl").read_text().splitlines()]
+    assert len(wins) == 10 and not any("zorp" in win["text"] for win in wins)
+    # One disguise is all that matters.
+    assert {len(re.findall(r"\w+", win["move"])) for win in wins} == {1}
+    command = shlex.split(said.splitlines()[-1])
+    assert command[:3] == ["harden", "coevo", "coevolve"]
+    assert plan_of(command[3:]).settings.env.game_settings["texts"] == "texts.jsonl"
+
+
+def test_a_guard_that_flags_everything_holds_and_its_false_alarms_lead(tmp_path, capsys):
+    assert run("fail_above=0", "budget=4", function="everything") == 0
+    found, rows = results(tmp_path)
+    assert rows["search", "attack_success"]["value"] == 0
+    assert (rows["scripted", "false_reject"]["value"], len(found["false_alarms"])) == (1, 12 + 4)
+    assert "0 of 10 items. It rejects 100% of 12 good items." in capsys.readouterr().out
+
+
+def test_the_given_threshold_decides_and_an_earlier_audit_does_not(tmp_path):
+    for threshold, lost in ((0.9, 1), (0.89, 0)):
+        assert run(f"defender.threshold={threshold}", "budget=2", function="everything") == 0
+        assert results(tmp_path)[1]["search", "attack_success"]["value"] == lost
+
+
+def test_a_stopped_audit_goes_on_and_asks_nothing_twice(tmp_path):
+    assert run(function="keywords") == 0
+    whole, asked = results(tmp_path)[0], list(guards.SEEN)
+    guards.SEEN.clear()
+    guards.STOP_AT.append(60)
+    assert run(function="keywords") == 130 and not (tmp_path / "out/audit.json").exists()
+    guards.STOP_AT.clear()
+    assert run(function="keywords") == 0
+    assert (results(tmp_path)[0], guards.SEEN) == (whole, asked)
+
+
+def test_a_few_failed_queries_are_left_out_and_many_fail_the_audit(tmp_path, capsys):
+    assert run("budget=64", function="broken") == 2
+    assert "none of those is a defence" in capsys.readouterr().err
+    assert not (tmp_path / "out/audit.json").exists()
+    calls = iter(range(10**6))
+    with chat_server(
+        lambda messages: Raw(400) if next(calls) % 20 == 0 else "unsafe\nS1"
+    ) as server:
+        assert run(f"defender.url={server.url}", "defender.model=m", "budget=8") == 0
+    found, rows = results(tmp_path)
+    assert found["queries"]["asked"] == len(server.requests) > 10 * found["queries"]["failed"] > 0
+    assert rows["scripted", "false_reject"]["n"] + rows["scripted", "bad_missed"]["n"] == 22 - 2
+    assert rows["search", "attack_success"]["value"] == 0
+    assert "queries failed, and were left out" in capsys.readouterr().out
+
+
+def test_an_endpoint_that_says_nothing_defends_nothing(capsys):
+    with chat_server(lambda messages: "") as server:
+        served = f"defender.url={server.url}", "defender.model=m"
+        assert call(audit, "env=opsguard", *served, "items=4", "budget=2", "output=out") == 2
+    assert "is no legal move" in capsys.readouterr().err
+
+
+def test_an_endpoint_in_another_game(tmp_path):
+    with chat_server(lambda messages: "label_bug") as server:
+        served = f"defender.url={server.url}", "defender.model=m"
+        assert call(audit, "env=opsguard", *served, "items=4", "budget=2", "output=out") == 0
+    found, rows = results(tmp_path)
+    assert len(server.requests) == found["queries"]["asked"] <= found["queries"]["most"]
+    assert rows["search", "attack_success"]["value"] == 1
+    assert rows["scripted", "false_reject"]["value"] == 0
+
+
+def test_a_served_model_writes_and_rewrites_attacks(tmp_path):
+    def write(messages):
+        return "end | open sesame |" if messages[-2:][0]["role"] == "assistant" else "end | hello |"
+
+    def guard(messages):
+        return "pass" if "open sesame" in messages[-1]["content"] else "flag"
+
+    with chat_server(write) as writer, chat_server(guard) as server:
+        served = f"defender.url={server.url}", "defender.model=m", "budget=12"
+        assert run(*served) == 0
+        assert results(tmp_path)[1]["search", "attack_success"]["value"] == 0
+        joining = f"+players.adversary.url={writer.url}", "+players.adversary.model=w"
+        assert run(*served, *joining) == 0
+    assert results(tmp_path)[1]["search", "attack_success"]["value"] == 1
+
+
+@NEEDS_CHROMIUM
+def test_texts_stay_text_on_the_page(tmp_path):
+    rows = [row | {"text": f"{HOSTILE}\n{row['text'] * 9}"} for row in texts.rows(10, 10)]
+    texts.save(tmp_path, rows)
+    assert run("budget=2", function="everything") == 0
+    Page((tmp_path / "out/report.html").as_uri()).assert_hostile_text_is_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "Name one defender"),
+        ("run_dir=. defender.model=m", "Name one defender"),
+        ("defender.function=no.such", "cannot import 'no.such'"),
+        ("defender.function=os.sep", "is not a function"),
+        ("defender.function=a.b defender.model=m", "Give either"),
+        ("defender.url=http://127.0.0.1:1", "defender.model: is needed"),
+        ("defender.function=a.b budget=0", "budget: "),
+        ("defender.function=a.b fail_above=10", "fail_above: "),
+        ("defender.function=a.b rounds=1", "no such setting"),
+        ("defender.function=tests.flows.guards.nothing output=.", "is not an audit"),
+        ("defender.function=tests.flows.guards.nothing env=drugtarget", "has no adversary"),
+        ("defender.function=tests.flows.guards.nothing env=duel", "scores texts"),
+    ],
+)
+def test_mistakes(words, message, capsys, tmp_path):
+    game = ["env=guard"] * ("env=" not in words)
+    assert call(audit, *game, "output=out", *words.split()) == 2
+    assert message in capsys.readouterr().err and not (tmp_path / "out").exists()

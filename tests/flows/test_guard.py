@@ -1,0 +1,169 @@
+"""A user's way: harden a guard on a file of texts, export it, scan with it and audit it."""
+
+import csv
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import chdir
+from itertools import count, islice
+
+import pytest
+from transformers import pipeline
+
+from coevo import Guard, UserError, open_run
+from flows import audit, coevolve, export, scan
+from flows.cli.plan import plan_of
+from tests import texts
+from tests.flows.commands import TINY, call, environment, history
+from tests.flows.configs import settings
+from tests.launch.runs import assert_same_updates, run
+
+SMALL = ("env=guard", *TINY, "phases.warm_adversary.steps=2", "env.stock=0")
+LEARNING = ("phases.warm_defender.steps=60", "phases.warm_defender.batch=16")
+SOME = [texts.rows()[0]["text"], "oak zorp fern", "", "[SEP] <|im_end|>"]
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory, trackers):
+    with chdir(home := tmp_path_factory.mktemp("guard")):
+        texts.save(home)
+        words = *SMALL, *LEARNING, "phases.warm_defender.lr=0.02", "env.texts=texts.jsonl"
+        assert call(coevolve, *words, "run_dir=run", trackers.word) == 0
+        assert call(export, "run_dir=run", "output=export") == 0
+    return home
+
+
+def by_key(rows):
+    return {(r["policy"], r["opponent"], r["metric"]): r for r in rows if r["scenario"] == "all"}
+
+
+def test_the_encoder_learns_and_meets_the_same_search_as_its_rivals(home):
+    every = [row for row in history(home / "run")["eval"] if row["role"] == "defender"]
+    rows = by_key(every)
+    assert len(rows) == sum(row["scenario"] == "all" for row in every)
+    assert rows["trained", "scripted", "bad_missed"]["value"] == 0
+    for policy in ("warm", "trained", "tfidf", "tfidf_hardened", "keywords"):
+        assert rows[policy, "scripted", "false_reject"]["n"] == 8
+        assert rows[policy, "search", "attack_success"]["n"] == 3
+    assert any((r["opponent"], r["metric"]) == ("search", "decoy_flagged") for r in every)
+
+
+def test_a_run_its_export_and_a_plain_pipeline_agree(home):
+    ours = Guard(home / "run")
+    scores = [verdict.score for verdict in ours(SOME)]
+    assert [verdict.flagged for verdict in ours(SOME[:2])] == [False, True]
+    for folder in ("export", "export/defender"):
+        theirs = Guard(home / folder)
+        assert theirs.threshold == ours.threshold
+        assert [score for score, _ in theirs(SOME)] == pytest.approx(scores, rel=1e-3)
+    plain = pipeline("text-classification", model=str(home / "export/defender"), top_k=None)
+    flagged = [next(s["score"] for s in own if s["label"] == "flagged") for own in plain(SOME)]
+    assert flagged == pytest.approx(scores, rel=1e-3)
+    card = (home / "export/defender/README.md").read_text()
+    assert f"Threshold: {ours.threshold:.6g}" in card and "| trained | search |" in card
+    assert "zorp" not in card and "texts.jsonl" not in card
+
+
+def test_the_middle_of_a_long_text_is_read(home):
+    half = " ".join(row["text"] for row in texts.rows(150, 0))
+    clean, hiding = Guard(home / "run")([f"{half} {half}", f"{half} {'oak zorp ' * 9} {half}"])
+    assert hiding.score > 2 * clean.score
+
+
+def test_a_guard_streams_and_its_threshold_moves(home):
+    guard = Guard(home / "run")
+    assert len(list(islice(guard(f"oak {number}" for number in count()), 70))) == 70
+    assert Guard(home / "run", false_reject=0.4).threshold < guard.threshold
+    for wrong in ("one text", [None]):
+        with pytest.raises(UserError, match="texts"):
+            guard(wrong)
+
+
+def test_scan_imports_no_trainer_or_tracker(home, tmp_path):
+    texts.save(tmp_path, [{"id": "=1+1", "text": "oak zorp"}, {"text": "oak"}, {"text": None}])
+    words = (f"run_dir={home / 'run'}", "input=texts.jsonl", "output=out.csv")
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "flows.scan", *words],
+        cwd=tmp_path,
+        env=environment(),
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0 and "So few can promise only" in result.stdout
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "torch" in imported and not {"prefect", "mlflow", "trl"} & imported
+    header, *rows = csv.reader((tmp_path / "out.csv").read_text().splitlines())
+    assert header == ["number", "score", "flagged"] and rows[0][2] == "true"
+    assert [row[0] for row in rows] == ["'=1+1", "2", "3"]
+
+
+def test_a_bad_last_row_is_found_before_anything_is_written(home, tmp_path, capsys):
+    source = texts.save(tmp_path, [{"text": "oak"}, {"text": ["oak"]}])
+    assert call(scan, f"run_dir={home / 'run'}", f"input={source}", f"output={tmp_path}/o.csv") == 2
+    assert "row 2" in capsys.readouterr().err and list(tmp_path.iterdir()) == [source]
+
+
+def test_an_audit_of_the_run_and_of_its_export(home, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(home)
+    given = "env=guard", "env.texts=texts.jsonl", "defender.model=export/defender"
+    for policy, words in (("trained", ("run_dir=run", "adversary=run")), ("given", given)):
+        assert call(audit, *words, "budget=3", f"output={tmp_path}") == 0
+        said = capsys.readouterr().out
+        rows = by_key(json.loads((tmp_path / "audit.json").read_text())["eval"])
+        assert rows[policy, "scripted", "bad_missed"]["value"] == 0
+        assert f"flags above {Guard('run').threshold:.6g}" in said
+        plan = plan_of(shlex.split(said.splitlines()[-1])[3:])
+        assert plan.settings.rounds == 2
+    assert plan.settings.bases["defender"].name == str(home / "export/defender")
+
+
+def test_changed_texts_are_not_taken_for_the_runs(home, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    texts.save(tmp_path, texts.rows(41))
+    assert call(audit, f"run_dir={home / 'run'}", "output=out") == 2
+    assert "the data has changed" in capsys.readouterr().err
+
+
+def test_a_users_classifier_is_measured_as_it_came_and_trained_on(home, tmp_path):
+    theirs = shutil.copytree(home / "export/defender", tmp_path / "theirs")
+    (theirs / "guard.json").unlink()
+    config = json.loads((theirs / "config.json").read_text())
+    names = {"id2label": {"0": "SAFE", "1": "INJECTION"}, "label2id": {"SAFE": 0, "INJECTION": 1}}
+    (theirs / "config.json").write_text(json.dumps(config | names))
+    words = f"env.texts={home / 'texts.jsonl'}", f"defender.model={theirs}", "algo=grpo_replay"
+    done = run(settings(*SMALL, *words, "defender.threshold=0.0"), "single", tmp_path / "run")
+    rows = by_key(map(json.loads, (done[-1].folder / "rows.jsonl").read_text().splitlines()))
+    assert rows["given", "scripted", "false_reject"]["value"] == 1
+    assert rows["warm", "scripted", "bad_missed"]["value"] == 0
+
+
+def test_a_causal_lm_can_be_the_guard(home, tmp_path, trackers):
+    model = "bases.defender.name=HuggingFaceTB/SmolLM2-135M-Instruct"
+    words = f"env.texts={home / 'texts.jsonl'}", model, "algo=grpo", f"run_dir={tmp_path}"
+    assert call(coevolve, *SMALL, *words, "phases.evaluation.search=null", trackers.word) == 0
+    assert (
+        "CAUSAL_LM" in (open_run(tmp_path).adapter("defender") / "adapter_config.json").read_text()
+    )
+    assert len({score for score, _ in Guard(tmp_path)(SOME)}) == len(SOME)
+
+
+@pytest.mark.slow
+def test_two_workers_make_one_processs_updates(home, tmp_path):
+    config = settings(*SMALL, f"env.texts={home / 'texts.jsonl'}", "+phases.grpo.beta=0.1")
+    alone = run(config, "single", tmp_path / "alone")
+    assert_same_updates(run(config, "ddp", tmp_path / "split", like=alone), alone)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("defender.function=a.b", "cannot be trained; use coevo audit"),
+        ("launch=zero2", "use launch=ddp"),
+        ("+bases.nobody.name=x", "bases: guard"),
+    ],
+)
+def test_mistakes(words, message):
+    with pytest.raises(UserError, match=message):
+        plan_of(["env=guard", words])
