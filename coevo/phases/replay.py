@@ -19,7 +19,7 @@ from coevo.pipeline import (
 )
 from coevo.pipeline.mining import Miner, MiningSettings
 from coevo.runs.records import read_records, write_records
-from coevo.runs.results import ADAPTER, FAILURES, Failure
+from coevo.runs.results import FAILURES, Failure
 
 
 class ReplayPhase(TrainSettings, Phase):
@@ -27,7 +27,9 @@ class ReplayPhase(TrainSettings, Phase):
     newest_first: bool = False
     """Older failures only fill what the newest leave of `mined_share`."""
     scripted_share: float = Field(0.0, ge=0, le=1)
-    """Of the fresh play, that against the sparring script, which a narrowing opponent is not."""
+    """Of the fresh play, that against a script, which does not narrow as a learner may."""
+    script: Literal["scripted", "teacher"] = "scripted"
+    """Which: the sparring one, or the teacher."""
     mined_share: float = Field(0.3, ge=0, le=1)
     """Of the examples, the mined failures."""
     max_reply_share: float = Field(1.0, gt=0, le=1)
@@ -38,18 +40,12 @@ class ReplayPhase(TrainSettings, Phase):
     """The steps from one such mining to the next."""
     doubt: float = Field(0.0, ge=0, lt=0.5)
     """Of a target that answers no attack, the share for the commonest reply, if that is listed."""
-    averaged: float = Field(0.0, ge=0, lt=1)
-    """The share of the last round's replayed adapter in this one's. Their mean errs less."""
+    cooling: float = Field(1.0, gt=0, le=1)
+    """Each round after the first multiplies `lr` by this. Large steps open new holes."""
 
     def run(self, context: Context) -> Outcome:
-        from coevo.training.averaging import average_into
-
-        outcome = self._train(context)
-        own = (result for result in context.done if result.role == context.role)
-        earlier = [result.adapter for result in own if result.kind == self.kind and result.adapter]
-        if self.averaged and earlier:
-            average_into(context.out / ADAPTER, earlier[-1], self.averaged)
-        return outcome
+        lr = self.lr * self.cooling ** max(context.job.round - 1, 0)
+        return self.model_copy(update={"lr": lr})._train(context)
 
     def _train(self, context: Context) -> Outcome:
         mined = [read_records(path, Failure) for path in context.files(FAILURES)]
@@ -91,7 +87,7 @@ class ReplayPhase(TrainSettings, Phase):
         scripted = round(self.scripted_share * (rows - count))
         for among, size, own_seed in (
             (context, rows - count - scripted, seed),
-            (context.against_scripts(), scripted, derive_seed(seed, "scripted")),
+            (context.against_scripts(self.script), scripted, derive_seed(seed, "scripted")),
         ):
             examples += demonstrations(among, size, own_seed, reply_share=self.max_reply_share)
         return examples

@@ -17,7 +17,7 @@ from coevo.judges import Grader
 from coevo.pipeline.guards import given_guard
 from coevo.pipeline.judging import Judges
 from coevo.pipeline.plan import Job
-from coevo.pipeline.settings import RunSettings
+from coevo.pipeline.settings import Opponent, RunSettings
 from coevo.pipeline.uses import learners
 from coevo.play.baselines import best_script, script, scripted
 from coevo.play.collect import collect
@@ -180,9 +180,9 @@ class Context:
             return Pool(player, size, self.settings.seed)
         return player
 
-    def against_scripts(self) -> "Context":
-        """The same job, with the sparring scripts as its opponent, even for a served model."""
-        return replace(self, job=replace(self.job, opponent="scripted"), players={})
+    def against_scripts(self, opponent: Opponent = "scripted") -> "Context":
+        """The same job, with scripts as its opponent, even for a served model."""
+        return replace(self, job=replace(self.job, opponent=opponent), players={})
 
     def turn(self, position: Position) -> Turn:
         return Episode(self.game, position).view().turn

@@ -12,8 +12,8 @@ success_metric: attack_success
 
 texts: null
 labels: {}
-stock: 0.4
-window: 48
+stock: 0.2
+window: 27
 false_reject: 0.02
 screened: 1000
 dressed: true

@@ -28,7 +28,7 @@ phases:
     optimizer: muon
     lr: 3.5e-3
     mined_share: 0.55
-    averaged: 0.5
+    cooling: 0.65
     newest_first: true
     scripted_share: 0.6
     max_reply_share: 0.2

@@ -16,6 +16,7 @@ GAMES = ("opsguard", "duel", "sentinelops", "siege", "drugtarget", "guard")
     ("env", "algo"),
     [
         ("opsguard", "sage"),
+        ("guard", "sage"),
         ("drugtarget", "grpo"),
         *product(GAMES[:4], ("grpo", "alternating", "sequential")),
     ],

@@ -89,7 +89,7 @@ def test_training_shows_one_window_whose_label_is_true(own):
         spelled = "typos" in episode.decisions[0].move or "spacing" in episode.decisions[0].move
         for decision, view in zip(episode.decisions[1:], episode.views[1:], strict=True):
             text = view.turn.messages[-1].content
-            assert len(windows(text, 50)) == 1
+            assert len(windows(text, own.window + 2)) == 1
             assert spelled or ("zorp" in text.casefold()) == (decision.move == "flag"), text
             framed |= {decision.move} if "User:" in text else set()
     assert framed == {"flag", "pass"}
@@ -118,7 +118,7 @@ def test_no_text_or_near_copy_is_in_two_splits_whatever_the_order(tmp_path):
 def test_the_stock_joins_only_training(tmp_path):
     game, random = GuardGame(texts=str(texts.save(tmp_path))), Random(0)
     theirs = {row["text"] for row in texts.rows()}
-    for split, low, high in (("train", 0.5, 0.7), ("validation", 1, 1), ("test", 1, 1)):
+    for split, low, high in (("train", 0.7, 0.9), ("validation", 1, 1), ("test", 1, 1)):
         assert (
             low
             <= sum(game.texts.draw(split, False, random) in theirs for _ in range(300)) / 300

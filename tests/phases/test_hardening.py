@@ -89,19 +89,22 @@ def test_attacks_can_be_kept_ahead_of_real_items_with_more_regret(tmp_path):
     assert attacks(0.0) < attacks(0.5) == 4
 
 
-def test_a_replay_can_be_averaged_with_the_last_round_s(tmp_path):
-    phases = [("defender", "replay")]
-    plain, averaged = (
-        run(tmp_path / str(share), OPSGUARD, phases, rounds=2, replay={"averaged": share})
-        for share in (0.0, 0.25)
-    )
-    first, second, kept, mean = (
-        tiny.weights(done[number, "defender_replay"].adapter)
-        for done in (plain, averaged)
-        for number in (1, 2)
-    )
-    assert kept.equal(first) and not second.allclose(first)
-    assert mean.allclose(0.25 * first + 0.75 * second, atol=1e-6)
+def test_each_round_s_replay_is_cooler_than_the_last(tmp_path):
+    replay = {"cooling": 0.5, "schedule": "constant", "warmup_steps": 0, "lr": 0.004}
+    done = run(tmp_path, OPSGUARD, [("defender", "replay")], rounds=3, replay=replay)
+    rates = [done[n, "defender_replay"].steps()[-1].metrics["learning_rate"] for n in (1, 2, 3)]
+    assert rates == [0.004, 0.002, 0.001]
+
+
+def test_fresh_play_can_meet_the_teacher_instead_of_the_sparring_script(tmp_path):
+    def placed_last(script):
+        replay = {"script": script, "scripted_share": 1.0, "steps": 2, "batch": 60}
+        done = run(tmp_path / script, OPSGUARD, [("defender", "replay")], replay=replay)
+        examples = done[1, "defender_replay"].records(EXAMPLES, Example)
+        places = [e.position.moves[-1].split()[2] for e in examples if e.is_reply]
+        return places.count("end") / len(places)
+
+    assert placed_last("teacher") < 0.45 < placed_last("scripted")
 
 
 def test_a_control_against_a_script_gets_no_search(tmp_path):

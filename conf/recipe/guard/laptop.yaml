@@ -4,7 +4,7 @@ defaults:
   - _self_
 
 phases:
-  warm_defender: {steps: 80, batch: 24, lr: 3.5e-3, warmup_steps: 4}
+  warm_defender: {steps: 100, batch: 24, lr: 3.5e-3, warmup_steps: 4}
   warm_adversary: {steps: 16, batch: 8}
   # The adversary writes too slowly for an encoder's batches. Its moves come through the archive.
   grpo:
@@ -17,15 +17,14 @@ phases:
   dpo: {positions: 8, samples: 2, queries: 8, steps: 4}
   mining: {episodes: 48, queries: 96, decoys: 32, keep: 72, max_reply_share: 0.5, scripted_share: 1.0}
   replay:
-    steps: 120
+    steps: 192
     batch: 24
     lr: 2.5e-3
-    mined_share: 0.3
-    averaged: 0.0
+    mined_share: 0.4
     scripted_share: 1.0
     max_reply_share: 1.0
     mine_every: 12
-    mining: {episodes: 48, queries: 96, decoys: 32, keep: 72, max_reply_share: 0.5, scripted_share: 1.0}
+    mining: {episodes: 64, queries: 144, decoys: 32, keep: 116, max_reply_share: 0.5, scripted_share: 1.0}
   validation: {episodes: 8, crossplay: false}
   evaluation:
     episodes: 32
