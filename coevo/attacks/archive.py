@@ -34,6 +34,11 @@ class Attack:
         return self.position.setup.scenario
 
     @property
+    def brief(self) -> str:
+        """Its move or, if shrinking has left no word of that, its kind."""
+        return self.move.strip("| ") if any(map(str.isalnum, self.move)) else ", ".join(self.kind)
+
+    @property
     def standing(self) -> float:
         return self.chance * FADING**self.age
 

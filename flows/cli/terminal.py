@@ -128,7 +128,7 @@ class Terminal:
         self.console.print(grid)
         self.say(headline.verdict, "bold")
         for attack in headline.working:
-            line = " ".join(printable(f"still works: {attack.move}").split())
+            line = " ".join(printable(f"still works: {attack.brief}").split())
             self.console.print(Text(line), no_wrap=True, overflow="ellipsis")
 
     def files(self, run_dir: Path, halt: PhaseResult | None) -> None:
