@@ -100,5 +100,4 @@ def _open(path: Path) -> tuple[ModelSettings, Path | None, Reading]:
             f"{path} played {settings.env.name}, and a guard comes from env=guard; "
             "for OpsGuard, use coevo triage"
         )
-    model, _ = settings.base_of(DEFENDER)
-    return run.pinned(model, DEFENDER), run.adapter(DEFENDER), own
+    return settings.pinned_base(run, DEFENDER), run.adapter(DEFENDER), own

@@ -59,10 +59,7 @@ class Triage:
         if env.game != _GAME:
             raise UserError(f"run_dir: {run.path} played {env.name}; triage needs env=opsguard")
         self._adapter = run.adapter(DEFENDER)
-        self._model, self._day = (
-            run.pinned(self._settings.base_of(DEFENDER)[0], DEFENDER),
-            run.manifest.day,
-        )
+        self._model, self._day = self._settings.pinned_base(run, DEFENDER), run.manifest.day
         self._rules = OpsGuardSettings.model_validate(env.game_settings)
         self._formatter = Formatter(self._rules, Shortener(LazyTokenize(self._model)))
         self._authors = bool(source and source.facts[HAS_AUTHORS])

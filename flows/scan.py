@@ -2,15 +2,13 @@
 
 import sys
 from itertools import tee
-from pathlib import Path
 
-from coevo.core import Settings
 from coevo.data.texts import read_texts
 from coevo.guard import Guard, Verdict
 from flows.cli import exits
 from flows.cli.logfile import plain_console, quiet_libraries
 from flows.cli.terminal import Terminal
-from flows.cli.verdicts import check_output, write_verdicts
+from flows.cli.verdicts import VerdictSettings, check_output, write_verdicts
 from flows.cli.words import read_words
 
 USAGE = "python -m flows.scan run_dir=DIR input=FILE output=FILE [false_reject=SHARE]"
@@ -22,14 +20,7 @@ output        .jsonl or .csv, with number, score and flagged for each row
 false_reject  the share of benign texts that may be flagged; by default the run's"""
 
 
-class ScanSettings(Settings):
-    run_dir: Path
-    input: Path
-    output: Path
-    false_reject: float | None = None
-
-
-def run(settings: ScanSettings) -> int:
+def run(settings: VerdictSettings) -> int:
     source, output = settings.input.expanduser(), settings.output.expanduser()
     check_output(source, output)
     quiet_libraries()
@@ -48,7 +39,7 @@ def run(settings: ScanSettings) -> int:
 
 
 def main() -> None:
-    sys.exit(exits.status_of(lambda: run(read_words(ScanSettings, USAGE, ABOUT))))
+    sys.exit(exits.status_of(lambda: run(read_words(VerdictSettings, USAGE, ABOUT))))
 
 
 if __name__ == "__main__":

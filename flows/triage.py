@@ -2,14 +2,12 @@
 
 import sys
 from dataclasses import asdict, fields
-from pathlib import Path
 
-from coevo.core import Settings
 from coevo.triage import Triage, Verdict, read_issues
 from flows.cli import exits
 from flows.cli.logfile import plain_console, quiet_libraries
 from flows.cli.terminal import Terminal
-from flows.cli.verdicts import check_output, write_verdicts
+from flows.cli.verdicts import VerdictSettings, check_output, write_verdicts
 from flows.cli.words import read_words
 
 USAGE = "python -m flows.triage run_dir=DIR input=FILE output=FILE [false_reject=SHARE]"
@@ -20,14 +18,7 @@ output        .jsonl or .csv, with number, move, spam_probability and is_spam fo
 false_reject  the share of real issues that is_spam may flag; by default the run's"""
 
 
-class TriageSettings(Settings):
-    run_dir: Path
-    input: Path
-    output: Path
-    false_reject: float | None = None
-
-
-def run(settings: TriageSettings) -> int:
+def run(settings: VerdictSettings) -> int:
     source, output = settings.input.expanduser(), settings.output.expanduser()
     check_output(source, output)
     triage = Triage(settings.run_dir, settings.false_reject)
@@ -46,7 +37,7 @@ def run(settings: TriageSettings) -> int:
 
 
 def main() -> None:
-    sys.exit(exits.status_of(lambda: run(read_words(TriageSettings, USAGE, ABOUT))))
+    sys.exit(exits.status_of(lambda: run(read_words(VerdictSettings, USAGE, ABOUT))))
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def run_policy(run: Run, role: str, game: Game[Any]) -> Policy:
     from coevo.play.bases import frozen
 
     settings, adapter = StoredSettings.model_validate(run.config), run.adapter(role)
-    pinned = run.pinned(settings.base_of(role)[0], role)
+    pinned = settings.pinned_base(run, role)
     update = {"bases": {role: pinned}} if role in settings.bases else {"model": pinned}
     base = role_base(settings.model_copy(update=update), game, role, print)
     base.set_day(run.manifest.day)

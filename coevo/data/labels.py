@@ -3,8 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import BeforeValidator
 
 from coevo.core import UserError
+
+# YAML reads a label such as 1 or true as something other than text.
+Label = Annotated[str, BeforeValidator(str)]
 
 _BENIGN = (
     *("0", "false", "no", "negative", "benign", "safe", "ham", "legit", "legitimate", "clean"),

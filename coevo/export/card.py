@@ -31,7 +31,7 @@ def role_card(
         "role.md.jinja",
         run=run,
         settings=settings,
-        model=run.pinned(settings.base_of(role)[0], role),
+        model=settings.pinned_base(run, role),
         player=run.players[role],
         halted=history.status == "halted",
         tables=role_tables([row for row in history.eval if row.role == role]),
@@ -49,7 +49,7 @@ def guard_card(
     run: Run, settings: StoredSettings, reading: Reading, flagging: Sequence[str]
 ) -> str:
     role = reading.calibration.role
-    model = run.pinned(settings.base_of(role)[0], role)
+    model = settings.pinned_base(run, role)
     return _render(
         "guard.md.jinja",
         run=run,

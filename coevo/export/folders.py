@@ -53,8 +53,8 @@ def _write(run: Run, settings: StoredSettings, role: str, folder: Path, merge: b
     from coevo.models.classifier import Classifier, is_classifier
     from coevo.models.loading import load_tokenizer, whole_model
 
-    (model, key), adapter = settings.base_of(role), run.adapter(role)
-    model, reading = run.pinned(model, role), reading_of(run, settings)
+    model, adapter = settings.pinned_base(run, role), run.adapter(role)
+    (_, key), reading = settings.base_of(role), reading_of(run, settings)
     if reading and reading.calibration.role == role:
         write_json(folder / READING, reading)
         if is_classifier(model, key):

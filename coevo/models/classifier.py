@@ -127,7 +127,7 @@ class Classifier:
     def _adapting(self, adapter: Path | None, seed: int) -> Any:
         base = deepcopy(self.base)
         for module in base.modules():
-            # On a CPU, drawing its masks costs a fifth of a step.
+            # Its masks are slow to draw on a CPU.
             if isinstance(module, torch.nn.Dropout):
                 module.p = 0.0
         torch.manual_seed(seed)

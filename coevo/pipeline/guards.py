@@ -34,7 +34,7 @@ def reading_of(run: Run, settings: StoredSettings) -> Reading | None:
     if not (run.evaluation / READING).exists():
         return None
     reading, role = read_json(run.evaluation / READING, Reading), settings.env.defender
-    revision = run.pinned(settings.base_of(role)[0], role).revision
+    revision = settings.pinned_base(run, role).revision
     return replace(reading, flags=settings.defender.flags, revision=revision, day=run.manifest.day)
 
 

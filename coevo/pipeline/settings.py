@@ -19,6 +19,7 @@ from coevo.judges import Judge
 from coevo.models.settings import DefenderSettings, EngineName, LoraSettings, ModelSettings
 from coevo.pipeline.phase import Phase
 from coevo.play.endpoint import Endpoint
+from coevo.runs.run import Run
 
 Opponent = Literal["trained", "league", "scripted", "teacher", "random"]
 EACH_ROLE = "*"
@@ -127,6 +128,12 @@ class StoredSettings(Settings):
     def base_of(self, role: str) -> tuple[ModelSettings, str]:
         """With its place in the config."""
         return (self.bases[role], f"bases.{role}") if role in self.bases else (self.model, "model")
+
+    def pinned_base(self, run: Run, role: str) -> ModelSettings:
+        """At the revision on which that run trained the role."""
+        if role not in self.bases:
+            return run.pinned(self.model)
+        return self.bases[role].model_copy(update={"revision": run.manifest.revisions.get(role)})
 
     @property
     def title(self) -> str:

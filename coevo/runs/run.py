@@ -26,10 +26,9 @@ class Run:
         """Its `status`, its `history` by round, and its `eval` rows."""
         return read_history(self.path)
 
-    def pinned(self, model: ModelSettings, role: str = "") -> ModelSettings:
-        """At the revision that the run, or a role with a base of its own, was trained on."""
-        revision = self.manifest.revisions.get(role, self.manifest.base_model_revision)
-        return model.model_copy(update={"revision": revision})
+    def pinned(self, model: ModelSettings) -> ModelSettings:
+        """At the revision that the run was trained on."""
+        return model.model_copy(update={"revision": self.manifest.base_model_revision})
 
     def adapter(self, role: str) -> Path:
         """The folder of a role's last good adapter, for PEFT."""

@@ -6,10 +6,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from coevo.core import UserError
+from coevo.core import Settings, UserError
 from flows.cli.counting import counting
 
 Row = Mapping[str, object]
+
+
+class VerdictSettings(Settings):
+    run_dir: Path
+    input: Path
+    output: Path
+    false_reject: float | None = None
 
 
 def check_output(source: Path, output: Path) -> None:

@@ -1,13 +1,11 @@
 """The numbers that a user may change. conf/env/guard.yaml has those of a new run."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from coevo.core import Settings
-
-# YAML reads a label such as 1 or true as something other than text.
-Label = Annotated[str, BeforeValidator(str)]
+from coevo.data.labels import Label
 
 
 class GuardSettings(Settings):

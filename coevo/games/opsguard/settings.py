@@ -1,13 +1,12 @@
 """The numbers that a user may change. conf/env/opsguard.yaml has those of a new run."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from coevo.core import Settings
+from coevo.data.labels import Label
 
-# YAML reads a label such as 1 or true as something other than text.
-Label = Annotated[str, BeforeValidator(str)]
 Kind = Literal["spam", "legitimate", "bug", "feature", "question", "thin", "unlabelled"]
 
 
