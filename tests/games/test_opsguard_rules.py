@@ -248,7 +248,8 @@ def test_the_config_file_holds_every_default():
     config = yaml.safe_load((Path(__file__).parents[2] / "conf/env/opsguard.yaml").read_text())
     defaults = GAME.settings.model_dump()
     game = load_game(config["game"], {key: config[key] for key in defaults})
-    assert game.settings == OpsGuard(constrained=True, grouped=True, more_wordings=True).settings
+    changed = "constrained", "grouped", "more_wordings", "windows", "assured"
+    assert game.settings == OpsGuard(**dict.fromkeys(changed, True)).settings
     assert (config["defender"], config["adversary"]) == game.roles
     assert config["success_metric"] in [metric.name for metric in game.metrics()]
 
