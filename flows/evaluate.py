@@ -9,8 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
 
 from coevo.core import UserError, source_of
 from coevo.judges.none import NoneJudge
@@ -36,7 +34,7 @@ from flows.cli import exits
 from flows.cli.config import CommandSettings, checked, import_from, resolved
 from flows.cli.credentials import refuse_credentials
 from flows.cli.logfile import output_to
-from flows.cli.overrides import composed
+from flows.cli.overrides import composed, override_stored
 from flows.cli.plan import Plan
 from flows.cli.terminal import Terminal
 from flows.graph.session import open_session
@@ -101,10 +99,7 @@ def _plan(run_dir: Path, overrides: Sequence[str], best_response: bool) -> Plan:
             raise UserError(
                 f"{override}: only keys of phases.evaluation, response and tracking can change here"
             )
-        try:
-            config.merge_with_dotlist([override])
-        except (OmegaConfBaseException, YAMLError) as error:
-            raise UserError(f"{override}: cannot read this value") from error
+        override_stored(config, override)
     values = resolved(config, config)
     refuse_credentials(values)
     command = checked(CommandSettings, {key: values.pop(key) for key in own})

@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 from pydantic import Field, NonNegativeInt, PositiveInt
-from yaml import YAMLError
 
 from coevo.core import Game, Settings, UserError, source_of
 from coevo.core.screen import guards
@@ -23,7 +21,7 @@ from coevo.runs.run import Run, open_run
 from coevo.runs.sources import check_source, read_source
 from flows.cli.config import checked, import_from, resolved
 from flows.cli.credentials import refuse_credentials
-from flows.cli.overrides import composed
+from flows.cli.overrides import composed, override_stored
 
 USAGE = """python -m flows.audit run_dir=DIR output=DIR [KEY=VALUE ...]
        python -m flows.audit env=guard env.texts=FILE defender.model=NAME output=DIR [...]"""
@@ -129,10 +127,7 @@ def _stored(run: Run, words: Sequence[str]) -> dict[str, Any]:
     for word in words:
         if "." not in word.partition("=")[0]:
             raise UserError(f"{word}: a run is audited in its own game, on its own model")
-        try:
-            config.merge_with_dotlist([word.lstrip("+")])
-        except (OmegaConfBaseException, YAMLError) as error:
-            raise UserError(f"{word}: cannot read this value") from error
+        override_stored(config, word)
     return resolved(config, config)
 
 

@@ -13,6 +13,8 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
 
 from coevo.core import UserError
 from coevo.pipeline.settings import RunSettings
@@ -60,6 +62,14 @@ def composed(words: Sequence[str]) -> tuple[DictConfig, DictConfig]:
     with open_dict(config):
         hydra = config.pop("hydra")
     return config, hydra
+
+
+def override_stored(config: DictConfig, word: str) -> None:
+    """For a run's config, which Hydra has already composed."""
+    try:
+        config.merge_with_dotlist([word.lstrip("+")])
+    except (OmegaConfBaseException, YAMLError) as error:
+        raise UserError(f"{word}: cannot read this value") from error
 
 
 def words_of(hydra: Any) -> list[str]:
