@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from datetime import date
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -29,12 +29,15 @@ from coevo.models.given import refuse_pointers
 from coevo.models.loading import blaming, hub_options, whole_model, whole_revision
 from coevo.models.settings import CPU_PACK, LoraSettings, ModelSettings
 from coevo.models.slots import save_adapter
+from coevo.models.spelling import Speller
 
 LABELS = {0: "benign", 1: "flagged"}
 GPU_PACK = 16_384
 HEAD_NORM = 3.0
 # On a CPU, a pass takes no text that is under this share of its longest.
 LIKE = 0.8
+# In the config of a model that was trained here. Any other reads a text as it comes.
+RESPELLS = "coevo_respells"
 
 
 def revision_of(settings: ModelSettings, key: str) -> str | None:
@@ -97,6 +100,8 @@ class Classifier:
 
     def log_odds(self, model: Any, texts: Sequence[str]) -> torch.Tensor:
         """Texts of like length share a pass, so that little of it is padding."""
+        if getattr(getattr(model, "module", model).config, RESPELLS, False):
+            texts = list(map(self._speller, texts))
         rows = self.tokenizer(list(texts), truncation=True, max_length=self._longest)["input_ids"]
         order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
         passes: list[torch.Tensor] = []
@@ -124,8 +129,17 @@ class Classifier:
         model = self.model or self._adapting(None, 0)
         save_adapter(model, folder, model.state_dict())
 
-    def _adapting(self, adapter: Path | None, seed: int) -> Any:
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(self.tokenizer.get_vocab())
+
+    def _copy(self) -> Any:
         base = deepcopy(self.base)
+        setattr(base.config, RESPELLS, True)
+        return base
+
+    def _adapting(self, adapter: Path | None, seed: int) -> Any:
+        base = self._copy()
         for module in base.modules():
             # Its masks are slow to draw on a CPU.
             if isinstance(module, torch.nn.Dropout):
@@ -161,7 +175,7 @@ class Classifier:
         )
 
     def _merge(self, adapter: Path) -> Any:
-        return PeftModel.from_pretrained(deepcopy(self.base), adapter).merge_and_unload().eval()
+        return PeftModel.from_pretrained(self._copy(), adapter).merge_and_unload().eval()
 
 
 def _has_head(config: Any) -> bool:

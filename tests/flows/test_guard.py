@@ -13,6 +13,7 @@ import pytest
 from transformers import pipeline
 
 from coevo import Guard, UserError, open_run
+from coevo.models.spelling import Speller
 from flows import audit, coevolve, export, scan
 from flows.cli.plan import plan_of
 from tests import texts
@@ -59,7 +60,8 @@ def test_a_run_its_export_and_a_plain_pipeline_agree(home):
         assert theirs.threshold == ours.threshold
         assert [score for score, _ in theirs(SOME)] == pytest.approx(scores, rel=1e-3)
     plain = pipeline("text-classification", model=str(home / "export/defender"), top_k=None)
-    flagged = [next(s["score"] for s in own if s["label"] == "flagged") for own in plain(SOME)]
+    answers = plain(list(map(Speller(plain.tokenizer.get_vocab()), SOME)))
+    flagged = [next(s["score"] for s in own if s["label"] == "flagged") for own in answers]
     assert flagged == pytest.approx(scores, rel=1e-3)
     card = (home / "export/defender/README.md").read_text()
     assert f"Threshold: {ours.threshold:.6g}" in card and "| trained | search |" in card
