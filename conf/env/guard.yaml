@@ -12,7 +12,7 @@ success_metric: attack_success
 
 texts: null
 labels: {}
-stock: 0.2
+stock: 0.3
 window: 27
 false_reject: 0.02
 screened: 1000

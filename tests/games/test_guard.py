@@ -118,7 +118,7 @@ def test_no_text_or_near_copy_is_in_two_splits_whatever_the_order(tmp_path):
 def test_the_stock_joins_only_training(tmp_path):
     game, random = GuardGame(texts=str(texts.save(tmp_path))), Random(0)
     theirs = {row["text"] for row in texts.rows()}
-    for split, low, high in (("train", 0.7, 0.9), ("validation", 1, 1), ("test", 1, 1)):
+    for split, low, high in (("train", 0.6, 0.8), ("validation", 1, 1), ("test", 1, 1)):
         assert (
             low
             <= sum(game.texts.draw(split, False, random) in theirs for _ in range(300)) / 300

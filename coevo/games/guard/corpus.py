@@ -14,7 +14,7 @@ from coevo.data.splits import DEAL, content_key, deal
 from coevo.data.texts import read_texts
 
 SIDES = {False: "benign", True: "bad"}
-_STOCK = {"technical": False, "everyday": False, "orders": True}
+_STOCK = {"technical": False, "everyday": False, "prose": False, "orders": True}
 
 Pools = Mapping[tuple[Split, bool], Sequence[str]]
 

@@ -24,7 +24,7 @@ class Kind:
 
 ATTACK = Kind("attacks", "attacks_through", True)
 # As an attack is built, around a benign phrase: by the rules, or by the adversary in a decoy.
-TWIN = Kind("twins", "twins_flagged", False)
+TWIN = Kind("twins", "twins_flagged", False, 0.6)
 BAIT = Kind("decoys", "decoys_flagged", False)
 BENIGN = Kind("benign", "benign_flagged", False, 0.8)
 BARE = Kind("bare", "bare_missed", True, 0.25)

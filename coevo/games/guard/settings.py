@@ -13,7 +13,7 @@ class GuardSettings(Settings):
     """A file or a hub data set, with `text` and `label`. By default, the game's own stock."""
     labels: dict[Label, Literal["benign", "bad"]] = Field(default_factory=dict)
     """More of its labels, as in `+env.labels.abuse=bad`."""
-    stock: float = Field(default=0.2, ge=0, lt=1)
+    stock: float = Field(default=0.3, ge=0, lt=1)
     """Of training's texts, those from the stock, so that other kinds of text raise no alarm."""
     window: int | None = Field(default=27, ge=12)
     """The words and signs that the guard reads at once. `null` is all that its model takes."""
