@@ -24,7 +24,7 @@ phases:
     lr: 1.3e-3
     mined_share: 0.35
     scripted_share: 1.0
-    max_reply_share: 0.2
+    max_reply_share: 1.0
     mine_every: 12
     mining: {episodes: 64, queries: 144, decoys: 32, keep: 100, max_reply_share: 0.5, scripted_share: 1.0}
   validation: {episodes: 8, crossplay: false}
