@@ -17,6 +17,9 @@ input         JSON, JSON Lines or CSV, as for env.issues; labels are ignored
 output        .jsonl or .csv, with number, move, spam_probability and is_spam for each row
 false_reject  the share of real issues that is_spam may flag; by default the run's"""
 
+# Its released name.
+TriageSettings = VerdictSettings
+
 
 def run(settings: VerdictSettings) -> int:
     source, output = settings.input.expanduser(), settings.output.expanduser()
