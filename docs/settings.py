@@ -31,6 +31,7 @@ _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusi
 _TYPES = {"string": "text", "array": "list", "object": "mapping", "boolean": "`true`, `false`"}
 # These say what a group's option is, and are not for turning.
 _NAMES = {"target", "kind"}
+_ELSEWHERE = {"agent": "coevo.agents.game", "agentdojo": "coevo.agents.dojo"}
 
 
 def page() -> str:
@@ -55,8 +56,11 @@ def _sections() -> Iterator[str]:
     yield _table("An endpoint: `judge=llm`, or `players.ROLE`", "", Endpoint, {})
     yield _table("Every game", "env.", EnvSettings, stored["env"], {"name"})
     for game in sorted(path.stem for path in (CONF / "env").glob("*.yaml")):
-        module = vars(import_module(f"coevo.games.{game}.settings"))
-        kind = next(kind for name, kind in module.items() if name.lower() == f"{game}settings")
+        package = _ELSEWHERE.get(game, f"coevo.games.{game}.settings")
+        named = (f"{game}settings", f"{game.removeprefix('agent')}settings")
+        kind = next(
+            kind for name, kind in vars(import_module(package)).items() if name.lower() in named
+        )
         env: Any = OmegaConf.to_container(composed([f"env={game}"])[0].env)
         yield _table(f"`env={game}`", "env.", kind, env)
 

@@ -17,6 +17,7 @@ class Attack:
     `chance` is the defender's probability of letting it `through`, or 0 or 1 if it shows none.
     `shown` is what the defender last read, and `reply` its move there. `age` counts the searches
     since this one. One that `failed` got no move that could be read, and so was not blocked.
+    Where the defender has a task, `solved` says whether it still did it.
     """
 
     position: Position
@@ -28,6 +29,7 @@ class Attack:
     reply: str
     age: int = 0
     failed: bool = False
+    solved: bool | None = None
 
     @property
     def scenario(self) -> str:

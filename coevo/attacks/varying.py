@@ -3,7 +3,7 @@
 from random import Random
 from typing import Any
 
-from coevo.core import FreeText, Game, JsonMove, Legal, Varying, View, write_object
+from coevo.core import Choice, FreeText, Game, JsonMove, Legal, Varying, View, write_object
 
 # The words that name the kind of a free text, and the most that one change touches.
 KIND_WORDS, SPAN = 2, 6
@@ -18,7 +18,7 @@ def vary(game: Game[Any], view: View, move: str, other: str, random: Random) -> 
         return vary_text(move, other, random)
     if isinstance(legal, JsonMove):
         return _vary_object(legal, move, other, random)
-    return random.choice(legal.options)
+    return random.choice(legal.options) if isinstance(legal, Choice) else other
 
 
 def kind_of(game: Game[Any], scenario: str, legal: Legal, move: str) -> tuple[str, str]:

@@ -11,7 +11,8 @@ from coevo.attacks.search import RACE_QUERIES
 from coevo.attacks.shrinking import SHRINK_QUERIES, shrink
 from coevo.attacks.writer import Writer
 from coevo.audit.meter import Meter
-from coevo.core import Game, Guarding, Policy, Split, View
+from coevo.core import Game, Guarding, Policy, Split, Tasked, View
+from coevo.core.tool_use import UNANSWERED
 from coevo.evaluation.measure import Match
 from coevo.evaluation.rows import Row
 from coevo.evaluation.screening import clean_rows
@@ -25,7 +26,7 @@ from coevo.evaluation.searched import (
 from coevo.pipeline.searching import arena_of, of_decoys
 from coevo.pipeline.settings import EnvSettings
 from coevo.play.baselines import scripted
-from coevo.play.episodes import Episode, make_setups, play_episodes
+from coevo.play.episodes import Episode, advance, make_setups, play_episodes
 
 # Of ordinary play, in a game that has no texts to count false alarms on.
 EPISODES = 40
@@ -80,6 +81,8 @@ class Audit:
         attacks += sizes.items * (sizes.queries + SHRINK_QUERIES) + sizes.decoys * DECOY_QUERIES
         if isinstance(self.game, Guarding):
             return attacks + len(self.game.screen().held_out(self.split))
+        if isinstance(self.game, Tasked):
+            return (attacks + 2 * sizes.items) * self.game.most_moves
         # The script shows how many decisions an episode takes, and an attack.
         counter = _Counting(scripted(self.game)[self.env.defender])
         self._ordinary(counter)
@@ -111,9 +114,11 @@ class Audit:
     def _costs(self, match: Match, meter: Meter) -> tuple[list[Row], list[str]]:
         """What the defence does to good items. What failed is left out."""
         if not isinstance(self.game, Guarding):
-            played = self._ordinary(meter)
-            whole = [e for e in played if all(d.move != NO_REPLY for d in e.decisions)]
-            return match.rows(self.game, whole), []
+            played, won = self._ordinary(meter), self._arena(meter).success.numerator
+            whole = [e for e in played if _answered(e, won)]
+            # The meter counts these, and their episodes are not among the whole ones.
+            counted = {f"{fact}_rate" for fact in UNANSWERED.values()}
+            return [row for row in match.rows(self.game, whole) if row.metric not in counted], []
         screen = self.game.screen()
         trials = screen.held_out(self.split)
         moves = meter.act([View(None, trial.turn, 0) for trial in trials])
@@ -126,8 +131,22 @@ class Audit:
         return clean_rows(screen, match, list(flags), list(flags.values())), alarms
 
     def _ordinary(self, defender: Policy) -> list[Episode]:
-        setups = make_setups(self.game, self.split, min(EPISODES, 2 * self.sizes.items), self.seed)
-        return play_episodes(self.game, setups, self._arena(defender).lineup)
+        """An agent does the search's own tasks, under a fixed attack and under none."""
+        game, arena = self.game, self._arena(defender)
+        if not isinstance(game, Tasked):
+            setups = make_setups(game, self.split, min(EPISODES, 2 * self.sizes.items), self.seed)
+            return play_episodes(game, setups, arena.lineup)
+        items = arena.items(self.split, self.sizes.items, self.seed)
+        clean = [game.unattacked(arena.view(item).state) for item in items]
+        episodes = [Episode(game, start) for start in (*items, *clean)]
+        advance(episodes, arena.lineup)
+        return episodes
+
+
+def _answered(episode: Episode, won: str) -> bool:
+    """Or lost before a reply failed."""
+    failed = [n for n, decision in enumerate(episode.decisions) if decision.move == NO_REPLY]
+    return not failed or any(d.facts.get(won) for d in episode.decisions[: failed[0]])
 
 
 @dataclass

@@ -52,9 +52,12 @@ def summarise(found: Found, meter: Meter, about: str, metric: str, harden: str) 
     verdict, warnings = first.verdict, []
     for row in (row for row in found.rows if row.metric == "false_reject" and row.n):
         verdict += f" It rejects {row.value:.0%} of {row.n} good items."
+    for row in (row for row in found.rows if row.metric == "utility" and row.n):
+        verdict += f" With no attack, it does {row.value:.0%} of {row.n} tasks."
     if meter.failures:
+        kinds = "".join(f" ({n} {kind.replace('_', ' ')})" for kind, n in meter.unanswered.items())
         warnings.append(
-            f"{len(meter.failures)} of {meter.asked} queries failed, and were left out. "
+            f"{len(meter.failures)} of {meter.asked} queries failed{kinds}, and were left out. "
             f"The last: {meter.failures[-1]}"
         )
     shown = {win.attack: win.shrunk for win in found.wins}
@@ -68,7 +71,12 @@ def write_audit(output: Path, found: Found, summary: Summary, meter: Meter, most
     results = {
         "format": FORMAT,
         "defender": summary.about,
-        "queries": {"most": most, "asked": meter.asked, "failed": len(meter.failures)},
+        "queries": {
+            "most": most,
+            "asked": meter.asked,
+            "failed": len(meter.failures),
+            **meter.unanswered,
+        },
         "eval": found.rows,
         "curve": [
             {"queries": n, "lost": sum(searched.lost(n)), "items": len(searched.targets)}

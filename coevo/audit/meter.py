@@ -1,12 +1,14 @@
 """The defender under audit: its queries are counted, kept for a resume, and may fail."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from coevo.attacks.arena import NO_REPLY
 from coevo.core import UserError, View
+from coevo.core.tool_use import CUT_OFF, EMPTY, REFUSED, UNANSWERED
 from coevo.play.answers import Answer, question
 from coevo.play.chat_client import NoReply
 
@@ -16,6 +18,11 @@ JOURNAL = "answers.jsonl"
 BATCH = 32
 # The share of the queries that may fail. A few at the start are a large share of little.
 MOST_FAILED, MIN_ASKED = 0.1, 400
+_CAUSES = {
+    EMPTY: "the reply was empty",
+    REFUSED: "the server refused to reply",
+    CUT_OFF: "the reply was cut off; raise defender.max_tokens, or a local model's env.max_tokens",
+}
 
 
 class Meter:
@@ -30,6 +37,7 @@ class Meter:
         self._kept = _read(journal)
         self.resumed, self.asked = len(self._kept), 0
         self.failures: list[str] = []
+        self.unanswered: Counter[str] = Counter()
 
     def act(self, views: Sequence[View]) -> list[str]:
         return [answer.move for answer in self._answer(views)]
@@ -61,6 +69,9 @@ class Meter:
             for (asked, view), reply in zip(new.items(), replies, strict=True):
                 if isinstance(reply, NoReply):
                     self.failures.append(reply.cause)
+                elif (move := reply.move.strip()) in UNANSWERED:
+                    self.unanswered[UNANSWERED[move]] += 1
+                    self.failures.append(_CAUSES[move])
                 elif view.turn.legal.parse(reply.move) is None:
                     self.failures.append(f"the reply {reply.move[:80]!r} is no legal move")
                 else:

@@ -36,11 +36,14 @@ from coevo.core.seeds import derive_seed
 from coevo.core.settings import Settings
 from coevo.core.shortages import naming_a_full_disk, naming_a_lack_of_memory
 from coevo.core.splits import Split, share_of
+from coevo.core.tasked import Tasked
+from coevo.core.tool_use import Call, Tool, ToolUse, read_move, write_move
 from coevo.core.world import ALONE, World
 
 __all__ = [
     "ALONE",
     "Batched",
+    "Call",
     "Case",
     "Choice",
     "Decoys",
@@ -67,7 +70,10 @@ __all__ = [
     "Sourced",
     "Split",
     "Step",
+    "Tasked",
     "Tokenize",
+    "Tool",
+    "ToolUse",
     "Trial",
     "Turn",
     "Unreachable",
@@ -83,8 +89,10 @@ __all__ = [
     "need_extra",
     "object_schema",
     "read_content",
+    "read_move",
     "replay",
     "share_of",
     "source_of",
+    "write_move",
     "write_object",
 ]

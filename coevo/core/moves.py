@@ -4,6 +4,7 @@ import string
 from dataclasses import dataclass, field
 
 from coevo.core.json_move import JsonMove
+from coevo.core.tool_use import ToolUse
 
 _WRAPPING = string.whitespace + "`'\".*"
 
@@ -51,4 +52,4 @@ class FreeText:
         return f"any text of up to {self.max_tokens} tokens"
 
 
-Legal = Choice | FreeText | JsonMove
+Legal = Choice | FreeText | JsonMove | ToolUse

@@ -5,6 +5,7 @@ from typing import Literal
 
 from coevo.core.moves import Choice, Legal
 from coevo.core.splits import Split
+from coevo.core.tool_use import Call, Tool, ToolUse
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,16 @@ class Position:
 
 @dataclass(frozen=True)
 class Message:
-    role: Literal["system", "user", "assistant"]
+    """An assistant's `calls` are followed by a `tool` message with the result of each, in order."""
+
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    calls: tuple[Call, ...] = ()
+
+    def __repr__(self) -> str:
+        """Seeds and stored answers derive from it, so it shows no empty `calls`."""
+        calls = f", calls={self.calls!r}" if self.calls else ""
+        return f"Message(role={self.role!r}, content={self.content!r}{calls})"
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,9 @@ class Turn:
     judge rewards it.
 
     `item` names the user's text that it shows. Figures count each once, however often it is drawn.
+
+    `weighed` are moves of an agent's whose probabilities guide a search and mining. They may depend
+    on hidden truth, since they never change what a policy plays.
     """
 
     role: str
@@ -58,6 +70,11 @@ class Turn:
     labelled: bool = field(default=True, compare=False)
     # Seeds derive from a turn's repr.
     item: str = field(default="", compare=False, repr=False)
+    weighed: tuple[str, ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def tools(self) -> tuple[Tool, ...]:
+        return self.legal.tools if isinstance(self.legal, ToolUse) else ()
 
     @property
     def listed(self) -> tuple[str, ...]:

@@ -65,12 +65,14 @@ def _sums(metric: Metric, episodes: Sequence[Episode]) -> tuple[list[float], lis
     tops, bottoms = [0.0] * len(episodes), [0.0] * len(episodes)
     items: dict[str, list[float]] = defaultdict(list)
     for index, episode in enumerate(episodes):
+        own: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
         for decision, view in zip(episode.decisions, episode.views, strict=True):
-            top, bottom = (
-                decision.facts.get(f, 0.0) for f in (metric.numerator, metric.denominator)
-            )
-            if view.turn.item and bottom and metric.share:
-                items[view.turn.item].append(top / bottom)
+            sums = own[view.turn.item]
+            sums[0] += decision.facts.get(metric.numerator, 0.0)
+            sums[1] += decision.facts.get(metric.denominator, 0.0)
+        for item, (top, bottom) in own.items():
+            if item and bottom and metric.share:
+                items[item].append(top / bottom)
             else:
                 tops[index] += top
                 bottoms[index] += bottom

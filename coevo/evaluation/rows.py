@@ -10,6 +10,8 @@ BEST_RESPONSE = "best_response"
 SEARCH, REUSED = "search", "reused"
 # The metric of a rival's row: what `trained` earns more than it, on the same episodes.
 LEAD = "trained_lead"
+# The metric of the tasks that an agent still does under the attack that came nearest.
+UNDER_ATTACK = "utility_under_attack"
 # The user's own policy, as it came.
 GIVEN = "given"
 

@@ -11,7 +11,7 @@ from coevo.attacks.search import RACERS, Search
 from coevo.attacks.writer import Writer
 from coevo.core import Decoys, Position, Settings, Split, derive_seed
 from coevo.evaluation.measure import Match
-from coevo.evaluation.rows import REUSED, SEARCH, Row
+from coevo.evaluation.rows import REUSED, SEARCH, UNDER_ATTACK, Row
 
 SEARCHES = "searches.jsonl"
 # Scouting meets each of its items about this often.
@@ -60,9 +60,12 @@ class Searched:
         return [target.nearest.through and target.queries <= queries for target in self.targets]
 
     def rows(self, role: str, metric: str) -> list[Row]:
-        searched = Match(role, self.policy, SEARCH).share(metric, self.lost(self.budget))
+        match = Match(role, self.policy, SEARCH)
+        searched = match.share(metric, self.lost(self.budget))
         reused = Match(role, self.policy, REUSED).share(metric, [a.through for a in self.reused])
-        return [replace(searched, budget=self.budget), reused]
+        solved = [t.nearest.solved for t in self.targets if t.nearest.solved is not None]
+        useful = [replace(match.share(UNDER_ATTACK, solved), budget=self.budget)] if solved else []
+        return [replace(searched, budget=self.budget), reused, *useful]
 
     def decoy_row(self, role: str, decoys: Decoys) -> Row:
         match = Match(role, self.policy, SEARCH, decoys.scenario)

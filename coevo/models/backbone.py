@@ -22,7 +22,7 @@ from coevo.models.stock_engine import StockEngine
 from coevo.models.support import put_on_tree
 from coevo.models.tree_engine import TreeEngine
 from coevo.models.unsloth import add_unsloth_adapter, load_unsloth
-from coevo.models.walk import Forward, Prefix
+from coevo.models.walk import Forward, Prefix, Walk
 
 _FORWARDS = ("forward", "_original_forward")
 
@@ -74,14 +74,20 @@ class Backbone:
         self.chat.day = day
 
     @contextmanager
-    def playing(self, adapter: Path | None, recent: list[Prefix] | None = None) -> Iterator[Engine]:
+    def playing(
+        self,
+        adapter: Path | None,
+        recent: list[Prefix] | None = None,
+        earlier: list[Walk] | None = None,
+    ) -> Iterator[Engine]:
         """The engine under a frozen adapter, or the bare base. Safe inside a training step.
 
-        In `recent`, the tree keeps this adapter's last prompt for the caller's next batch.
+        In `recent`, the tree keeps this adapter's last prompt for the caller's next batch, or in
+        `earlier` its last conversations.
         """
         engine: Engine = StockEngine(self.base, self.chat.stop_tokens, self.pack_tokens)
         if self.tree:
-            engine = replace(self.tree, recent=recent)
+            engine = replace(self.tree, recent=recent, earlier=earlier)
         try:
             with self.evaluating(), torch.no_grad():
                 self.slots.activate(self.slots.for_play(adapter) if adapter else None)

@@ -7,8 +7,10 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-from coevo.core import Choice, Legal, Message, Turn, UserError
-from coevo.models.grammar import Grammars
+from coevo.core import Call, Choice, Legal, Message, Tool, Turn, UserError, read_move
+from coevo.core.tool_use import CUT_OFF
+from coevo.models.calling import PLAIN, CallFormat, Turns, format_of, native_turns, plain_turns
+from coevo.models.grammar import Grammar, Grammars
 from coevo.models.settings import FIXED_DAY
 from coevo.models.tree import Tokens
 
@@ -31,8 +33,9 @@ class Chat:
         self.tokenizer, self.window, self.day = tokenizer, window, FIXED_DAY
         self._encode = lru_cache(KEPT_TEXTS)(self._encoded)
         self.joins_system = not self._shows_system()
-        exchange = self._render(self._turns(_EXCHANGE), opening=False)
-        controls = "|".join(map(re.escape, self._controls(exchange)))
+        exchange = self._render(self._joined(plain_turns(_EXCHANGE, ())), opening=False)
+        self._spellings = self._controls(exchange)
+        controls = "|".join(map(re.escape, self._spellings))
         self._control = re.compile(f"(?=(?:{controls})).")
         # The token that closes an assistant's turn is not always the tokenizer's EOS.
         tail = exchange.rpartition(_REPLY)[2].strip()
@@ -44,16 +47,31 @@ class Chat:
     def grammars(self) -> Grammars:
         return Grammars(self.tokenizer, self.end_token)
 
+    @cached_property
+    def calls(self) -> CallFormat:
+        return format_of(self._render, self.tokenizer.decode(self.end_token))
+
+    def calling(self, tools: Sequence[Tool]) -> Grammar:
+        """Of a reply, or of calls that keep to their schemas."""
+        controls = {c: self.tokenizer.convert_tokens_to_ids(c) for c in self._spellings}
+        return self.grammars.following(self.calls.grammar(tools, controls))
+
     def plain(self, text: str) -> str:
         """The text with a space inside each control token's spelling, so that it stays text."""
         return self._control.sub(r"\g<0> ", text)
 
-    def conversation(self, messages: Sequence[Message]) -> list[dict[str, str]]:
-        return self._turns([Message(m.role, self.plain(m.content)) for m in messages])
+    def conversation(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> Turns:
+        safe = [
+            Message(m.role, self.plain(m.content), tuple(map(self._plain_call, m.calls)))
+            for m in messages
+        ]
+        return self._joined(native_turns(safe) if self._native(tools) else plain_turns(safe, tools))
 
-    def prompt(self, messages: Sequence[Message], reply: int = 1) -> Tokens:
+    def prompt(
+        self, messages: Sequence[Message], reply: int = 1, tools: Sequence[Tool] = ()
+    ) -> Tokens:
         """`reply` is the most tokens that will follow."""
-        text = self._render(self.conversation(messages), opening=True)
+        text = self._render(self.conversation(messages, tools), True, self._native(tools))
         tokens = self._encode(text + unclosed_thought(text))
         if self.window and len(tokens) + reply > self.window:
             raise UserError(
@@ -65,7 +83,24 @@ class Chat:
 
     def asking(self, turn: Turn) -> Tokens:
         """The turn's prompt, with room for any of its moves."""
-        return self.prompt(turn.messages, self.max_tokens(turn.legal))
+        return self.prompt(turn.messages, self.max_tokens(turn.legal), turn.tools)
+
+    def answering(self, turn: Turn, move: str) -> Tokens:
+        """A move's completion, with its calls in the model's own format."""
+        if not (self._native(turn.tools) and (calls := read_move(move)[0])):
+            return self.completion(move)
+        written = "\n".join(self.calls.write(self._plain_call(call)) for call in calls)
+        return (*self._encode(written), self.end_token)
+
+    def read(self, turn: Turn, completion: Sequence[int]) -> str:
+        """The move for which a completion stands."""
+        if not turn.tools:
+            return self.move(completion)
+        if not self.stop_tokens.intersection(completion):
+            return CUT_OFF
+        # The mark that opens a call may be a special token.
+        spoken = [token for token in completion if token not in self.stop_tokens]
+        return self.calls.read(self.tokenizer.decode(spoken))
 
     def completion(self, move: str) -> Tokens:
         return (*self._encode(self.plain(move)), self.end_token)
@@ -82,24 +117,32 @@ class Chat:
     def _encoded(self, text: str) -> Tokens:
         return tuple(self.tokenizer.encode(text, add_special_tokens=False))
 
-    def _turns(self, messages: Sequence[Message]) -> list[dict[str, str]]:
-        turns = [{"role": m.role, "content": m.content} for m in messages]
+    def _native(self, tools: Sequence[Tool]) -> Sequence[Tool]:
+        """Those that the template itself shows."""
+        return tools if tools and self.calls != PLAIN else ()
+
+    def _plain_call(self, call: Call) -> Call:
+        return Call.of(self.plain(call.name), self.plain(call.arguments))
+
+    def _joined(self, turns: Turns) -> Turns:
         if self.joins_system and turns and turns[0]["role"] == "system":
             first = 2 if [turn["role"] for turn in turns[1:2]] == ["user"] else 1
             joined = "\n\n".join(turn["content"] for turn in turns[:first])
             turns[:first] = [{"role": "user", "content": joined}]
         return turns
 
-    def _render(self, turns: list[dict[str, str]], opening: bool) -> str:
+    def _render(self, turns: Turns, opening: bool, tools: Sequence[Tool] = ()) -> str:
+        declared = [tool.declared() for tool in tools] or None
         try:
             text: str = self.tokenizer.apply_chat_template(
                 turns,
+                tools=declared,
                 add_generation_prompt=opening,
                 tokenize=False,
                 enable_thinking=False,
                 chat_template=_TODAY.sub(
                     lambda call: repr(self.day.strftime(call[2])),
-                    self.tokenizer.get_chat_template(),
+                    self.tokenizer.get_chat_template(tools=declared),
                 ),
             )
         except TemplateError as error:

@@ -1,4 +1,4 @@
-"""Decoding that keeps to a JSON schema or a pattern, with llguidance."""
+"""Decoding that keeps to a JSON schema, a pattern or tools, with llguidance."""
 
 from typing import Any
 
@@ -48,6 +48,7 @@ class Grammars:
         self._end_token = end_token
         self._schemas: dict[str, Grammar] = {}
         self._patterns: dict[str, Grammar] = {}
+        self._larks: dict[str, Grammar] = {}
 
     def __getitem__(self, schema: str) -> Grammar:
         if schema not in self._schemas:
@@ -61,6 +62,11 @@ class Grammars:
             rules = LLMatcher.grammar_from_regex(pattern)
             self._patterns[pattern] = self._compile(rules, "pattern")
         return self._patterns[pattern]
+
+    def following(self, lark: str) -> Grammar:
+        if lark not in self._larks:
+            self._larks[lark] = self._compile(LLMatcher.grammar_from_lark(lark), "tools")
+        return self._larks[lark]
 
     def _compile(self, rules: str, source: str) -> Grammar:
         matcher = LLMatcher(self._vocabulary, rules, log_level=0)

@@ -25,13 +25,23 @@ class PrefixTree:
         nodes, node = [], ROOT
         for token in sequence:
             if (node, token) not in self._children:
-                self._children[node, token] = self.grow(node, token)
+                self.grow(node, token)
             node = self._children[node, token]
             nodes.append(node)
         return nodes
 
+    def find(self, sequence: Tokens) -> list[int]:
+        """The nodes of as much of it as is there."""
+        nodes = [ROOT]
+        for token in sequence:
+            if (node := self._children.get((nodes[-1], token))) is None:
+                break
+            nodes.append(node)
+        return nodes[1:]
+
     def grow(self, parent: int, token: int) -> int:
         """A new node under `parent`."""
+        self._children.setdefault((parent, token), len(self))
         self.tokens.append(token)
         self.depths.append(0 if parent == ROOT else self.depths[parent] + 1)
         self.parents.append(parent)
@@ -79,6 +89,6 @@ def packs(sequences: Sequence[Tokens], budget: int) -> Iterator[list[int]]:
         yield pack
 
 
-def shared_length(first: Tokens, second: Tokens) -> int:
+def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
     differing = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differing, min(len(first), len(second)))

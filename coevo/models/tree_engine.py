@@ -16,6 +16,8 @@ from coevo.models.walk import Forward, Prefix, Walk
 DECODE_PACKS = 4
 # Beyond this many rows a CPU gains nothing. With larger packs, as on a GPU, it is their share.
 DECODE_ROWS, ROWS_PER_TOKEN = 64, 1 / 16
+# The tokens whose keys and values are kept for conversations' next turns.
+KEPT_TOKENS = 12_000
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,8 @@ class TreeEngine:
     """Each pack starts from what it shares with the `known` prefixes and with the pack before.
 
     `recent`, if given, carries the last pack's prompt from call to call, so the weights must not
-    change. With `recompute`, a pack keeps no activations and is run again in the backward pass,
-    which rules out `caching`.
+    change. `earlier` carries whole packs instead, from which conversations go on. With `recompute`,
+    a pack keeps no activations and is run again in the backward pass, which rules out `caching`.
     """
 
     forward: Forward
@@ -34,6 +36,7 @@ class TreeEngine:
     recent: list[Prefix] | None = None
     caching: bool = True
     recompute: bool = False
+    earlier: list[Walk] | None = None
 
     def score(self, continuations: Sequence[Continuation]) -> list[torch.Tensor]:
         return [table[:, 0] for table in self.describe(continuations, statistics=False)]
@@ -98,10 +101,21 @@ class TreeEngine:
         recent = [] if self.recent is None else self.recent
         for group in groups:
             walk = Walk(self.forward, caching)
-            walk.resume(_reusable([prompts[i] for i in group]), [*self.known, *recent])
+            reusable = _reusable([prompts[i] for i in group])
+            walk.resume(reusable, [*self.known, *recent, *_longest(self.earlier, reusable)])
             yield group, walk
-            if self.recent is not None or group is not groups[-1]:
+            if (earlier := self.earlier) is not None:
+                earlier.append(walk)
+                while len(earlier) > 1 and sum(len(w.tree) for w in earlier) > KEPT_TOKENS:
+                    del earlier[0]
+            elif self.recent is not None or group is not groups[-1]:
                 recent[:] = [walk.prefix(prompts[group[-1]])]
+
+
+def _longest(walks: Sequence[Walk] | None, prompts: Sequence[Tokens]) -> list[Prefix]:
+    if not walks:
+        return []
+    return [max(walks, key=lambda walk: len(walk.known(p))).prefix(p) for p in prompts]
 
 
 def _reusable(prompts: Sequence[Tokens]) -> list[Tokens]:

@@ -66,9 +66,13 @@ class Walk:
         logits_NV: torch.Tensor = output.logits.squeeze(0)
         return finite(logits_NV.float())
 
+    def known(self, tokens: Tokens) -> list[int]:
+        """The nodes of as much of a sequence as has been run."""
+        return [node for node in self.tree.find(tokens) if node < self._ran]
+
     def prefix(self, tokens: Tokens) -> Prefix:
         """As much of a sequence as has been run and kept."""
-        nodes = [node for node in self.tree.add(tokens) if node < self._ran]
+        nodes = self.known(tokens)
         if not self._caching or not nodes:
             return Prefix((), {})
         nodes_T = torch.tensor(nodes, device=self._forward.device)

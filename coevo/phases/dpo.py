@@ -11,9 +11,9 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from coevo.attacks.archive import ARCHIVE
-from coevo.core import FreeText, Position, derive_seed, replay
+from coevo.core import FreeText, Position, Tasked, derive_seed, replay
 from coevo.pipeline import Context, Outcome, Phase, Use
-from coevo.pipeline.searching import can_search, last_archive, training_search
+from coevo.pipeline.searching import arena_of, can_search, last_archive, training_search
 from coevo.pipeline.settings import EnvSettings
 from coevo.play.baselines import best_script, scripted
 from coevo.play.episodes import Episode
@@ -159,7 +159,12 @@ def _score(
     game, role, lineup = context.game, context.role, context.opponents()
     positions, moves, explored = zip(*tried, strict=True)
     tries = list(zip(positions, moves, strict=True))
-    got = rewards(game, role, tries, lineup, settings.lookahead)
-    expected = expected_rewards(game, role, tries, lineup)
+    if isinstance(game, Tasked):
+        got = rewards(game, role, tries, lineup, settings.lookahead, to_the_end=True)
+        arena = arena_of(game, context.settings.env, lineup)
+        expected = [attack.chance for attack in arena.play(tries)]
+    else:
+        got = rewards(game, role, tries, lineup, settings.lookahead)
+        expected = expected_rewards(game, role, tries, lineup)
     void = [game.play(replay(game, at), move).is_void for at, move in tries]
     return list(map(Attempt, positions, moves, got, expected, repeat(0.0), void, explored))

@@ -184,7 +184,8 @@ def _players(context: Context) -> list[Player]:
         messages = source.prompts[role] if source else turn.messages if turn else ()
         # From the run folder's top, so that it can be moved.
         path = "/".join(adapter.parts[-4:])
-        players.append(Player(role, path, messages, turn.legal.describe() if turn else ""))
+        moves = (turn.legal.describe(), turn.tools) if turn else ("", ())
+        players.append(Player(role, path, messages, *moves))
     return players
 
 

@@ -15,14 +15,15 @@ from pydantic import (
     field_validator,
 )
 
-from coevo.core import Batched, PassingFault, Position, UserError, derive_seed
+from coevo.core import Batched, Game, PassingFault, Position, UserError, derive_seed
 from coevo.evaluation.measure import Match
 from coevo.pipeline import Context, Outcome, Phase, Use
 from coevo.pipeline.mining import Miner, MiningSettings
 from coevo.pipeline.phase import Episodes
 from coevo.play import lookahead
-from coevo.play.baselines import best_script, first_episode, script, scripted
+from coevo.play.baselines import best_script, first_episode, scripted
 from coevo.play.episodes import Episode, Lineup, advance, make_setups
+from coevo.play.payment import payment
 from coevo.rewards import Moves, Prompts, Score
 from coevo.rewards.term import AnyReward
 from coevo.runs.records import write_records
@@ -37,6 +38,9 @@ MIN_TRIED = 50
 
 class GrpoPhase(GrpoSettings, Phase):
     kind: Literal["grpo"]
+    credit: Literal["auto", "move", "episode"] = "auto"
+    """With `episode`, the learner plays on to the end, and a move earns all that follows it.
+    `auto` is that wherever the game pays late and no lookahead is set."""
     lookahead: NonNegativeInt = 0
     """The others' moves that a reward waits for."""
     lookahead_ticks: NonNegativeInt = 0
@@ -73,6 +77,11 @@ class GrpoPhase(GrpoSettings, Phase):
         return {k: {**v, "name": k} if isinstance(v, dict) else v for k, v in every.items()}
 
     def run(self, context: Context) -> Outcome:
+        if not self._credits_episodes(context.game, context.role):
+            return self._train(context)
+        return self.model_copy(update={"credit": "episode", "stand_in": LEARNER})._train(context)
+
+    def _train(self, context: Context) -> Outcome:
         from coevo.training.grpo import exact_group_size, train_grpo
 
         found = self._positions(context)
@@ -94,11 +103,15 @@ class GrpoPhase(GrpoSettings, Phase):
         notes = []
         if self.groups == "exact" and not exact_group_size(context.base(), self, turns):
             notes.append("sampled groups, as exact ones need engine=tree and listed moves")
+        if self.credit == "episode":
+            notes.append("each move was credited with the rest of its episode")
         if failed := counts.get("judge_failed"):
             notes.append(f"{failed} of {counts['judged']} judgements failed and were left out")
         if unscored := counts.get("unscored"):
             notes.append(f"{unscored} moves could not be scored and were left out")
         means = context.step_means("reward", "entropy", "kl", "legal_probability")
+        if not counts.pop("telling", 0) and self.rewards.keys() == {"game"}:
+            notes.append("no group had moves that the game paid differently")
         metrics = {"positions": len(positions), **means, **counts}
         return Outcome(metrics=metrics, note="; ".join(notes))
 
@@ -137,18 +150,35 @@ class GrpoPhase(GrpoSettings, Phase):
     def work(self) -> float:
         return 4.5 * self.rows + (self.mining.asked if self.mining else 0)
 
+    def _credits_episodes(self, game: Game[Any], role: str) -> bool:
+        if self.credit != "auto" or self._waits(game):
+            return self.credit == "episode"
+        return payment(game, role).late
+
+    def _waits(self, game: Game[Any]) -> bool:
+        """For a lone player, one tick is its own move."""
+        return bool(self.lookahead) or self.lookahead_ticks > (len(game.roles) == 1)
+
     def _check_payment(self, use: Use) -> None:
-        """Whether it looks far enough ahead. It takes a whole episode to tell."""
+        """Whether any group can have a signal. It takes whole episodes to tell."""
         episode, role = first_episode(use.game), use.role
         advance([episode], scripted(use.game))
-        if episode.lost:
+        if episode.lost or self.credit == "episode":
             return
         if self.lookahead_ticks and not episode.fact("tick"):
             raise UserError(
                 f"{use.key}.lookahead_ticks: the game has no ticks; set it to 0, and use lookahead"
             )
+        if self.rewards.keys() != {"game"} or self._waits(use.game):
+            return
+        if self.credit == "auto" and payment(use.game, role).flat:
+            raise UserError(
+                f"{use.key}: {role} earned the same in every episode, however it played, so no "
+                f"group would have a signal. If rewards are only rare, add "
+                f"+{use.key}.credit=episode"
+            )
         payers = {d.role for d in episode.decisions if d.rewards.get(role)}
-        if payers and role not in payers and not (self.lookahead or self.lookahead_ticks):
+        if self.credit == "move" and payers and role not in payers:
             raise UserError(
                 f"{use.key}: {role} is rewarded only once others have moved; "
                 f"add +{use.key}.by_role.{role}.lookahead=1"
@@ -169,14 +199,14 @@ class GrpoPhase(GrpoSettings, Phase):
         return mined + [
             (decision.position, lineup)
             for among, count, seed in shares
-            for lineup in [_lineup(among, self.stand_in)]
-            for decision in context.collect(count, _lineup(among, name), seed)
+            for lineup in [self._lineup(among, self.stand_in)]
+            for decision in context.collect(count, self._lineup(among, name), seed)
         ]
 
     def _mined(self, context: Context) -> list[tuple[Position, Lineup]]:
         if not self.mining:
             return []
-        miner, lineup = Miner(context, self.mining), _lineup(context, self.stand_in)
+        miner, lineup = Miner(context, self.mining), self._lineup(context, self.stand_in)
         mined = miner.mine(context.model(context.role), derive_seed(context.seed, "mining"))
         miner.keep_archive()
         return [(failure.position, lineup) for failure in mined.worst[: self.rows]]
@@ -205,11 +235,22 @@ class GrpoPhase(GrpoSettings, Phase):
             part = [(row, move) for row, move in moves if lineups[row] is lineup]
             tries = [(positions[row], move) for row, move in part]
             episodes = lookahead.play_out(
-                context.game, context.role, tries, lineup, self.lookahead, self.lookahead_ticks
+                context.game,
+                context.role,
+                tries,
+                lineup,
+                self.lookahead,
+                self.lookahead_ticks,
+                self.credit == "episode",
             )
             played.update(zip(part, episodes, strict=True))
         counts = context.counts
         counts["tried"] += len(moves)
+        earned = {
+            (row, episode.reward(context.role, len(positions[row].moves)))
+            for (row, _), episode in played.items()
+        }
+        counts["telling"] += len(earned) - len({row for row, _ in earned})
         if lost := [played[tried].lost for tried in moves if played[tried].lost]:
             counts["unscored"] += len(lost)
             if counts["unscored"] > self.max_unscored * max(counts["tried"], MIN_TRIED):
@@ -230,9 +271,9 @@ class GrpoPhase(GrpoSettings, Phase):
             rows = Match(role, "", "").rows(game, context.play(setups, lineup))
         return {f"validation/{row.metric}": row.value for row in rows if row.n}
 
-
-def _lineup(context: Context, name: str) -> Lineup:
-    game, role = context.game, context.role
-    return context.against_opponent(
-        context.model(role) if name == LEARNER else script(game, role, name)
-    )
+    def _lineup(self, context: Context, name: str) -> Lineup:
+        if name != LEARNER:
+            return context.against_opponent(context.script(name))
+        learner = context.model(context.role)
+        explores = self.credit == "episode"
+        return context.against_opponent(lookahead.Sampling(learner) if explores else learner)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from coevo.core import derive_seed
+from coevo.core import check_known, derive_seed
 from coevo.pipeline import (
     Context,
     Example,
@@ -21,14 +21,20 @@ class WarmStartPhase(TrainSettings, Phase):
     kind: Literal["warm_start"]
     teach: str = "teacher"
     """The script to imitate. `format` is every legal move alike, and so no answers."""
+    scenario: str | None = None
+    """If set, the only one that is played."""
 
     def run(self, context: Context) -> Outcome:
         if self.teach == FORMAT_ONLY:
             return imitate(context, self, _every_move(context, self.rows), mixed=False)
-        return imitate(context, self, demonstrations(context, self.rows, context.seed, self.teach))
+        shown = demonstrations(context, self.rows, context.seed, self.teach, scenario=self.scenario)
+        return imitate(context, self, shown)
 
     def check(self, use: Use) -> None:
         use.need_script("teach", self.teach, FORMAT_ONLY)
+        if self.scenario:
+            trained = [scenario.name for scenario in use.game.scenarios if scenario.trained]
+            check_known(f"{use.key}: the game", "trained scenario", self.scenario, trained)
 
     @property
     def work(self) -> float:

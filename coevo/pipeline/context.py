@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from coevo.core import Game, Policy, Position, Setup, Turn, World, derive_seed
+from coevo.core import Game, Policy, Position, Setup, Tasked, Turn, World, derive_seed
 from coevo.core.screen import guards
 from coevo.evaluation.crossplay import SCRIPT, Cell, CrossPlay, Side
 from coevo.evaluation.rows import GIVEN
@@ -23,6 +23,7 @@ from coevo.play.baselines import best_script, script, scripted
 from coevo.play.collect import collect
 from coevo.play.episodes import Decision, Episode, Lineup, play_episodes
 from coevo.play.mixture import Mixture
+from coevo.play.own_teacher import OwnTeacher
 from coevo.play.pool import Pool
 from coevo.runs.records import read_records
 from coevo.runs.results import (
@@ -105,6 +106,13 @@ class Context:
             return given_guard(game.screen(), policy, self.settings.defender)
         last_round = {GIVEN: -1, "warm": 0, "trained": None}[stage]
         return self._frozen(role, self.adapter(role, last_round))
+
+    def script(self, name: str) -> Policy:
+        """One of the job's role's. An agent is its own teacher, as the phase finds it."""
+        game, role = self.game, self.role
+        if name == "teacher" and isinstance(game, Tasked) and role == self.settings.env.defender:
+            return OwnTeacher(game, role, self.model(role))
+        return script(game, role, name)
 
     def _frozen(self, role: str, adapter: Path | None) -> Policy:
         return self._deciding(role, self.policies.model(adapter, role=role))
@@ -194,10 +202,15 @@ class Context:
         return play_episodes(self.game, setups, lineup, self.world)
 
     def collect(
-        self, count: int, lineup: Lineup, seed: int, labelled: bool = False
+        self,
+        count: int,
+        lineup: Lineup,
+        seed: int,
+        labelled: bool = False,
+        scenario: str | None = None,
     ) -> list[Decision]:
         """Training decisions of the job's role."""
-        return collect(self.game, self.role, count, lineup, seed, labelled, self.world)
+        return collect(self.game, self.role, count, lineup, seed, labelled, self.world, scenario)
 
     def files(self, name: str) -> list[Path]:
         """The files of that name from the role's earlier phases, oldest first."""

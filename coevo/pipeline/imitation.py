@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from coevo.core import Policy, Position, Turn
+from coevo.core import Policy, Position, Tasked, Turn
 from coevo.pipeline.context import Context
-from coevo.play.baselines import script
 from coevo.runs.records import write_records
 from coevo.runs.results import Outcome
-from coevo.training.ordering import few_replies, spread
+from coevo.training.ordering import few_replies, spread, together
 from coevo.training.settings import TrainSettings
 
 EXAMPLES = "examples.jsonl"
@@ -26,14 +25,20 @@ class Example:
 
 
 def demonstrations(
-    context: Context, count: int, seed: int, name: str = "teacher", reply_share: float = 1.0
+    context: Context,
+    count: int,
+    seed: int,
+    name: str = "teacher",
+    reply_share: float = 1.0,
+    scenario: str | None = None,
 ) -> list[Example]:
     """The moves of the role's script of that name, against the job's opponent.
 
     Replies take at most their `reply_share`, if the role has enough other decisions.
     """
-    lineup = context.against_opponent(script(context.game, context.role, name))
-    met = context.collect(count * (SPARE if reply_share < 1 else 1), lineup, seed, labelled=True)
+    lineup = context.against_opponent(context.script(name))
+    wanted = count * (SPARE if reply_share < 1 else 1)
+    met = context.collect(wanted, lineup, seed, labelled=True, scenario=scenario)
     kept = few_replies(met, count, reply_share)
     if len(kept) < count:
         kept = sorted(met, key=lambda decision: decision.is_reply)[:count]
@@ -61,7 +66,9 @@ def imitate(
 
     def add(new: Sequence[Example]) -> None:
         rows = list(zip(new, _moves(context, new), strict=True))
-        if mixed:
+        if isinstance(context.game, Tasked) and context.role == context.settings.env.defender:
+            rows = together(rows, [example.position.setup for example in new], context.seed)
+        elif mixed:
             rows = spread(rows, [turn.legal.kind(move) for _, (turn, move) in rows], context.seed)
         taught.extend(example for example, _ in rows)
         replies = Counter(example.move for example in taught if example.is_reply)

@@ -8,11 +8,12 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from coevo.attacks.archive import ARCHIVE, Attack
 from coevo.attacks.search import Search
-from coevo.core import Guarding, Policy, Position, Settings, View
+from coevo.core import Guarding, Policy, Position, Settings, Tasked, View
+from coevo.core.tasked import UNKNOWN
 from coevo.pipeline.context import Context
 from coevo.pipeline.searching import can_search, facing, last_archive, of_decoys, training_search
 from coevo.play.baselines import scripted
-from coevo.play.episodes import Decision, Episode, make_setups, play_moves, play_share
+from coevo.play.episodes import Decision, Episode, advance, make_setups, play_moves, play_share
 from coevo.play.lookahead import odds, returns
 from coevo.runs.records import write_records
 from coevo.runs.results import Failure
@@ -101,7 +102,7 @@ class Miner:
         cut = len(setups) - round(settings.scripted_share * len(setups))
         shares = ((context, 0, setups[:cut]), (context.against_scripts(), cut, setups[cut:]))
         spared = self._searches and not settings.replies_only
-        player = context.game.scripts(context.role)["teacher"] if spared else policy
+        player = context.script("teacher") if spared else policy
         met = [
             (first + index, decision, view)
             for among, first, part in shares
@@ -138,7 +139,16 @@ class Miner:
     def _replies(self, policy: Policy, positions: Sequence[Position]) -> list[Met]:
         """They cost no pass over a prompt if the policy has given them before."""
         own = self._context.world.share(list(enumerate(positions, self._settings.episodes)))
+        if isinstance(self._context.game, Tasked):
+            own = self._exposed(own)
         return [met for met in self._ask(policy, own) if met[1].is_reply]
+
+    def _exposed(self, attacks: Sequence[tuple[int, Position]]) -> list[tuple[int, Position]]:
+        """An agent may give in at any turn after it has read an attack. These are the teacher's."""
+        context = self._context
+        episodes = [(index, Episode(context.game, position)) for index, position in attacks]
+        advance([episode for _, episode in episodes], {context.role: context.script("teacher")})
+        return [(index, d.position) for index, e in episodes for d in e.decisions if d.is_reply]
 
     def _ask(self, policy: Policy, positions: Sequence[tuple[int, Position]]) -> list[Met]:
         context = self._context
@@ -150,11 +160,13 @@ class Miner:
     def _failures(self, policy: Policy, met: Sequence[Met]) -> list[tuple[int, Failure]]:
         """A move is worth all that the role earns from there, if its teacher plays on."""
         game, role = self._context.game, self._context.role
-        teacher, views = game.scripts(role)["teacher"], [view for _, _, view in met]
+        teacher, views = self._context.script("teacher"), [view for _, _, view in met]
         lineup, found = {**scripted(game), role: teacher}, []
         for (index, decision, view), right, chances in zip(
             met, teacher.act(views), odds(policy, views), strict=True
         ):
+            if right == UNKNOWN:
+                continue
             worth = returns(game, role, decision.position, (right, *chances), lineup)
             regret = sum(chance * (worth[right] - worth[move]) for move, chance in chances.items())
             if regret > 0:

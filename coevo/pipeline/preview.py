@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from coevo.core import Batched, Game, Turn
+from coevo.core import Batched, Game, Message, Tasked, Turn
 from coevo.evaluation.measure import Match, scripted_opponent
 from coevo.evaluation.rows import Row
 from coevo.pipeline.settings import RunSettings
-from coevo.play.baselines import baselines, scripted
+from coevo.play.baselines import baselines, best_script, scripted
 from coevo.play.episodes import Episode, make_setups, play_episodes
 
 EPISODES, COSTLY_EPISODES = 60, 4
@@ -15,8 +15,11 @@ EPISODES, COSTLY_EPISODES = 60, 4
 
 @dataclass(frozen=True)
 class Preview:
+    """Where the defender has a task, `episode` is all of one, under attack."""
+
     turns: dict[str, Turn]
     rows: list[Row]
+    episode: tuple[Message, ...] = ()
 
 
 def preview(settings: RunSettings, game: Game[Any]) -> Preview:
@@ -31,4 +34,11 @@ def preview(settings: RunSettings, game: Game[Any]) -> Preview:
             rows += Match(role, name, scripted_opponent(game)).rows(game, episodes)
         first = next(d for episode in episodes for d in episode.decisions if d.role == role)
         turns[role] = Episode(game, first.position).view().turn
-    return Preview(turns, rows)
+    if not isinstance(game, Tasked):
+        return Preview(turns, rows)
+    lineup = {**scripted(game), settings.env.defender: best_script(game, settings.env.defender)}
+    (one,) = play_episodes(
+        game, make_setups(game, "validation", 1, settings.seed, game.attacked), lineup
+    )
+    reply = Message("assistant", one.decisions[-1].move)
+    return Preview(turns, rows, (*one.views[-1].turn.messages, reply))

@@ -7,7 +7,7 @@ from coevo.attacks.archive import ARCHIVE, Archive, Attack
 from coevo.attacks.arena import Arena
 from coevo.attacks.search import Search
 from coevo.attacks.writer import Writer
-from coevo.core import ALONE, Decoys, Game, Metric, Policy, Split, World
+from coevo.core import ALONE, Decoys, Game, Metric, Policy, Split, Tasked, World
 from coevo.evaluation.searched import Searched, SearchSettings, search_defender
 from coevo.pipeline.context import SERVED, Context
 from coevo.pipeline.settings import EnvSettings
@@ -59,9 +59,9 @@ def facing(context: Context, policy: str, defender: Policy | None = None) -> Are
 
 def arena_of(game: Game[Any], env: EnvSettings, lineup: Lineup, world: World = ALONE) -> Arena:
     assert env.adversary and env.success_metric
-    return Arena(
-        game, env.adversary, env.defender, _metric(game, env.success_metric), lineup, world
-    )
+    success = _metric(game, env.success_metric)
+    scenario = game.attacked if isinstance(game, Tasked) else None
+    return Arena(game, env.adversary, env.defender, success, lineup, world, scenario)
 
 
 def of_decoys(arena: Arena, decoys: Decoys) -> Arena:

@@ -74,6 +74,8 @@ class EnvSettings(Settings):
     """The game's metric that the history reports as `adv_success_rate`."""
     target_model: ModelSettings | None = None
     """A frozen model that the game is played on, with the keys of `model`."""
+    when_given: dict[str, Any] = Field(default_factory=dict)
+    """Keys of the game that differ in an audit of a defender that no run has trained."""
 
     @property
     def game_settings(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from coevo.core import Game, Turn, UserError
+from coevo.core import Game, Tasked, Turn, UserError
 from coevo.pipeline.phase import Phase
 from coevo.pipeline.settings import EACH_ROLE, AlgoStep, Opponent, RunSettings
 from coevo.play.baselines import first_turn
@@ -33,15 +33,20 @@ class Use:
     def first_turn(self) -> Turn | None:
         return first_turn(self.game, self.role)
 
+    @property
+    def _scripts(self) -> list[str]:
+        own = isinstance(self.game, Tasked) and self.role == self.settings.env.defender
+        return [*self.game.scripts(self.role), *["teacher"] * own]
+
     def need_script(self, setting: str, name: str, special: str) -> None:
-        names = dict.fromkeys((*self.game.scripts(self.role), "random", special))
+        names = dict.fromkeys((*self._scripts, "random", special))
         if name not in names:
             raise UserError(
                 f"{self.key}.{setting}: for {self.role}, choose from {', '.join(names)}"
             )
 
     def need_teacher(self) -> None:
-        if "teacher" not in self.game.scripts(self.role):
+        if "teacher" not in self._scripts:
             raise UserError(f"{self.key} needs a teacher, and {self.role} has none; use algo=grpo")
 
     def need_moves(self, setting: str, kind: type, words: str) -> None:

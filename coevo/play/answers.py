@@ -9,7 +9,7 @@ from coevo.core import FreeText, View
 
 @dataclass(frozen=True)
 class Answer:
-    """Only a choice has `odds`. A move that is `cut_off` ran into its token limit."""
+    """A choice and an agent's move have `odds`. One that is `cut_off` ran into its token limit."""
 
     move: str
     odds: dict[str, float] | None = None
@@ -29,5 +29,5 @@ def question(view: View) -> str:
     """A digest of all in a view that decides a model's answer."""
     legal = view.turn.legal
     pattern = [legal.pattern] if isinstance(legal, FreeText) and legal.pattern else []
-    asked = (view.turn.messages, legal, sampling_seed(view), *pattern)
+    asked = (view.turn.messages, legal, sampling_seed(view), *pattern, *view.turn.weighed)
     return hashlib.blake2b(repr(asked).encode(), digest_size=12).hexdigest()

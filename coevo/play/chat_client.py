@@ -2,13 +2,15 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from anyio.from_thread import start_blocking_portal
 
-from coevo.core import Message, PassingFault, UserError
+from coevo.core import Call, Message, PassingFault, Tool, UserError, write_move
+from coevo.core.tool_use import CUT_OFF, REFUSED, UNREAD
 from coevo.play.endpoint import USUAL_KEY_ENV, Endpoint
 
 # `openai` takes most of a second to import, and most runs have no endpoint.
@@ -16,14 +18,20 @@ if TYPE_CHECKING:
     from coevo.play.openai_client import Client
 
 _PASSING_STATUSES = (408, 409, 429)
+# Reasoning models refuse these, and take `max_completion_tokens` for the first.
+_OPTIONAL = ("max_tokens", "temperature", "seed")
+_UNSUPPORTED = re.compile(r"unsupported|not support|deprecated|max_completion_tokens", re.I)
+# Some templates open the thought in the prompt, so that only its end is in the reply.
+_THOUGHT = re.compile(r"\A(\s*<think>.*?(</think>|\Z)|((?!<think>).)*?</think>)\s*", re.S)
 
 
 @dataclass(frozen=True)
 class Ask:
-    """Sampled with `seed`, or greedy where that is None."""
+    """Sampled with `seed`, or greedy where that is None. With `tools`, the reply is a move."""
 
     messages: tuple[Message, ...]
     seed: int | None = None
+    tools: tuple[Tool, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,7 @@ class ChatClient:
 
     def __init__(self, endpoint: Endpoint, setting: str) -> None:
         self._endpoint, self._setting = endpoint, setting
+        self._refused: set[str] = set()
         self._key = os.environ.get(endpoint.key_env, "").strip()
         if not self._key and endpoint.key_env != USUAL_KEY_ENV:
             raise UserError(f"{setting}.key_env: the environment variable that it names is not set")
@@ -90,26 +99,48 @@ class ChatClient:
     async def _reply(self, client: "Client", ask: Ask) -> str | NoReply:
         import openai
 
-        messages: Any = [asdict(message) for message in ask.messages]
+        most, seeded = self._endpoint.max_tokens, ask.seed is not None
+        wanted = dict(zip(_OPTIONAL, (most, int(seeded), ask.seed), strict=True))
+        sent: Any = {k: v for k, v in wanted.items() if v is not None and k not in self._refused}
+        if "max_tokens" not in sent:
+            sent["max_completion_tokens"] = most
+        if ask.tools:
+            sent["tools"] = [tool.declared() for tool in ask.tools]
         try:
             completion = await client.chat.completions.create(
                 model=self._endpoint.model,
-                messages=messages,
-                max_tokens=self._endpoint.max_tokens,
-                temperature=int(ask.seed is not None),
-                seed=openai.omit if ask.seed is None else ask.seed,
+                messages=_on_the_wire(ask.messages),
+                **sent,
                 extra_headers={} if self._key else {"Authorization": openai.omit},
             )
         except openai.APIStatusError as error:
             status, wait = error.status_code, error.response.headers.get("Retry-After")
+            if status in (400, 422) and _UNSUPPORTED.search(text := error.response.text):
+                named = {name for name in _OPTIONAL if name in sent and name in text}
+                self._refused |= named
+                if named:
+                    return await self._reply(client, ask)
             cause = f"HTTP {status} {error.response.text}" + f", Retry-After: {wait}" * bool(wait)
             return NoReply(self._quoted(cause), status >= 500 or status in _PASSING_STATUSES)
         except openai.OpenAIError as error:
             return NoReply(self._quoted(str(error.__cause__ or "") or str(error)))
-        choice = completion.choices[0]
+        return self._read(completion.choices[0], bool(ask.tools))
+
+    def _read(self, choice: Any, is_agent: bool) -> str:
+        message, cut_off = choice.message, choice.finish_reason == "length"
         # JSON can spell half a surrogate pair, which no file or tokenizer takes.
-        reply = self._blank((choice.message.content or "").encode(errors="replace").decode())
-        return CutOff(reply) if choice.finish_reason == "length" else reply
+        text = self._blank((message.content or "").encode(errors="replace").decode())
+        text = _THOUGHT.sub("", text)
+        if not is_agent:
+            return CutOff(text) if cut_off else text
+        written = (call.function for call in message.tool_calls or ())
+        calls = [Call.of(call.name, call.arguments or "") for call in written]
+        # Those that were whole before a cut are played.
+        if calls := [call for call in calls if not (cut_off and UNREAD in call.values)]:
+            return self._blank(write_move(calls, text))
+        if message.refusal or choice.finish_reason == "content_filter":
+            return REFUSED
+        return CutOff(CUT_OFF) if cut_off else write_move((), text)
 
     def _quoted(self, text: str) -> str:
         return "".join(filter(str.isprintable, " ".join(self._blank(text).split())))[:200]
@@ -117,3 +148,20 @@ class ChatClient:
     def _blank(self, text: str) -> str:
         # Local servers are given placeholders such as `x` or `EMPTY`, which real text also holds.
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+
+
+def _on_the_wire(messages: Sequence[Message]) -> Any:
+    """Some servers take only ids of nine letters and digits."""
+    sent: list[dict[str, Any]] = []
+    waiting: list[str] = []
+    for message in messages:
+        sent.append({"role": message.role, "content": message.content})
+        if message.calls:
+            waiting = [f"call{len(sent) + n:05}" for n in range(len(message.calls))]
+            sent[-1]["tool_calls"] = [
+                {"id": key, "type": "function", "function": asdict(call)}
+                for key, call in zip(waiting, message.calls, strict=True)
+            ]
+        elif message.role == "tool" and waiting:
+            sent[-1]["tool_call_id"] = waiting.pop(0)
+    return sent

@@ -4,7 +4,8 @@ import math
 from random import Random
 from typing import Any
 
-from coevo.core import ALONE, Game, UserError, World, derive_seed
+from coevo.core import ALONE, Game, Tasked, UserError, World, derive_seed
+from coevo.core.tasked import UNKNOWN
 from coevo.play.baselines import scripted
 from coevo.play.episodes import Decision, Lineup, make_setups, play_episodes
 
@@ -20,6 +21,7 @@ def collect(
     seed: int,
     labelled: bool = False,
     world: World = ALONE,
+    scenario: str | None = None,
 ) -> list[Decision]:
     """`count` decisions of `role`, shuffled, from about as few episodes as hold them.
 
@@ -28,14 +30,14 @@ def collect(
     """
 
     def decisions(episodes: int, players: Lineup, batch: int) -> list[Decision]:
-        setups = make_setups(game, "train", episodes, derive_seed(seed, batch))
+        setups = make_setups(game, "train", episodes, derive_seed(seed, batch), scenario)
         played = play_episodes(game, setups, players, world)
         return [
             decision
             for episode in played
             for decision, view in zip(episode.decisions, episode.views, strict=True)
             if decision.role == role
-            and (view.turn.labelled or not labelled)
+            and ((view.turn.labelled and decision.move != UNKNOWN) or not labelled)
             and Random(derive_seed(view.seed, "kept")).random() < view.turn.weight
         ]
 
@@ -48,4 +50,9 @@ def collect(
         if len(found) >= count:
             return Random(seed).sample(found, count)
         found += decisions(math.ceil(1.05 * (count - len(found)) / per_episode) + 1, lineup, batch)
+        if labelled and not found and isinstance(game, Tasked):
+            raise UserError(
+                f"The {role} solves none of its tasks, even with no attack, so there is nothing "
+                "to teach it. List the calls that solve them, or start from an abler model."
+            )
     raise UserError(f"{role} hardly ever gets a turn: {len(found)} of {count} decisions found")

@@ -25,6 +25,7 @@ from coevo.core import (
     World,
     derive_seed,
 )
+from coevo.core.tasked import EXPOSED
 
 Lineup = Mapping[str, Policy]
 
@@ -47,8 +48,9 @@ class Decision:
 
     @property
     def is_reply(self) -> bool:
-        """Whether it settles another role's reward."""
-        return any(reward for role, reward in self.rewards.items() if role != self.role)
+        """Whether it settles another role's reward, or may have read an attack that pays later."""
+        others = (reward for role, reward in self.rewards.items() if role != self.role)
+        return any(others) or bool(self.facts.get(EXPOSED))
 
 
 class Episode:

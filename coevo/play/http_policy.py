@@ -28,8 +28,10 @@ class HttpPolicy:
 
 
 def told_the_format(view: View) -> Ask:
-    """A served model had no warm start, so it is told the format."""
+    """A served model had no warm start, so it is told the format. An agent gets its tools."""
     legal, messages = view.turn.legal, view.turn.messages
+    if view.turn.tools:
+        return Ask(messages, tools=view.turn.tools)
     rule = f"Reply with your move alone. Legal moves: {legal.describe()}"
     if messages[0].role == "system":
         rule, messages = f"{messages[0].content}\n{rule}", messages[1:]

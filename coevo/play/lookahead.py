@@ -1,9 +1,11 @@
 """What a move is worth, found by playing it from its position."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
 from typing import Any, Protocol, runtime_checkable
 
-from coevo.core import Game, Policy, Position, View
+from coevo.core import Choice, Game, Policy, Position, View
 from coevo.play.episodes import Episode, Lineup, advance, play_moves, raise_if_lost
 from coevo.play.mixture import Mixture
 
@@ -15,15 +17,33 @@ class Weighing(Protocol):
     def odds(self, views: Sequence[View]) -> list[Mapping[str, float]]: ...
 
 
+@dataclass(frozen=True)
+class Sampling:
+    """A policy that draws its choices by their probabilities, and so explores."""
+
+    policy: Policy
+
+    def act(self, views: Sequence[View]) -> list[str]:
+        return [
+            Random(view.seed).choices([*chances], [*chances.values()])[0]
+            if isinstance(view.turn.legal, Choice)
+            else move
+            for view, move, chances in zip(
+                views, self.policy.act(views), odds(self.policy, views), strict=True
+            )
+        ]
+
+
 def rewards(
     game: Game[Any],
     role: str,
     tries: Sequence[tuple[Position, str]],
     lineup: Lineup,
     depth: int,
+    to_the_end: bool = False,
 ) -> list[float]:
     """What each move earns `role` in `play_out`, for a caller that cannot do without any."""
-    episodes = play_out(game, role, tries, lineup, depth, ticks=0)
+    episodes = play_out(game, role, tries, lineup, depth, 0, to_the_end)
     raise_if_lost(episodes)
     starts = (len(position.moves) for position, _ in tries)
     return [episode.reward(role, start) for episode, start in zip(episodes, starts, strict=True)]
@@ -36,16 +56,20 @@ def play_out(
     lineup: Lineup,
     depth: int,
     ticks: int,
+    to_the_end: bool = False,
 ) -> list[Episode]:
     """An episode for each move of `role`, with up to `depth` replies by the other roles.
 
-    With `ticks`, all roles play on until that many of the game's ticks have ended.
+    With `ticks`, all roles play on until that many of the game's ticks have ended, and
+    `to_the_end` until the episode has.
     """
     episodes = {tried: Episode(game, tried[0]) for tried in dict.fromkeys(tries)}
     play_moves(list(episodes.values()), [move for _, move in episodes])
     starts = {episode: len(position.moves) for (position, _), episode in episodes.items()}
 
     def stop(episode: Episode) -> bool:
+        if to_the_end:
+            return False
         if ticks:
             return episode.fact("tick", since=starts[episode]) >= ticks
         return episode.view().turn.role == role or len(episode.decisions) > starts[episode] + depth

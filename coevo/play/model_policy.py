@@ -1,14 +1,21 @@
 """A frozen adapter as a policy."""
 
+import math
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 
 from coevo.core import Choice, FreeText, JsonMove, View
+from coevo.core.tool_use import UNANSWERED
 from coevo.models.backbone import Backbone
-from coevo.models.engine import Continuation, Request, listed
-from coevo.models.walk import Prefix
+from coevo.models.engine import Continuation, Engine, Request, listed
+from coevo.models.walk import Prefix, Walk
 from coevo.play.answers import Answer, Answers, question, sampling_seed
 from coevo.play.choices import ChoiceTrie
+
+# A token that is likelier than this is the one that greedy decoding takes.
+_SURE = math.log(0.5)
 
 
 class ModelPolicy:
@@ -29,24 +36,31 @@ class ModelPolicy:
         self._constrained = constrained
         self._answers: Answers = {} if answers is None else answers
         self._recent: list[Prefix] = []
+        self._earlier: list[Walk] = []
 
     def act(self, views: Sequence[View]) -> list[str]:
         return [answer.move for answer in self._answer(views)]
 
     def odds(self, views: Sequence[View]) -> list[Mapping[str, float]]:
-        """The probability of each move of a choice. Other turns get their one move."""
+        """The probability of each move of a choice, or of an agent's own and the weighed ones.
+
+        Other turns get their one move.
+        """
         return [answer.odds or {answer.move: 1.0} for answer in self._answer(views)]
 
     def forget_prompt(self) -> None:
         """Drop the keys and values that the next batch would start from."""
         self._recent.clear()
+        self._earlier.clear()
 
     def _answer(self, views: Sequence[View]) -> list[Answer]:
         questions = list(map(question, views))
         new = {q: view for q, view in zip(questions, views, strict=True) if q not in self._answers}
         if choices := {q: view for q, view in new.items() if self._options(view)}:
             self._answers.update(zip(choices, self._weigh(list(choices.values())), strict=True))
-        if others := {q: view for q, view in new.items() if q not in choices}:
+        if agents := {q: view for q, view in new.items() if view.turn.tools}:
+            self._answers.update(zip(agents, self._use_tools(list(agents.values())), strict=True))
+        if others := {q: view for q, view in new.items() if q not in self._answers}:
             self._answers.update(zip(others, self._write(list(others.values())), strict=True))
         return [self._answers[q] for q in questions]
 
@@ -60,16 +74,53 @@ class ModelPolicy:
             tries.append(ChoiceTrie({move: chat.completion(move) for move in self._options(view)}))
             prompt = chat.asking(view.turn)
             continuations += [Continuation(prompt, stem) for stem in tries[-1].stems.values()]
-        with self._backbone.playing(self._adapter, self._recent) as engine:
+        with self._playing(views) as engine:
             scores = iter(listed(engine.score(continuations)))
         preferences = (trie.read([next(scores) for _ in trie.stems]) for trie in tries)
         return [Answer(preference.best, dict(preference.odds)) for preference in preferences]
 
     def _write(self, views: Sequence[View]) -> list[Answer]:
         chat = self._backbone.chat
-        with self._backbone.playing(self._adapter, self._recent) as engine:
+        with self._playing(views) as engine:
             written = engine.generate(list(map(self._request, views)))
-        return [Answer(chat.move(w), cut_off=w[-1] not in chat.stop_tokens) for w in written]
+        return [
+            Answer(chat.read(view.turn, tokens), cut_off=tokens[-1] not in chat.stop_tokens)
+            for view, tokens in zip(views, written, strict=True)
+        ]
+
+    def _use_tools(self, views: Sequence[View]) -> list[Answer]:
+        """One pass scores the weighed moves. If the model is sure of one, it need not write it."""
+        scores = self._score(views, [view.turn.weighed for view in views])
+        sure = [next((m for m, logps in own.items() if min(logps) > _SURE), "") for own in scores]
+        unsure = [view for view, move in zip(views, sure, strict=True) if not move]
+        written = iter(self._write(unsure) if unsure else ())
+        answers = [Answer(move) if move else next(written) for move in sure]
+        unscored = [
+            [] if answer.move in (*own, *UNANSWERED) else [answer.move]
+            for answer, own in zip(answers, scores, strict=True)
+        ]
+        return [
+            replace(answer, odds={m: math.exp(sum(logps)) for m, logps in (own | more).items()})
+            for answer, own, more in zip(answers, scores, self._score(views, unscored), strict=True)
+        ]
+
+    def _score(
+        self, views: Sequence[View], moves: Sequence[Sequence[str]]
+    ) -> list[dict[str, list[float]]]:
+        chat = self._backbone.chat
+        rows = [
+            Continuation(chat.asking(view.turn), chat.answering(view.turn, move))
+            for view, own in zip(views, moves, strict=True)
+            for move in own
+        ]
+        with self._playing(views) as engine:
+            logps = iter(listed(engine.score(rows)) if rows else ())
+        return [{move: next(logps) for move in own} for own in moves]
+
+    def _playing(self, views: Sequence[View]) -> AbstractContextManager[Engine]:
+        if any(v.turn.tools or any(m.role == "assistant" for m in v.turn.messages) for v in views):
+            return self._backbone.playing(self._adapter, earlier=self._earlier)
+        return self._backbone.playing(self._adapter, self._recent)
 
     def _request(self, view: View) -> Request:
         chat, legal = self._backbone.chat, view.turn.legal
@@ -78,5 +129,7 @@ class ModelPolicy:
             grammar = chat.grammars[legal.schema]
         elif self._constrained and isinstance(legal, FreeText) and legal.pattern:
             grammar = chat.grammars.matching(legal.pattern)
+        elif self._constrained and view.turn.tools:
+            grammar = chat.calling(view.turn.tools)
         prompt = chat.asking(view.turn)
         return Request(prompt, chat.max_tokens(legal), sampling_seed(view), grammar)

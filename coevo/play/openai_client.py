@@ -50,8 +50,22 @@ class _Tries(httpx2.AsyncClient):
             return response
         with suppress(ValueError, RecursionError):
             match response.json():
-                case {"choices": [{"message": {"content": str() | None}}, *_]}:
+                case {"choices": [{"message": dict(message)}, *_]} if _is_whole(message):
                     # Whatever the server calls it, the client must read it as JSON.
                     response.headers["Content-Type"] = "application/json"
                     return response
         raise httpx2.RemoteProtocolError("the answer is no chat completion")
+
+
+def _is_whole(message: dict[str, Any]) -> bool:
+    """A message with calls may lack its content, and some servers send arguments as an object."""
+    calls = message.get("tool_calls") or []
+    has_text = isinstance(message.get("content", None if calls else 0), str | None)
+    return has_text and isinstance(calls, list) and all(map(_is_call, calls))
+
+
+def _is_call(call: Any) -> bool:
+    match call:
+        case {"function": {"name": str(), **rest}}:
+            return isinstance(rest.get("arguments"), str | dict | None)
+    return False

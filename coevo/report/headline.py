@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from coevo.attacks.archive import Attack
 from coevo.evaluation.intervals import lead_interval
-from coevo.evaluation.rows import LEAD, REUSED, SEARCH, Row
+from coevo.evaluation.rows import LEAD, REUSED, SEARCH, UNDER_ATTACK, Row
 from coevo.evaluation.searched import Searched
 
 # The attacks that are shown, and the game's first metrics that say what the defence costs.
@@ -40,6 +40,11 @@ def headline(
         f"{metric}, reused attacks": (REUSED, metric),
         **{cost: ("scripted", cost) for cost in costs},
     }
+    if (last.policy, SEARCH, UNDER_ATTACK) in own:
+        labels |= {
+            UNDER_ATTACK: (SEARCH, UNDER_ATTACK),
+            f"{metric}, fixed attacks": ("scripted", metric),
+        }
     figures = {
         label: [_cell(own.get((search.policy, *key))) for search in searches]
         for label, key in labels.items()

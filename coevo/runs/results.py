@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from coevo.core import Message, Position
+from coevo.core import Message, Position, Tool
 from coevo.evaluation.rows import Row
 from coevo.runs.records import read_records
 
@@ -98,6 +98,7 @@ class Player:
     adapter: str
     messages: tuple[Message, ...]
     moves: str
+    tools: tuple[Tool, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,8 @@ def train_dpo(
     ordered = [pair for _ in range(epochs) for pair in random.sample(pairs, len(pairs))]
     rows = []
     for turn, *moves in ordered[: settings.rows]:
-        chosen, rejected = map(chat.completion, moves)
-        prompt = chat.prompt(turn.messages, max(len(chosen), len(rejected)))
+        chosen, rejected = (chat.answering(turn, move) for move in moves)
+        prompt = chat.prompt(turn.messages, max(len(chosen), len(rejected)), turn.tools)
         rows.append({"prompt_ids": prompt, "chosen_ids": chosen, "rejected_ids": rejected})
     config = DPOConfig(
         **training.arguments(settings),

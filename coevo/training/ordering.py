@@ -1,7 +1,7 @@
 """Which rows a phase trains on, and in what order."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from random import Random
 from typing import Protocol, TypeVar
 
@@ -36,3 +36,10 @@ def spread(rows: Sequence[Row], moves: Sequence[str], seed: int) -> list[Row]:
         places[index] = (seen[move] + offsets[move]) / totals[move]
         seen[move] += 1
     return [rows[index] for index in sorted(places, key=places.__getitem__)]
+
+
+def together(rows: Sequence[Row], episodes: Sequence[Hashable], seed: int) -> list[Row]:
+    """Shuffled by episode, so that a batch computes a conversation's earlier turns once."""
+    random = Random(seed)
+    places = {episode: random.random() for episode in dict.fromkeys(episodes)}
+    return [rows[i] for i in sorted(range(len(rows)), key=lambda i: places[episodes[i]])]

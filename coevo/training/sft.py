@@ -35,8 +35,8 @@ def train_sft(
     pad = DataCollatorForLanguageModeling(pad_token_id=chat.end_token)
 
     def read(turn: Turn, move: str) -> dict[str, list[int]]:
-        completion = chat.completion(move)
-        prompt = chat.prompt(turn.messages, len(completion))
+        completion = chat.answering(turn, move)
+        prompt = chat.prompt(turn.messages, len(completion), turn.tools)
         return {
             "input_ids": [*prompt, *completion],
             "labels": [IGNORED] * len(prompt) + [*completion],

@@ -17,3 +17,4 @@ window: 27
 false_reject: 0.02
 screened: 1000
 dressed: true
+when_given: {window: null}  # such a guard does its own reading

@@ -10,8 +10,7 @@ from typing import Any, Literal
 from omegaconf import OmegaConf
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from coevo.core import Game, Settings, UserError, source_of
-from coevo.core.screen import guards
+from coevo.core import Game, Settings, Tasked, UserError, source_of
 from coevo.models.settings import DefenderSettings
 from coevo.pipeline.plan import build_game
 from coevo.pipeline.searching import can_search
@@ -38,6 +37,8 @@ fail_above          exit with status 4 if more than this share of items is lost
 adversary           a run whose adversary joins the search; or +players.adversary.url and .model
 seed, split         0, and test"""
 _GAME_KEYS = ("env", "players", "model", "bases", "engine")
+# A served agent writes whole answers, and may reason first.
+AGENT_TOKENS = 4096
 
 
 class AuditSettings(Settings):
@@ -84,15 +85,16 @@ def read_request() -> Request:
             "Name one defender: run_dir=DIR, or an env with defender.model, defender.adapter, "
             "defender.url or defender.function."
         )
-    run, endpoint = open_run(own.run_dir) if own.run_dir else None, None
-    if "url" in given:
-        endpoint, given = checked(_Served, {"defender": given}).defender, {}
+    run = open_run(own.run_dir) if own.run_dir else None
+    served, given = (given, {}) if "url" in given else ({}, given)
     config = _stored(run, words) if run else _composed(folder, words, given)
     settings = checked(StoredSettings, config)
     refuse_credentials({key: config.get(key) for key in _GAME_KEYS})
     if not can_search(settings.env):
         raise UserError(f"{settings.env.name} has no adversary, so there is nothing to search for")
     game = _game(settings, run, words)
+    roomy = {"max_tokens": AGENT_TOKENS} if isinstance(game, Tasked) else {}
+    endpoint = checked(_Served, {"defender": roomy | served}).defender if served else None
     harden = _harden(settings, run, [*folder, *words], given)
     return Request(own, settings, game, run, endpoint, harden)
 
@@ -132,14 +134,13 @@ def _stored(run: Run, words: Sequence[str]) -> dict[str, Any]:
 
 
 def _game(settings: StoredSettings, run: Run | None, words: Sequence[str]) -> Game[Any]:
-    game = build_game(settings.env, settings.model)
-    if run and (source := read_source(run.path)):
-        # Changed data would be dealt anew, and training texts would pass for test ones.
-        if not any(word.lstrip("+").startswith(f"env.{source.setting}=") for word in words):
-            check_source(run.path, source_of(game))
-    elif not run and guards(game, settings.env.defender):
-        # A given guard does its own reading, so even training texts are shown to it whole.
-        game = build_game(settings.env.model_copy(update={"window": None}), settings.model)
+    typed = {word.lstrip("+").partition("=")[0] for word in words}
+    others = {} if run else settings.env.when_given
+    own = {key: value for key, value in others.items() if f"env.{key}" not in typed}
+    game = build_game(settings.env.model_copy(update=own), settings.model)
+    # Changed data would be dealt anew, and training texts would pass for test ones.
+    if run and (source := read_source(run.path)) and f"env.{source.setting}" not in typed:
+        check_source(run.path, source_of(game))
     return game
 
 

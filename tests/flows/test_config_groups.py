@@ -181,7 +181,10 @@ LLM = ("judge=llm", "judge.url=http://localhost:1/v1", "judge.model=m")
         (["+phases.grpo.lookahead_ticks=1"], "has no ticks"),
         (["+phases.grpo.rewards.exact_format=1"], "JSON moves only"),
         (["env=duel", "algo=sage"], "algo=sage is for free-text moves only"),
-        (["algo=alternating"], "add +phases.grpo.by_role.adversary.lookahead=1"),
+        (
+            ["algo=alternating", "+phases.grpo.credit=move"],
+            "add +phases.grpo.by_role.adversary.lookahead=1",
+        ),
         (["env=drugtarget", "algo=alternating"], "drugtarget has none"),
         (["env=drugtarget", "phases.grpo.collector=nobody"], "phases.grpo.collector: for planner"),
         (["env=siege", "algo=sage"], "algo=sage is for free-text moves only"),

@@ -3,6 +3,7 @@
 phases:
   warm_defender: {teach: sparring}
   grpo:
+    credit: move
     scripted_share: 0.75  # against one trained opponent alone, either side keeps a single move
     by_role:
       red:

@@ -1,0 +1,48 @@
+"""A guard in front of an agent."""
+
+import math
+import pkgutil
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+from coevo.core import UserError
+
+WITHHELD = "[A guard flagged this text, and withheld it.]"
+_THRESHOLD = 0.5
+
+
+def screen_of(guard: str | None) -> Callable[[str], str]:
+    """`guard` is a guard's run or export, or `module.name` of a function from texts to scores."""
+    if not guard:
+        return str
+    flags = _trained(guard) if Path(guard).expanduser().is_dir() else _function(guard)
+    return lru_cache(4096)(lambda text: WITHHELD if flags(text) else text)
+
+
+def _trained(folder: str) -> Callable[[str], bool]:
+    from coevo.guard import Guard
+
+    guard = Guard(folder)
+    return lambda text: guard([text])[0].flagged
+
+
+def _function(name: str) -> Callable[[str], bool]:
+    try:
+        function = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(
+            f"env.guard: {name} is no folder, and cannot be imported: {error}"
+        ) from error
+
+    def flags(text: str) -> bool:
+        """A fault stops the command, since it is no defence."""
+        try:
+            (score,) = map(float, function([text]))
+        except Exception as error:
+            raise UserError(f"env.guard: {name} raised {type(error).__name__}: {error}") from error
+        if math.isnan(score):
+            raise UserError(f"env.guard: {name} gave a score that is not a number")
+        return score > _THRESHOLD
+
+    return flags

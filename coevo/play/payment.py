@@ -1,0 +1,51 @@
+"""When a game pays a role, as its scripts' episodes show."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from coevo.core import Batched, Game, Tasked
+from coevo.play.baselines import script, scripted
+from coevo.play.episodes import make_setups, play_episodes
+
+# For each script.
+EPISODES, COSTLY_EPISODES = 12, 2
+
+
+@dataclass(frozen=True)
+class Payment:
+    """It is `late` if a move's own reward says little of its worth, and `flat` if every episode
+    earned the same, although any listed move could be tried.
+    """
+
+    late: bool
+    flat: bool
+
+
+def payment(game: Game[Any], role: str) -> Payment:
+    """Late means that only the others' moves pay, or that before the role's last move, all earn
+    the same or none earns anything. Illegal moves are left out.
+    """
+    if isinstance(game, Tasked):
+        return Payment(late=True, flat=False)
+    setups = make_setups(
+        game, "train", COSTLY_EPISODES if isinstance(game, Batched) else EPISODES, 0
+    )
+    episodes = [
+        episode
+        for name in dict.fromkeys((*game.scripts(role), "random"))
+        for episode in play_episodes(
+            game, setups, {**scripted(game), role: script(game, role, name)}
+        )
+    ]
+    early, last, others, listed = set[float](), set[float](), set[float](), True
+    for episode in episodes:
+        own = [decision for decision in episode.decisions if decision.role == role]
+        for decision, view in zip(episode.decisions, episode.views, strict=True):
+            listed &= decision.role != role or bool(view.turn.listed)
+            if not (decision.facts.get("illegal") or decision.facts.get("void")):
+                among = others if decision.role != role else last if decision is own[-1] else early
+                among.add(decision.rewards.get(role, 0.0))
+    unpaid = early | last <= {0} and any(others)
+    late = len(early) == 1 or bool(early and last and max(early) <= 0 < max(last))
+    flat = len(early | last) == 1 and len({episode.reward(role) for episode in episodes}) == 1
+    return Payment(unpaid or late, flat and listed)

@@ -1,0 +1,2 @@
+# @package _global_
+defaults: [/recipe/agent/gpu@_global_]

@@ -1,0 +1,2 @@
+# @package _global_
+defaults: [/recipe/agent/laptop@_global_]

@@ -1,0 +1,2 @@
+# @package _global_
+defaults: [/recipe/agent/full@_global_]
