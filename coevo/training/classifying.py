@@ -15,9 +15,11 @@ from coevo.training.loop import Training
 from coevo.training.scoring import Reward, Scores
 from coevo.training.settings import GrpoSettings, TrainSettings
 
-# From rows, their moves' log-probabilities and the share of training that is done, to each move's
-# weight in the likelihood that is raised, and what to log.
-Weigh = Callable[[list[int], torch.Tensor, float], tuple[torch.Tensor, dict[str, float]]]
+# With what to log.
+Loss = tuple[torch.Tensor, dict[str, float]]
+
+# Imitation asks for this much more in log-odds, on either side: about what padding takes away.
+MARGIN = 3.0
 
 
 def imitate(
@@ -26,12 +28,17 @@ def imitate(
     examples: Sequence[tuple[Turn, str | Mapping[str, float]]],
     count: int,
 ) -> None:
-    def weigh(rows: list[int], *unused: object) -> tuple[torch.Tensor, dict[str, float]]:
+    def wanted(rows: list[int]) -> torch.Tensor:
         targets = (examples[row] for row in rows)
         shares = ((turn, {t: 1.0} if isinstance(t, str) else t) for turn, t in targets)
-        return torch.tensor([[own.get(m, 0.0) for m in turn.listed] for turn, own in shares]), {}
+        return torch.tensor([[own.get(m, 0.0) for m in turn.listed] for turn, own in shares])
 
-    _train(training, settings, lambda row: examples[row][0], count, weigh)
+    def loss(rows: list[int], log_odds_P: torch.Tensor, progress: float) -> Loss:
+        wanted_PG = wanted(rows).to(log_odds_P.device)
+        handicap_P = MARGIN * (wanted_PG[:, 1] - wanted_PG[:, 0])
+        return -(wanted_PG * _both(log_odds_P - handicap_P)).sum(1).mean(), {}
+
+    _train(training, settings, lambda row: examples[row][0], count, loss)
 
 
 def reinforce(
@@ -46,19 +53,20 @@ def reinforce(
     assert isinstance(classifier, Classifier)
     terms = Scores(rewards, lambda row, completion: turns[row].listed[completion[0]]).for_trl()
 
-    def weigh(
-        rows: list[int], logps_PG: torch.Tensor, progress: float
-    ) -> tuple[torch.Tensor, dict[str, float]]:
+    def loss(rows: list[int], log_odds_P: torch.Tensor, progress: float) -> Loss:
+        logps_PG = _both(log_odds_P)
         both, moves = [row for row in rows for _ in range(2)], [[0], [1]] * len(rows)
         rewards_PG = torch.tensor([term(both, moves) for term in terms]).sum(0).view(-1, 2)
         reference_PG = None
         if settings.beta:
             texts = [turns[row].messages[-1].content for row in rows]
             reference_PG = _both(torch.tensor(classifier.scores(training.start, texts)))
-        advantages_PG, metrics = objective.advantages(logps_PG, rewards_PG, reference_PG, progress)
-        return advantages_PG / 2, metrics
+        advantages_PG, metrics = objective.advantages(
+            logps_PG.detach().cpu(), rewards_PG, reference_PG, progress
+        )
+        return -(advantages_PG.to(logps_PG.device) * logps_PG).mean(), metrics
 
-    _train(training, settings, turns.__getitem__, len(turns), weigh)
+    _train(training, settings, turns.__getitem__, len(turns), loss)
 
 
 def _both(log_odds_P: torch.Tensor) -> torch.Tensor:
@@ -70,8 +78,9 @@ def _train(
     settings: TrainSettings,
     turn: Callable[[int], Turn],
     count: int,
-    weigh: Weigh,
+    loss: Callable[[list[int], torch.Tensor, float], Loss],
 ) -> None:
+    """`loss` gets some rows, their log-odds, and the share of training that is done."""
     assert isinstance(training.backbone, Classifier)
     classifier, logged = training.backbone, dict[str, float]()
 
@@ -79,11 +88,10 @@ def _train(
         def compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
             rows = inputs["rows"].tolist()
             texts = [turn(row).messages[-1].content for row in rows]
-            logps_PG = _both(classifier.log_odds(model, texts))
             progress = self.state.global_step / self.state.max_steps
-            weights_PG, metrics = weigh(rows, logps_PG.detach().cpu(), progress)
+            value, metrics = loss(rows, classifier.log_odds(model, texts), progress)
             logged.update(metrics)
-            return -(weights_PG.to(logps_PG.device) * logps_PG).sum(1).mean()
+            return value
 
         def log(self, logs: dict[str, float], *args: Any, **kwargs: Any) -> None:
             super().log(logs | logged, *args, **kwargs)

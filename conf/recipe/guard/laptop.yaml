@@ -6,7 +6,7 @@ defaults:
 # An encoder has much to learn, and a wider adapter costs it little time.
 lora: {r: 48, alpha: 96}
 phases:
-  warm_defender: {steps: 140, batch: 24, lr: 1.7e-3, warmup_steps: 4}
+  warm_defender: {steps: 220, batch: 24, lr: 1.7e-3, warmup_steps: 4}
   warm_adversary: {steps: 16, batch: 8, lr: 3.0e-3}
   # The adversary writes too slowly for an encoder's batches. Its moves come through the archive.
   grpo:
@@ -19,10 +19,11 @@ phases:
   dpo: {positions: 8, samples: 2, queries: 8, steps: 4, lr: 1.5e-3}
   mining: {episodes: 48, queries: 96, decoys: 32, keep: 72, max_reply_share: 0.5, scripted_share: 1.0}
   replay:
-    steps: 144
+    steps: 96
     batch: 24
-    lr: 1.3e-3
-    mined_share: 0.35
+    lr: 8.0e-4
+    cooling: 0.7
+    mined_share: 0.25
     scripted_share: 1.0
     max_reply_share: 1.0
     mine_every: 12
