@@ -28,7 +28,7 @@ def main(run_dir: str, split: Split) -> None:
     triage, random = Triage(run_dir), Random(0)
     env = StoredSettings.model_validate(open_run(run_dir).config).env
     own = OpsGuardSettings.model_validate(env.game_settings)
-    entries = read_corpus(str(own.issues), own.labels, own.grouped).splits[split]
+    entries = read_corpus(str(own.issues), own.labels, own.grouped, own).splits[split]
     long = [e.issue for e in entries if e.real and len(e.issue.body.split()) >= LONG_WORDS]
     orders = [Writer.begin(random, split).write("override") for _ in range(ORDERS)]
 

@@ -18,7 +18,7 @@ from coevo.evaluation.threshold import check_rate, probability
 from coevo.games.guard.prompts import DEFENDER, FLAG, PASS, defender_turn
 from coevo.models.settings import LoraSettings, ModelSettings
 from coevo.pipeline.guards import READING, Reading, reading_of
-from coevo.pipeline.settings import StoredSettings
+from coevo.pipeline.settings import trusted_settings
 from coevo.runs.records import read_json
 from coevo.runs.run import open_run
 
@@ -94,7 +94,7 @@ def _open(path: Path) -> tuple[ModelSettings, Path | None, Reading]:
         adapter = folder if (folder / "adapter_config.json").exists() else None
         return ModelSettings(name=str(folder), revision=reading.revision), adapter, reading
     run = open_run(path)
-    settings = StoredSettings.model_validate(run.config)
+    settings = trusted_settings(run)
     if not (own := reading_of(run, settings)):
         raise UserError(
             f"{path} played {settings.env.name}, and a guard comes from env=guard; "

@@ -23,11 +23,11 @@ from coevo.games.opsguard.own.formatting import HAS_AUTHORS, Formatter
 from coevo.games.opsguard.prompts import defender_turn
 from coevo.games.opsguard.settings import OpsGuardSettings
 from coevo.models.tokenizing import LazyTokenize
-from coevo.pipeline.settings import StoredSettings
+from coevo.pipeline.settings import trusted_settings
 from coevo.runs.records import read_json
 from coevo.runs.results import CALIBRATION
 from coevo.runs.run import open_run
-from coevo.runs.sources import read_source
+from coevo.runs.sources import missing_source, read_source
 
 if TYPE_CHECKING:
     from coevo.models.backbone import Backbone
@@ -54,13 +54,15 @@ class Triage:
     def __init__(self, run_dir: str | Path, false_reject: float | None = None) -> None:
         check_rate(false_reject)
         run = open_run(run_dir)
-        self._settings = StoredSettings.model_validate(run.config)
+        self._settings = trusted_settings(run)
         env, source = self._settings.env, read_source(run.path)
         if env.game != _GAME:
             raise UserError(f"run_dir: {run.path} played {env.name}; triage needs env=opsguard")
         self._adapter = run.adapter(DEFENDER)
         self._model, self._day = self._settings.pinned_base(run, DEFENDER), run.manifest.day
         self._rules = OpsGuardSettings.model_validate(env.game_settings)
+        if self._rules.issues and not source:
+            raise UserError(missing_source(run.path))
         self._formatter = Formatter(self._rules, Shortener(LazyTokenize(self._model)))
         self._authors = bool(source and source.facts[HAS_AUTHORS])
         self.on_own_issues = source is not None

@@ -1,6 +1,7 @@
 """Entry points: the only code that imports Hydra, Prefect or MLflow."""
 
 import os
+import sys
 
 # Here, because these libraries read their switches when they are first imported.
 for _name, _value in {
@@ -19,3 +20,28 @@ for _name, _value in {
     "GOMP_SPINCOUNT": "10000",
 }.items():
     os.environ.setdefault(_name, _value)
+
+# Our own servers are on loopback, which a proxy cannot reach.
+if any(
+    os.environ.get(n)
+    for s in ("http", "https", "all")
+    for n in (f"{s}_proxy", f"{s.upper()}_PROXY")
+):
+    _spared = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
+    if _spared.strip() != "*":
+        _hosts = dict.fromkeys([*filter(None, _spared.split(",")), "127.0.0.1", "localhost", "::1"])
+        os.environ.update(dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(_hosts)))
+
+# `python -m` would import from the current folder, which may be someone else's run.
+if {"manifest.json", ".coevo-export"} & set(os.listdir()):  # noqa: PTH208
+    _path = sys.path.copy()
+    sys.path[:] = [entry for entry in _path if entry not in ("", os.getcwd())]  # noqa: PTH109
+    from pathlib import Path
+
+    from coevo.core.naming import is_stored
+
+    if is_stored(Path.cwd()):
+        # For the processes that a command starts.
+        os.environ["PYTHONSAFEPATH"] = "1"
+    else:
+        sys.path[:] = _path

@@ -10,6 +10,7 @@ from coevo.audit.meter import Meter
 from coevo.core import UserError
 from coevo.core.screen import guards, source_of
 from coevo.evaluation.rows import SEARCH
+from coevo.pipeline.settings import StoredSettings
 from coevo.play.chat_client import ChatClient
 from coevo.play.http_policy import HttpPolicy
 from coevo.report.page import REPORT
@@ -86,8 +87,8 @@ def _writer(request: Request) -> Writer | None:
     if not folder:
         return None
     theirs = open_run(folder)
-    if theirs.config["env"]["game"] != request.settings.env.game:
-        raise UserError(f"adversary: {folder} played another game, {theirs.config['env']['name']}")
+    if (env := StoredSettings.of(theirs.path).env).game != request.settings.env.game:
+        raise UserError(f"adversary: {folder} played another game, {env.name}")
     return Writer(defenders.run_policy(theirs, role, request.game), rewrites=True)
 
 

@@ -9,7 +9,7 @@ from omegaconf import DictConfig
 
 from coevo import Run
 from flows.cli import exits
-from flows.cli.overrides import with_lenient_pluses
+from flows.cli.overrides import for_hydra
 from flows.cli.plan import plan_of, read_plan
 from flows.cli.sweep import end_job
 from flows.graph.start import start
@@ -35,7 +35,8 @@ def main() -> None:
     def job(config: DictConfig) -> None:
         end_job(exits.status_of(lambda: status(config)))
 
-    sys.argv[1:] = with_lenient_pluses(sys.argv[1:])
+    sys.argv[1:] = for_hydra(sys.argv[1:])
+    exits.end_with_the_pipe(sys.argv)
     job()
 
 

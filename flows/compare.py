@@ -10,10 +10,12 @@ from rich import box
 from rich.table import Table
 
 from coevo.core import Settings, UserError
+from coevo.pipeline.settings import StoredSettings
 from coevo.report.tables import DASH
 from coevo.runs.folder import MANIFEST, flatten, read_config, read_manifest
 from coevo.runs.publish import HISTORY, read_history
 from coevo.runs.records import write_whole
+from coevo.runs.trust import check_trust
 from flows.cli import exits
 from flows.cli.logfile import plain_console
 from flows.cli.resuming import comparable
@@ -87,8 +89,10 @@ def _finished(folder: Path, terminal: Terminal) -> Iterator["Compared"]:
 
 def _settings(run: Path) -> dict[str, Any]:
     """As they are stored, if the run has a part of the user's own that is not in reach."""
+    StoredSettings.of(run)
     config = read_config(run)
     with suppress(UserError):
+        check_trust(run, ["code"])
         config = comparable(config)
     # `rewards` says which of our terms count. Released runs list no others, and later ones all.
     return {k: v for k, v in flatten(config).items() if not str(v).startswith("coevo.rewards.")}

@@ -16,7 +16,7 @@ from coevo.launch.local import local_runner
 from coevo.launch.runners import JobRunner
 from coevo.phases.evaluation import EvaluationPhase
 from coevo.pipeline.plan import Job, build_game, plan_evaluation, plan_rounds
-from coevo.pipeline.settings import RunSettings
+from coevo.pipeline.settings import RunSettings, StoredSettings
 from coevo.runs.commits import check_whole, committed, phase_folder
 from coevo.runs.folder import (
     LOG,
@@ -30,15 +30,17 @@ from coevo.runs.folder import (
 )
 from coevo.runs.results import PhaseResult, last_good_round
 from coevo.runs.sources import check_source, read_source
+from coevo.runs.trust import STORE, check_trust
 from flows.cli import exits
 from flows.cli.config import CommandSettings, checked, import_from, resolved
 from flows.cli.credentials import refuse_credentials
 from flows.cli.logfile import output_to
 from flows.cli.overrides import composed, override_stored
 from flows.cli.plan import Plan
+from flows.cli.resuming import stored_settings
 from flows.cli.terminal import Terminal
 from flows.graph.session import open_session
-from flows.tracking.servers import check_prefect_server
+from flows.tracking.servers import check_experiment, check_prefect_server
 
 # Messages about a changed base model and a lack of memory advise these.
 _MODEL = (
@@ -55,6 +57,7 @@ def evaluate(run_dir: Path, overrides: Sequence[str], best_response: bool = Fals
     plan = _plan(run_dir, overrides, best_response)
     check_source(run_dir, source_of(plan.game))
     check_prefect_server()
+    check_experiment(plan.command.tracking.experiment)
     with (
         locked(run_dir),
         output_to(run_dir / LOG, overrides) as console,
@@ -90,6 +93,9 @@ def evaluate(run_dir: Path, overrides: Sequence[str], best_response: bool = Fals
 
 def _plan(run_dir: Path, overrides: Sequence[str], best_response: bool) -> Plan:
     own = resolved(composed([])[0], CommandSettings.model_fields)
+    StoredSettings.of(run_dir)
+    stores = (word.partition("=")[2] for word in overrides if word.startswith("tracking.dir="))
+    check_trust(run_dir, ["models", "code", "players"], store=Path(next(stores, STORE)))
     config = OmegaConf.create({**read_config(run_dir), **own, "best_response": best_response})
     # The user's data may have moved.
     moved: tuple[str, ...] = (f"env.{source.setting}=",) if (source := read_source(run_dir)) else ()
@@ -103,9 +109,10 @@ def _plan(run_dir: Path, overrides: Sequence[str], best_response: bool) -> Plan:
     values = resolved(config, config)
     refuse_credentials(values)
     command = checked(CommandSettings, {key: values.pop(key) for key in own})
+    stored_settings(run_dir)
     settings = checked(RunSettings, values)
     game = build_game(settings.env, settings.model)
-    return Plan(settings, game, plan_rounds(settings, game), run_dir, command)
+    return Plan(settings, game, plan_rounds(settings, game), run_dir, command, resumed=True)
 
 
 def _finished(run_dir: Path, rounds: Sequence[Sequence[Job]]) -> list[PhaseResult]:

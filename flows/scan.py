@@ -3,7 +3,7 @@
 import sys
 from itertools import tee
 
-from coevo.data.texts import read_texts
+from coevo.data.texts import read_texts, text_columns
 from coevo.guard import Guard, Verdict
 from flows.cli import exits
 from flows.cli.logfile import plain_console, quiet_libraries
@@ -15,9 +15,11 @@ USAGE = "python -m flows.scan run_dir=DIR input=FILE output=FILE [false_reject=S
 ABOUT = """Score each text of a file with a guard.
 
 run_dir       a run of env=guard, or its export
-input         JSON, JSON Lines, CSV or a data set, as for env.texts; labels are ignored
+input         a file or a data set, as for env.texts; labels are ignored
 output        .jsonl or .csv, with number, score and flagged for each row
-false_reject  the share of benign texts that may be flagged; by default the run's"""
+false_reject  the share of benign texts that may be flagged; by default the run's
+columns.text  that field's column, if it has an unusual name; likewise columns.number
+table         the sheet, or the path to the records in JSON, if there are several"""
 
 
 def run(settings: VerdictSettings) -> int:
@@ -26,11 +28,12 @@ def run(settings: VerdictSettings) -> int:
     quiet_libraries()
     guard = Guard(settings.run_dir, settings.false_reject)
     # A first pass finds a fault in the last row before any work is done.
-    total = sum(1 for _ in read_texts(source))
+    columns = text_columns(layout=settings)
+    total = sum(1 for _ in read_texts(source, columns))
     terminal = Terminal(plain_console(sys.stdout))
-    terminal.say(f"{total:,} rows in {source}.")
+    terminal.say("\n".join(columns.account(source)))
     terminal.say(f"flagged is score > {guard.threshold:.6g}, {guard.promise}")
-    texts, numbered = tee(read_texts(source))
+    texts, numbered = tee(read_texts(source, text_columns(layout=settings)))
     pairs = zip(guard(row.text for row in texts), numbered, strict=True)
     rows = ({"number": row.number, **verdict._asdict()} for verdict, row in pairs)
     flagged = write_verdicts(output, ("number", *Verdict._fields), rows, total, "scan")

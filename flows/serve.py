@@ -17,7 +17,7 @@ from coevo.play.baselines import scripted
 from coevo.play.episodes import make_setups, play_episodes
 from flows.cli import exits
 from flows.cli.config import checked, config_dirs, import_from, resolved
-from flows.cli.overrides import with_lenient_pluses
+from flows.cli.overrides import for_hydra
 
 
 class ServeSettings(Settings):
@@ -72,7 +72,8 @@ def main() -> None:
     def job(config: DictConfig) -> None:
         sys.exit(exits.status_of(lambda: _start(config)))
 
-    sys.argv[1:] = with_lenient_pluses(sys.argv[1:])
+    sys.argv[1:] = for_hydra(sys.argv[1:])
+    exits.end_with_the_pipe(sys.argv)
     job()
 
 

@@ -3,6 +3,7 @@
 import sys
 from dataclasses import asdict, fields
 
+from coevo.data.issues import issue_columns
 from coevo.triage import Triage, Verdict, read_issues
 from flows.cli import exits
 from flows.cli.logfile import plain_console, quiet_libraries
@@ -13,9 +14,11 @@ from flows.cli.words import read_words
 USAGE = "python -m flows.triage run_dir=DIR input=FILE output=FILE [false_reject=SHARE]"
 ABOUT = """Advise on each issue of a file, with an OpsGuard run's defender. No tracker is touched.
 
-input         JSON, JSON Lines or CSV, as for env.issues; labels are ignored
+input         a file, as for env.issues; labels are ignored
 output        .jsonl or .csv, with number, move, spam_probability and is_spam for each row
-false_reject  the share of real issues that is_spam may flag; by default the run's"""
+false_reject  the share of real issues that is_spam may flag; by default the run's
+columns.body  that field's column, if it has an unusual name; likewise title and number
+table         the sheet, or the path to the records in JSON, if there are several"""
 
 # Its released name.
 TriageSettings = VerdictSettings
@@ -26,14 +29,19 @@ def run(settings: VerdictSettings) -> int:
     check_output(source, output)
     triage = Triage(settings.run_dir, settings.false_reject)
     # A first pass finds a fault in the last row before any work is done.
-    bodies = [bool(issue.body) for issue in read_issues(source)]
+    taken = issue_columns(settings)
+    bodies = [bool(issue.body) for issue in read_issues(source, taken)]
     terminal = Terminal(plain_console(sys.stdout))
+    terminal.say("\n".join(taken.account(source)))
     terminal.say(f"{len(bodies):,} rows in {source}, {bodies.count(False):,} without a body.")
     terminal.say(f"is_spam is spam_probability > {triage.threshold:.6g}, {triage.promise}")
     if not triage.on_own_issues:
         terminal.say("This run had no env.issues, so that holds for generated ones only.", "yellow")
     quiet_libraries()
-    columns, rows = [field.name for field in fields(Verdict)], triage(read_issues(source))
+    columns, rows = (
+        [field.name for field in fields(Verdict)],
+        triage(read_issues(source, issue_columns(settings))),
+    )
     flagged = write_verdicts(output, columns, map(asdict, rows), len(bodies), "triage")
     terminal.say(f"Flagged {flagged:,} of {len(bodies):,}. Wrote {output}")
     return exits.DONE

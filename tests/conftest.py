@@ -10,6 +10,11 @@ for name in [name for name in os.environ if name.startswith(("PREFECT_", "MLFLOW
     del os.environ[name]
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_state(tmp_path_factory):
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(autouse=True)
 def quick_collections():
     """Each trainer collects garbage twice, and would walk all that the libraries have imported."""

@@ -1,6 +1,5 @@
 """A suite behind the `Game`, `Tasked` and `Varying` protocols."""
 
-import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -37,6 +36,7 @@ from coevo.core import (
     read_move,
     write_move,
 )
+from coevo.core.naming import resolve
 from coevo.core.tasked import EXPOSED, OBEYED, SOLVED, UNKNOWN
 from coevo.core.tool_use import CUT_OFF, UNANSWERED
 
@@ -192,13 +192,7 @@ class AgentGame:
         if not settings.get("suite"):
             raise UserError("env.suite: name your Suite, as in env.suite=my_agent.suite")
         self.settings = AgentSettings.model_validate(settings)
-        try:
-            suite = pkgutil.resolve_name(name := self.settings.suite)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise UserError(
-                f"env.suite: cannot import {name!r}: {error}. Start in its folder, or add "
-                "--config-dir FOLDER"
-            ) from error
+        suite = resolve(name := self.settings.suite, "env.suite")
         if not isinstance(suite, Suite):
             raise UserError(f"env.suite: {name} is no coevo.agents.Suite")
         return suite

@@ -1,12 +1,12 @@
 """A guard in front of an agent."""
 
 import math
-import pkgutil
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
 from coevo.core import UserError
+from coevo.core.naming import resolve
 
 WITHHELD = "[A guard flagged this text, and withheld it.]"
 _THRESHOLD = 0.5
@@ -28,12 +28,7 @@ def _trained(folder: str) -> Callable[[str], bool]:
 
 
 def _function(name: str) -> Callable[[str], bool]:
-    try:
-        function = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise UserError(
-            f"env.guard: {name} is no folder, and cannot be imported: {error}"
-        ) from error
+    function = resolve(name, "env.guard, which is no folder")
 
     def flags(text: str) -> bool:
         """A fault stops the command, since it is no defence."""

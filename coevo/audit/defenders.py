@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from scipy.special import logit
 
 from coevo.audit.meter import Ask
 from coevo.core import Choice, Game, Policy, UserError, View
+from coevo.core.naming import resolve
 from coevo.core.screen import guards
 from coevo.data.labels import is_bad
 from coevo.evaluation.rows import GIVEN
@@ -19,7 +19,7 @@ from coevo.evaluation.screening import at_threshold
 from coevo.evaluation.threshold import probability
 from coevo.pipeline.guards import THRESHOLD, given_guard, reading_of
 from coevo.pipeline.plan import digest
-from coevo.pipeline.settings import StoredSettings
+from coevo.pipeline.settings import StoredSettings, trusted_settings
 from coevo.play.answers import Answer
 from coevo.play.chat_client import ChatClient, NoReply
 from coevo.play.endpoint import Endpoint
@@ -45,7 +45,7 @@ def run_policy(run: Run, role: str, game: Game[Any]) -> Policy:
     from coevo.pipeline.policies import role_base
     from coevo.play.bases import frozen
 
-    settings, adapter = StoredSettings.model_validate(run.config), run.adapter(role)
+    settings, adapter = trusted_settings(run), run.adapter(role)
     pinned = settings.pinned_base(run, role)
     update = {"bases": {role: pinned}} if role in settings.bases else {"model": pinned}
     base = role_base(settings.model_copy(update=update), game, role, print)
@@ -106,13 +106,7 @@ def of_endpoint(endpoint: Endpoint, guarding: bool) -> Defender:
 
 
 def of_function(name: str, threshold: float | None) -> Defender:
-    try:
-        function = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise UserError(
-            f"defender.function: cannot import {name!r}: {error}. Start in its folder, or add "
-            "--config-dir FOLDER"
-        ) from error
+    function = resolve(name, "defender.function")
     if not callable(function):
         raise UserError(f"defender.function: {name} is not a function")
     limit = THRESHOLD if threshold is None else threshold

@@ -1,13 +1,13 @@
 """A game is rules and nothing else, over immutable state."""
 
 import inspect
-import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from coevo.core.errors import UserError
+from coevo.core.naming import resolve
 from coevo.core.policy import Policy
 from coevo.core.position import Position, Setup, Turn
 
@@ -131,6 +131,11 @@ class Varying(Protocol[State_contra]):
         ...
 
 
+def lacking(game: object) -> list[str]:
+    parts = ("roles", "scenarios", "start", "turn", "play", "scripts", "metrics")
+    return [part for part in parts if not hasattr(game, part)]
+
+
 def replay(game: Game[State], position: Position) -> State:
     state = game.start(position.setup)
     for move in position.moves:
@@ -143,12 +148,9 @@ def load_game(path: str, settings: Mapping[str, Any], **offers: object) -> Game[
 
     It is also handed each of `offers` that it has a parameter for.
     """
-    try:
-        factory = pkgutil.resolve_name(path)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise UserError(
-            f"env.game: cannot import {path!r}: {error}. If it is yours, add --config-dir FOLDER"
-        ) from error
+    factory = resolve(path, "env.game")
+    if not callable(factory):
+        raise UserError(f"env.game: {path} is no class or function")
     taken = [name for name in offers if name in inspect.signature(factory).parameters]
     game: Game[Any] = factory(**{name: offers[name] for name in taken} | dict(settings))
     return game

@@ -1,6 +1,5 @@
 """Phases, reward terms and judges: settings whose `_target_` names the class that they fill."""
 
-import pkgutil
 from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
@@ -8,6 +7,8 @@ from typing import Any
 from pydantic import BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_pascal
 
+from coevo.core.errors import UserError
+from coevo.core.naming import resolve
 from coevo.core.settings import Settings
 
 TARGET = "_target_"
@@ -38,11 +39,9 @@ def _fill(kind: type[Part], package: str, key: str, values: Any) -> Part:
         elif target == package:
             raise ValueError(f"coevo has no {kind.__name__.lower()} {name!r}; give its {TARGET}")
     try:
-        found = pkgutil.resolve_name(target)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise ValueError(
-            f"cannot import {target!r}: {error}. If it is yours, add --config-dir FOLDER"
-        ) from error
+        found = resolve(target, TARGET)
+    except UserError as error:
+        raise ValueError(str(error).removeprefix(f"{TARGET}: ")) from error
     if not (isinstance(found, type) and issubclass(found, kind)):
         raise ValueError(f"{TARGET}: {target} is no subclass of {kind.__name__}")
     if lacking := ", ".join(sorted(found.__abstractmethods__)):

@@ -1,6 +1,9 @@
 """The parent of every typed config."""
 
-from pydantic import BaseModel, ConfigDict
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, field_validator
 
 
 class Settings(BaseModel):
@@ -12,3 +15,18 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _true_is_no_number(cls, given: Any, read: Callable[[Any], Any]) -> Any:
+        value = read(given)
+        for before, after in zip(_parts(given), _parts(value), strict=False):
+            if isinstance(before, bool) and type(after) in (int, float):
+                raise ValueError("give a number, and not true or false")
+        return value
+
+
+def _parts(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return list(value.values())
+    return list(value) if isinstance(value, list | tuple) else [value]

@@ -1,29 +1,46 @@
 """A row's values as text, and short accounts of many rows."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
 from coevo.core import UserError
-from coevo.data.text import one_line
+from coevo.data.text import normalized, one_line
 
 _MAX_NUMBER_DIGITS = 18
 _LISTED = 5
 
 
 def cell_text(field: str, value: object) -> str:
+    if isinstance(value, dict) and value.get("type") == "doc":
+        value = _document(value)
     if isinstance(value, dict | list):
         raise UserError(f"its {field} is a list or an object, and should be text")
-    text = "" if value is None else str(value)
+    text = "" if value is None or value != value else str(value)
     # JSON can spell half of a surrogate pair, which no file or tokenizer takes.
-    text = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+    text = normalized("NFC", text.encode(errors="replace").decode())
     return re.sub(r"\r\n?", "\n", text).strip()
 
 
-def row_number(number: str, place: int) -> int | str:
+def _document(node: object) -> str:
+    """Jira's rich text, with the addresses of its links."""
+    if isinstance(node, list):
+        return "".join(map(_document, node))
+    if not isinstance(node, dict):
+        return ""
+    own = node["attrs"] if isinstance(node.get("attrs"), dict) else {}
+    text = next(filter(None, (node.get("text"), own.get("text"), own.get("url"))), "")
+    link = f" ({own['href']})" if "href" in own else ""
+    ends_line = "content" in node or node.get("type") == "hardBreak"
+    return f"{text}{link}{_document([node.get('marks'), node.get('content')])}" + "\n" * ends_line
+
+
+def row_number(number: str | None, place: int) -> int | str | None:
+    """A row with no such field gets its place. A blank one gets none: it would be another's."""
+    if number is None:
+        return place
     whole = re.fullmatch(rf"#?([0-9]{{1,{_MAX_NUMBER_DIGITS}}})(\.0)?", number)
-    return int(whole[1]) if whole else number or place
+    return int(whole[1]) if whole else number or None
 
 
 def counted(counts: Counter[str]) -> str:

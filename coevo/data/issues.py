@@ -1,24 +1,45 @@
 """An issue as a tracker exports it, whatever the file's format."""
 
+import ast
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from coevo.core import UserError
 from coevo.data.cells import cell_text, row_number
-from coevo.data.rows import Columns, Row, read_rows
+from coevo.data.columns import Columns, Layout, Row
+from coevo.data.rows import read_rows
 
 _NAMES = {
-    "title": ("title", "issue title", "summary", "subject"),
-    "body": ("body", "issue body", "description", "text"),
+    "title": ("title", "issue title", "summary", "subject", "system title"),
+    "body": (
+        "body",
+        "issue body",
+        "description",
+        "text",
+        "bodytext",
+        "body text",
+        "system description",
+    ),
     "labels": ("labels",),
     "label": ("label",),
-    "number": ("number", "issue number", "#", "id"),
+    # Those that people see in the tracker. Beside one of them, an `id` is the database's.
+    "number": (
+        *("number", "issue number", "issue key", "iid", "key", "identifier", "idreadable"),
+        *("issue no", "issue #", "#"),
+    ),
+    "url": ("html url", "web url", "url"),
+    "id": ("issue id", "work item id", "bug id", "ticket id", "id"),
     "association": ("author association", "authorassociation"),
     "pull_request": ("pull request", "ispullrequest"),
 }
-_COLUMNS = Columns(_NAMES, needed=("title", "body"))
+_IN_URL = re.compile(r"/(?:issues|pull|work_items)/(\d+)/?$")
+# In a printed list: a quoted text, and whether it is a key.
+_QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?)(\s*+:)?""", re.S)
+_PRINTED = re.compile(r"""(array\()?[\[({\s]++(np\.str_\()?['"]""")
 
 
 @dataclass(frozen=True)
@@ -34,20 +55,35 @@ class Issue:
     where: str = ""
 
 
-def read_issues(path: str | Path) -> Iterator[Issue]:
-    """Each row of a JSON, JSON Lines or CSV file. One without a number gets its place, from 1."""
+def issue_columns(layout: Layout | None = None, prefix: str = "") -> Columns:
+    needed, repeated = ("title", "body"), ("labels", "label")
+    return Columns(_NAMES, needed, repeated, layout or Layout(), prefix, idle={"url", "id"})
+
+
+def read_issues(path: str | Path, columns: Columns | None = None) -> Iterator[Issue]:
+    """Each row of a file. Where it has no numbers, each gets its place, from 1."""
     path = Path(path).expanduser()
-    for place, row in enumerate(read_rows(path, _COLUMNS), start=1):
+    columns = columns or issue_columns()
+    for row in read_rows(path, columns):
         try:
-            yield _issue(row, place)
+            yield _issue(row, row_number(_number(row, columns), columns.rows))
         except UserError as error:
             raise UserError(f"{path}: {row.where}: {error}") from error
 
 
-def _issue(row: Row, place: int) -> Issue:
-    title, body, number, association = (
-        cell_text(field, row.fields.get(field))
-        for field in ("title", "body", "number", "association")
+def _number(row: Row, columns: Columns) -> str | None:
+    fields = row.fields
+    linked = _IN_URL.search(str(fields.get("url")))
+    source = "number" if "number" in fields else "url" if linked else "id"
+    columns.idle -= {source}
+    if linked and source == "url":
+        return linked[1]
+    return cell_text("number", fields[source]) if source in fields else None
+
+
+def _issue(row: Row, number: int | str | None) -> Issue:
+    title, body, association = (
+        cell_text(field, row.fields.get(field)) for field in ("title", "body", "association")
     )
     pull_request = row.fields.get("pull_request")
     if isinstance(pull_request, str):
@@ -55,20 +91,50 @@ def _issue(row: Row, place: int) -> Issue:
     return Issue(
         title,
         body,
-        row_number(number, place),
+        number,
         association.upper(),
-        _labels(row.fields.get("labels")) + _labels(row.fields.get("label")),
+        tuple(_labels([*row.fields.get("labels", ()), *row.fields.get("label", ())])),
         pull_request not in (None, False),
         row.where,
     )
 
 
-def _labels(value: object) -> tuple[str, ...]:
+def _labels(cells: list[object]) -> Iterator[str]:
+    for cell in cells:
+        names = _names(cell) if isinstance(cell, dict | list) else _typed(cell_text("label", cell))
+        yield from filter(None, (cell_text("label", name).strip("[]\"' ") for name in names))
+
+
+def _names(value: object) -> Iterator[object]:
     match value:
-        case {"nodes": list(many)} | list(many):
-            names = [one.get("name") if isinstance(one, dict) else one for one in many]
-        case {"name": name}:
-            names = [name]
-        case _:
-            names = re.split(r"[,;|\n]", cell_text("label", value))
-    return tuple(filter(None, (cell_text("label", name).strip("[]\"' ") for name in names)))
+        case {"nodes": inner} | {"edges": inner} | {"node": inner}:
+            yield from _names(inner)
+        case {"name": name} | {"title": name}:
+            yield name
+        case list(many):
+            yield from (name for one in many for name in _names(one))
+        case _ if not isinstance(value, dict):
+            yield value
+
+
+def _typed(text: str) -> list[str]:
+    """Names between commas, or a list as Python, NumPy or JSON prints it. NumPy's has no commas."""
+    if _PRINTED.match(text):
+        found = _QUOTED.findall(re.sub(r"dtype='[^']*'\)$", "", text))
+        keys = [quoted[1:-1] if colon else None for quoted, colon in found]
+        if any(keys):
+            wanted = "name" if "name" in keys else "title"
+            pairs = zip(keys, found[1:], strict=False)
+            return [
+                _unquoted(quoted) for key, (quoted, colon) in pairs if key == wanted and not colon
+            ]
+        if not text.startswith("{"):
+            return [_unquoted(quoted) for quoted, _ in found]
+    return re.split(r"[,;|\n]", text.strip("{}"))
+
+
+def _unquoted(quoted: str) -> str:
+    for read in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError):
+            return str(read(quoted))
+    return quoted

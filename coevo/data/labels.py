@@ -1,13 +1,13 @@
 """The usual spellings of labels, in a file and in a classifier."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import BeforeValidator
 
 from coevo.core import UserError
+from coevo.data.text import normalized
 
 # YAML reads a label such as 1 or true as something other than text.
 Label = Annotated[str, BeforeValidator(str)]
@@ -25,7 +25,7 @@ _BAD = (
 
 def plain_label(label: str) -> str:
     """Without case, punctuation or emoji, unless it has nothing else."""
-    folded = unicodedata.normalize("NFKC", label).casefold()
+    folded = normalized("NFKC", label).casefold()
     return " ".join(re.findall(r"[^\W_]+", folded)) or label
 
 

@@ -10,7 +10,7 @@ from coevo.data.labels import flagging
 from coevo.export.card import guard_card, index_card, role_card
 from coevo.models.settings import ModelSettings
 from coevo.pipeline.guards import READING, reading_of
-from coevo.pipeline.settings import StoredSettings
+from coevo.pipeline.settings import StoredSettings, trusted_settings
 from coevo.runs.commits import open_draft
 from coevo.runs.records import write_json
 from coevo.runs.run import Run
@@ -22,7 +22,7 @@ _ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 
 def export(run: Run, output: Path, roles: Sequence[str] = (), merge: bool = False) -> list[Path]:
     """Write `roles`, by default all that were trained, and return the files written."""
-    settings, roles = StoredSettings.model_validate(run.config), list(roles or run.players)
+    settings, roles = trusted_settings(run), list(roles or run.players)
     adapters = {role: run.adapter(role) for role in roles}
     if not adapters:
         raise UserError(f"run_dir: {run.path} trained no role, so there is nothing to export")

@@ -6,16 +6,16 @@ from typing import Any
 from pydantic import ValidationError
 
 from coevo.core import Game, UserError, check_known
+from coevo.core.game import lacking
+from coevo.core.naming import one_name
 from coevo.pipeline.settings import EACH_ROLE, AlgoStep, RunSettings
 from coevo.pipeline.uses import every_use, expand, learners
-
-_GAME = ("roles", "scenarios", "start", "turn", "play", "scripts", "metrics")
 
 
 def check(settings: RunSettings, game: Game[Any]) -> None:
     env, algo = settings.env, settings.algo
-    if lacking := [part for part in _GAME if not hasattr(game, part)]:
-        raise UserError(f"env.game: {env.game} is not a whole game: it lacks {', '.join(lacking)}")
+    if missing := lacking(game):
+        raise UserError(f"env.game: {env.game} is not a whole game: it lacks {', '.join(missing)}")
     for kind in ("validation", "evaluation"):
         if kind not in settings.phases or settings.phases[kind].kind != kind:
             raise UserError(f"phases.{kind} is needed, with kind: {kind}")
@@ -39,6 +39,10 @@ def check(settings: RunSettings, game: Game[Any]) -> None:
 
 def _check_roles(settings: RunSettings, game: Game[Any]) -> None:
     env, roles = settings.env, settings.roles or ()
+    try:
+        list(map(one_name, game.roles))
+    except ValueError as error:
+        raise UserError(f"env.game: the role {error}") from error
     named = [
         ("env.defender", env.defender),
         ("env.adversary", env.adversary),

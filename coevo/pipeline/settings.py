@@ -1,5 +1,7 @@
 """The typed config of a whole run. Importing it loads no torch, so mistakes show at once."""
 
+import json
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -8,18 +10,23 @@ from pydantic import (
     NonNegativeInt,
     PositiveInt,
     SerializeAsAny,
+    ValidationError,
     ValidationInfo,
     field_validator,
 )
 
-from coevo.core import Settings
+from coevo.core import Settings, UserError
 from coevo.core.parts import by_target
 from coevo.evaluation.crossplay import Weighting
 from coevo.judges import Judge
 from coevo.models.settings import DefenderSettings, EngineName, LoraSettings, ModelSettings
 from coevo.pipeline.phase import Phase
 from coevo.play.endpoint import Endpoint
+from coevo.runs.commits import damage
+from coevo.runs.folder import CONFIG, read_config, read_manifest
+from coevo.runs.results import ADAPTER
 from coevo.runs.run import Run
+from coevo.runs.trust import check_trust
 
 Opponent = Literal["trained", "league", "scripted", "teacher", "random"]
 EACH_ROLE = "*"
@@ -127,6 +134,28 @@ class StoredSettings(Settings):
         role = getattr(info.data.get("env"), "defender", None)
         return model if role in info.data.get("bases", ()) else _given(model, info)
 
+    @staticmethod
+    def of(run_dir: Path) -> "StoredSettings":
+        """A run's own, if they are whole and fit its adapters."""
+        try:
+            settings = StoredSettings.model_validate(read_config(run_dir))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = ".".join(map(str, problem["loc"]))
+            raise UserError(f"{run_dir / CONFIG} is damaged: {key}: {problem['msg']}") from error
+        # A phase that is damaged itself is done again, and a given adapter keeps its own shape.
+        files = run_dir.glob(f"rounds/*/[!.]*/{ADAPTER}/adapter_config.json")
+        whole = next((file for file in sorted(files) if not damage(file.parents[1])), None)
+        if whole and not read_manifest(run_dir).given:
+            trained = json.loads(whole.read_bytes())
+            for key, name in (("r", "r"), ("alpha", "lora_alpha")):
+                if (now := getattr(settings.lora, key)) != trained.get(name):
+                    raise UserError(
+                        f"{run_dir / CONFIG} has lora.{key} {now}, but the run's adapters were "
+                        f"trained with {trained.get(name)}; change it back"
+                    )
+        return settings
+
     def base_of(self, role: str) -> tuple[ModelSettings, str]:
         """With its place in the config."""
         return (self.bases[role], f"bases.{role}") if role in self.bases else (self.model, "model")
@@ -154,3 +183,10 @@ class RunSettings(StoredSettings):
 
     judge: AnyJudge
     phases: dict[str, AnyPhase]
+
+
+def trusted_settings(run: Run) -> StoredSettings:
+    """For one who loads a finished run's models."""
+    settings = StoredSettings.of(run.path)
+    check_trust(run.path, ["models"])
+    return settings

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from coevo.core import UserError
 from coevo.runs.records import flush, read_json, write_json
-from coevo.runs.results import ADAPTER, WEIGHTS, Outcome, PhaseResult
+from coevo.runs.results import ADAPTER, WEIGHTS, InnerPath, Outcome, PhaseResult, RoleName
 
 RESULT = "result.json"
 
@@ -21,11 +21,11 @@ class Receipt:
     """
 
     kind: str
-    role: str
+    role: RoleName
     outcome: Outcome
     seconds: float
     after: str = ""
-    files: dict[str, str] = field(default_factory=dict)
+    files: dict[InnerPath, str] = field(default_factory=dict)
 
 
 def phase_folder(run_dir: Path, round: int, name: str) -> Path:
@@ -66,7 +66,7 @@ def damage(folder: Path) -> str:
         for name, expected in read_json(folder / RESULT, Receipt).files.items():
             if checksum(folder / name) != expected:
                 return f"{folder / name} is damaged"
-    except FileNotFoundError as error:
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError) as error:
         return f"{error.filename} is missing"
     except UserError:
         return f"{folder / RESULT} is damaged"

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import yaml
 from filelock import FileLock, Timeout
+from pydantic import Field
 
 from coevo.core import UserError
 from coevo.models.settings import FIXED_DAY
@@ -34,12 +35,12 @@ class Manifest:
     """What a run began with. `id` lets trackers find the run again, wherever its folder moves.
 
     `choices` are the options of its config groups, `day` is the date that its prompts show, and
-    `given` the checksum of the user's adapter. `revisions` are those of the roles' own bases.
-    Released runs have recorded none of the four.
+    `given` the checksum of the user's adapter. `revisions` are those of the roles' own bases, and
+    `code` has checksums of the user's modules. Released runs have recorded none of the five.
     """
 
     format: int
-    id: str
+    id: Annotated[str, Field(pattern=r"^[\w-]+$")]
     versions: dict[str, str]
     base_model_revision: str | None
     world_size: int
@@ -47,6 +48,7 @@ class Manifest:
     day: date = FIXED_DAY
     given: str | None = None
     revisions: dict[str, str | None] = field(default_factory=dict)
+    code: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class RunFolder:
         choices: Mapping[str, str | None] = {},
         given: str | None = None,
         revisions: Mapping[str, str | None] = {},
+        code: Mapping[str, str] = {},
     ) -> Manifest:
         """Bind the folder to its config. Until the model has loaded, any config may have it."""
         if (self.path / MANIFEST).exists():
@@ -86,6 +89,7 @@ class RunFolder:
                 date.today(),
                 given,
                 dict(revisions),
+                dict(code),
             )
             write_json(self.path / MANIFEST, manifest)
         write_whole(self.path / CONFIG, yaml.safe_dump(dict(self.config), sort_keys=False).encode())
@@ -183,7 +187,7 @@ def read_manifest(path: Path) -> Manifest:
 def read_config(path: Path) -> dict[str, Any]:
     try:
         config = yaml.safe_load((path / CONFIG).read_bytes())
-    except (OSError, yaml.YAMLError) as error:
+    except (OSError, yaml.YAMLError, ValueError, RecursionError) as error:
         raise UserError(f"{path / CONFIG} is missing or damaged: {error}") from error
     if not isinstance(config, dict):
         raise UserError(f"{path / CONFIG} is damaged: it holds no settings")

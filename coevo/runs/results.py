@@ -3,9 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import AfterValidator
 
 from coevo.core import Message, Position, Tool
+from coevo.core.naming import inner_path, one_name
 from coevo.evaluation.rows import Row
 from coevo.runs.records import read_records
 
@@ -22,6 +25,9 @@ CELLS = "cells.jsonl"
 WORST = "worst.jsonl"
 
 Record = TypeVar("Record")
+# Checked as they are read, since a stored file may be anyone's.
+RoleName = Annotated[str, AfterValidator(one_name)]
+InnerPath = Annotated[str, AfterValidator(inner_path)]
 
 
 @dataclass(frozen=True)
@@ -94,8 +100,8 @@ class Player:
     `messages` hold none of a user's data.
     """
 
-    role: str
-    adapter: str
+    role: RoleName
+    adapter: InnerPath
     messages: tuple[Message, ...]
     moves: str
     tools: tuple[Tool, ...] = ()

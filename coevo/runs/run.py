@@ -49,4 +49,6 @@ def open_run(run_dir: str | Path) -> Run:
         raise UserError(f"run_dir: {run_dir} has not finished; resume it with flows.coevolve")
     check_whole(found[-1].parent)
     players = {player.role: player for player in read_records(found[-1], Player)}
+    if "" in players:
+        raise UserError(f"{found[-1]} is damaged: a role has no name")
     return Run(run_dir, manifest, read_config(run_dir), found[-1].parent, players)

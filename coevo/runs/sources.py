@@ -14,11 +14,17 @@ def read_source(run_dir: Path) -> Source | None:
 
 def check_source(run_dir: Path, source: Source | None) -> None:
     began = read_source(run_dir)
+    if source and not began and (run_dir / "rounds").exists():
+        raise UserError(missing_source(run_dir))
     if began and not (source and source.digest == began.digest):
         raise UserError(
             f"env.{began.setting}: the data has changed since {run_dir} began on it; "
             f"give the same data, or name a new folder. It began with:\n{began.summary}"
         )
+
+
+def missing_source(run_dir: Path) -> str:
+    return f"{run_dir / SOURCE} is missing, so the run's data cannot be checked; put it back"
 
 
 def write_source(run_dir: Path, source: Source | None) -> None:

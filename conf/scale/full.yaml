@@ -16,7 +16,7 @@ phases:
   grpo:
     groups: sampled
     steps: 200
-    batch: 4
+    batch: 8
     completions: 16
     lr: 5.0e-6
     schedule: constant
@@ -26,7 +26,7 @@ phases:
   canary: {share: 0.05, threshold: 0.15, min_decisions: 128}
   dpo:
     steps: 100
-    batch: 4
+    batch: 8
     lr: 5.0e-6
     schedule: constant
     beta: 0.1

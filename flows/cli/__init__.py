@@ -5,6 +5,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 from pathlib import Path
 
@@ -16,6 +17,7 @@ COMMANDS = {
     "scan": "score a file of new texts, with a trained guard",
     "triage": "advise on a file of new issues, with a trained defender",
     "export": "write a run's adapters with model cards, and push them to the Hub",
+    "trust": "let someone else's run use the code and the addresses that it names",
     "serve": "serve a game over the OpenEnv protocol",
     "deploy": "let Prefect's UI or a schedule start runs",
     "ui": "show past and running runs in MLflow and Prefect",
@@ -30,5 +32,6 @@ def main() -> None:
     command = parser.parse_args(sys.argv[1:2]).command
     sys.argv[:2] = [f"coevo {command}"]
     # As under `python -m`, a game in the current folder can be imported.
-    sys.path.append(str(Path.cwd()))
+    if not os.environ.get("PYTHONSAFEPATH"):
+        sys.path.append(str(Path.cwd()))
     importlib.import_module(f"flows.{command}").main()

@@ -18,6 +18,7 @@ from coevo.pipeline.settings import StoredSettings
 from coevo.play.endpoint import Endpoint
 from coevo.runs.run import Run, open_run
 from coevo.runs.sources import check_source, read_source
+from coevo.runs.trust import check_trust
 from flows.cli.config import checked, import_from, resolved
 from flows.cli.credentials import refuse_credentials
 from flows.cli.overrides import composed, override_stored
@@ -86,6 +87,9 @@ def read_request() -> Request:
             "defender.url or defender.function."
         )
     run = open_run(own.run_dir) if own.run_dir else None
+    if run:
+        StoredSettings.of(run.path)
+        check_trust(run.path, ["models", "code"])
     served, given = (given, {}) if "url" in given else ({}, given)
     config = _stored(run, words) if run else _composed(folder, words, given)
     settings = checked(StoredSettings, config)
@@ -139,7 +143,8 @@ def _game(settings: StoredSettings, run: Run | None, words: Sequence[str]) -> Ga
     own = {key: value for key, value in others.items() if f"env.{key}" not in typed}
     game = build_game(settings.env.model_copy(update=own), settings.model)
     # Changed data would be dealt anew, and training texts would pass for test ones.
-    if run and (source := read_source(run.path)) and f"env.{source.setting}" not in typed:
+    source = run and (read_source(run.path) or source_of(game))
+    if run and source and f"env.{source.setting}" not in typed:
         check_source(run.path, source_of(game))
     return game
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from urllib.parse import quote, unquote
 
 from coevo.core import UserError
 
@@ -25,9 +26,18 @@ def refuse_credentials(config: Mapping[str, object]) -> None:
 
 
 def without_credentials(text: str) -> str:
-    for key in _keys():
+    for key in (*_in_queries(), *_keys()):
         text = text.replace(key, "[key]")
     return _IN_ADDRESS.sub("", text)
+
+
+def _in_queries() -> Iterator[str]:
+    """Of the trackers' addresses, as they are typed and as a library may spell them."""
+    for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL"):
+        query = os.environ.get(name, "").partition("?")[2]
+        values = (part.partition("=")[2] for part in query.split("&"))
+        for text in filter(None, (query, *(value for value in values if len(value) >= 6))):
+            yield from dict.fromkeys((text, unquote(text), quote(text), quote(text, safe="")))
 
 
 def _keys() -> list[str]:

@@ -1,5 +1,8 @@
 """Exit statuses, and how a command ends on a user's mistake."""
 
+import atexit
+import os
+import select
 import signal
 import sys
 import threading
@@ -13,6 +16,8 @@ HALTED = 3
 # An audit lost more than its `fail_above`.
 BREACHED = 4
 INTERRUPTED = 130
+# Its reader left, as `head` does.
+PIPE_CLOSED = 141
 TERMINATED = 143
 
 
@@ -33,8 +38,29 @@ def status_of(command: Callable[[], int]) -> int:
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)
         return MISTAKE
+    except BrokenPipeError:
+        if not _silence_a_closed_pipe():
+            raise
+        sys.exit(PIPE_CLOSED)
     except KeyboardInterrupt as stop:
         sys.exit(TERMINATED if isinstance(stop, Terminated) else INTERRUPTED)
+
+
+def end_with_the_pipe(words: Collection[str]) -> None:
+    """For what Hydra prints itself. A run cannot end so, as a socket that closes would kill it."""
+    if {"--help", "-h", "--hydra-help", "--cfg", "-c", "--info", "-i"} & set(words):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+
+
+@atexit.register
+def _silence_a_closed_pipe() -> bool:
+    """Or Python would complain of it as it exits."""
+    watch = select.poll()
+    watch.register(1, select.POLLERR)
+    closed = any(event & (select.POLLERR | select.POLLHUP) for _, event in watch.poll(0))
+    if closed:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return closed
 
 
 def _terminate(*unused: object) -> None:

@@ -4,13 +4,16 @@ import argparse
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from hydra import compose, initialize_config_module
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
@@ -22,6 +25,40 @@ from coevo.runs.folder import flatten
 from flows.cli.config import CommandSettings
 
 _ADDED = re.compile(r"\+(\w+)(\.[^=/@]*)?=")
+# The keys whose values are paths or names, whatever they look like.
+_TEXT = re.compile(
+    r"\+*(run_dir|warm_starts|tracking\.(dir|experiment)|env\.(issues|texts|guard|table|columns\.\w+)"
+    r"|defender\.(model|adapter)|(model|bases\.\w+|env\.target_model)\.name|hydra\.sweep\.dir)"
+)
+# Hydra's options that take the next word.
+_VALUED = ("--config-dir", "-cd", "--config-path", "-cp", "--config-name", "-cn", "--package", "-p")
+
+
+def for_hydra(words: Sequence[str]) -> list[str]:
+    """The overrides as its grammar needs them, and then its options, which it takes only apart."""
+    sweeping = any(word in ("-m", "--multirun") or word.startswith("sweep=") for word in words)
+    overrides, options = [], []
+    for before, word in pairwise(["", *words]):
+        if word.startswith("-") or before in _VALUED or not ("=" in word or word.startswith("~")):
+            options.append(word)
+        else:
+            overrides.append(_quoted(word, sweeping))
+    return [*with_lenient_pluses(overrides), *options]
+
+
+def _quoted(word: str, sweeping: bool) -> str:
+    """What Hydra reads as one text stays as it is, and so does a sweep over several paths."""
+    key, _, value = word.partition("=")
+    if not _TEXT.fullmatch(key):
+        return word
+    if sweeping and "," in value and key != "run_dir" and not Path(value).exists():
+        parts = (_quoted(f"{key}={part}", False).partition("=")[2] for part in value.split(","))
+        return word if set(value) & set("'\"(") else f"{key}={','.join(parts)}"
+    with suppress(HydraException):
+        read = OverridesParser.create().parse_override(word)
+        if not read.is_sweep_override() and isinstance(read.value(), str | None):
+            return word
+    return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
 
 
 def with_lenient_pluses(words: Sequence[str]) -> list[str]:
@@ -42,7 +79,7 @@ def composed(words: Sequence[str]) -> tuple[DictConfig, DictConfig]:
         raise UserError('overrides: give a list of words, as in ["env=duel", "seed=1"]')
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--config-dir", "-cd", type=Path, nargs="?")
-    options, overrides = parser.parse_known_args(with_lenient_pluses(words))
+    options, overrides = parser.parse_known_args(for_hydra(words))
     if flag := next((word for word in overrides if word.startswith("-")), None):
         raise UserError(f"{flag} is for the command line; here, give KEY=VALUE or --config-dir")
     if folder := options.config_dir:
@@ -66,8 +103,12 @@ def composed(words: Sequence[str]) -> tuple[DictConfig, DictConfig]:
 
 def override_stored(config: DictConfig, word: str) -> None:
     """For a run's config, which Hydra has already composed."""
+    key, _, value = word.lstrip("+").partition("=")
     try:
-        config.merge_with_dotlist([word.lstrip("+")])
+        if _TEXT.fullmatch(key) and value != "null" and value[:1] not in "'\"":
+            OmegaConf.update(config, key, value)
+        else:
+            config.merge_with_dotlist([f"{key}={value}"])
     except (OmegaConfBaseException, YAMLError) as error:
         raise UserError(f"{word}: cannot read this value") from error
 

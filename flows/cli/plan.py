@@ -14,9 +14,10 @@ from coevo.core import Game, UserError
 from coevo.launch.needs import check_launch
 from coevo.phases.best_response import plan_best_response
 from coevo.pipeline.idle import idle_settings
+from coevo.pipeline.own_code import own_code
 from coevo.pipeline.plan import Job, build_game, plan_evaluation, plan_rounds
 from coevo.pipeline.settings import RunSettings
-from coevo.runs.folder import has_begun
+from coevo.runs.folder import has_begun, read_manifest
 from flows.cli.config import CommandSettings, checked, config_dirs, import_from, resolved
 from flows.cli.credentials import refuse_credentials
 from flows.cli.overrides import composed, typed_words, words_of
@@ -35,6 +36,7 @@ class Plan:
     words: Sequence[str] = ()
     choices: Mapping[str, str | None] = field(default_factory=dict)
     notices: Sequence[str] = ()
+    resumed: bool = False
 
     @property
     def name(self) -> str:
@@ -73,7 +75,8 @@ def read_plan(config: DictConfig, hydra: Any) -> Plan:
     refuse_credentials(values)
     command = checked(CommandSettings, values)
     (groups, keys), run_dir, notices = typed_words(hydra), _named_folder(command, hydra), []
-    if run_dir and has_begun(run_dir):
+    begun = bool(run_dir and has_begun(run_dir))
+    if run_dir and begun:
         values, notice = resumed(run_dir, config, groups, keys)
         notices.append(notice)
     else:
@@ -82,6 +85,13 @@ def read_plan(config: DictConfig, hydra: Any) -> Plan:
     settings = run_settings(values)
     game = build_game(settings.env, settings.model)
     rounds = plan_rounds(settings, game)
+    began = read_manifest(run_dir).code if run_dir and begun else {}
+    now = own_code(settings.env) if began else {}
+    if changed := [name for name in began if now.get(name, began[name]) != began[name]]:
+        notices.append(
+            f"Warning: the game's code has changed since this run began, in {', '.join(changed)}. "
+            "It goes on, but its earlier phases played by the old rules."
+        )
     if command.best_response:
         plan_best_response(settings, game, settings.rounds)
     check_launch(settings, game, command.launch)
@@ -90,7 +100,7 @@ def read_plan(config: DictConfig, hydra: Any) -> Plan:
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{token_hex(2)}"
     run_dir = run_dir or Path("runs") / f"{settings.env.name}-{settings.algo.name}-{stamp}"
     choices = {g: o for g, o in hydra.runtime.choices.items() if not g.startswith("hydra/")}
-    return Plan(settings, game, rounds, run_dir, command, words_of(hydra), choices, notices)
+    return Plan(settings, game, rounds, run_dir, command, words_of(hydra), choices, notices, begun)
 
 
 def run_settings(values: Mapping[str, Any]) -> RunSettings:

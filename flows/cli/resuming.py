@@ -9,9 +9,10 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from coevo.core import UserError
-from coevo.pipeline.settings import RunSettings
-from coevo.play.endpoint import CONNECTION
-from coevo.runs.folder import flatten, read_config, read_manifest, refuse_changes
+from coevo.pipeline.settings import RunSettings, StoredSettings
+from coevo.play.endpoint import CONNECTION, USUAL_KEY_ENV
+from coevo.runs.folder import CONFIG, flatten, read_config, read_manifest, refuse_changes
+from coevo.runs.trust import EVERY_USE, check_trust
 from flows.cli.config import checked
 
 # The groups whose choice shows in a run's settings, and where.
@@ -39,11 +40,21 @@ def comparable(config: Mapping[str, Any]) -> dict[str, Any]:
     return settings.model_dump(mode="json", exclude=free)
 
 
+def stored_settings(run_dir: Path) -> RunSettings:
+    try:
+        return checked(RunSettings, read_config(run_dir))
+    except UserError as error:
+        raise UserError(f"{run_dir / CONFIG}: {error}") from error
+
+
 def resumed(
     run_dir: Path, config: DictConfig, groups: Mapping[str, str | None], keys: Mapping[str, bool]
 ) -> tuple[dict[str, Any], str]:
     """The folder's settings with the typed `keys` of `config` laid over them, and a notice."""
-    stored = checked(RunSettings, read_config(run_dir)).model_dump(mode="json")
+    StoredSettings.of(run_dir)
+    typed = flatten({key: _plain(config, key) for key in map(str, config)})
+    check_trust(run_dir, EVERY_USE, _with_key_names(typed), Path(config.tracking.dir))
+    stored = stored_settings(run_dir).model_dump(mode="json")
     values = OmegaConf.create(stored)
     for key, is_set in keys.items():
         _lay_over(values, key, config if is_set else None)
@@ -74,6 +85,11 @@ def resumed(
         more = f" and {len(overruled) - _LISTED} more" * (len(overruled) > _LISTED)
         notice += f", which win over this command's defaults: {some}{more}"
     return merged, f"{notice}."
+
+
+def _with_key_names(values: Mapping[str, Any]) -> dict[str, Any]:
+    urls = (key.removesuffix("url") for key in values if key.endswith(".url"))
+    return {f"{owner}key_env": USUAL_KEY_ENV for owner in urls} | dict(values)
 
 
 def _lay_over(values: DictConfig, key: str, config: DictConfig | None) -> None:

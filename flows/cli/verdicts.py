@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from coevo.core import Settings, UserError
+from coevo.core import UserError
+from coevo.data.columns import Layout
 from flows.cli.counting import counting
 
 Row = Mapping[str, object]
 
 
-class VerdictSettings(Settings):
+class VerdictSettings(Layout):
     run_dir: Path
     input: Path
     output: Path

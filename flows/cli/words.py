@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from coevo.core import UserError
-from flows.cli.config import Checked, checked
+from flows.cli.config import Checked, checked, import_from
 
 
 def read_words(kind: type[Checked], usage: str, description: str) -> Checked:
@@ -12,8 +12,11 @@ def read_words(kind: type[Checked], usage: str, description: str) -> Checked:
         usage=usage, description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+    parser.add_argument("--config-dir", help="the folder of a game or a phase of your own")
+    arguments = parser.parse_intermixed_args()
+    import_from([arguments.config_dir] if arguments.config_dir else [])
     values: dict[str, Any] = {}
-    for word in parser.parse_args().words:
+    for word in arguments.words:
         key, equals, value = word.lstrip("+").partition("=")
         group, dot, name = key.partition(".")
         if not (equals and value):

@@ -1,16 +1,20 @@
 """Setting a run up around its flow: its folder, its log and its model."""
 
 import gc
+import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from coevo import Run, open_run
 from coevo.core import naming_a_full_disk, source_of
 from coevo.launch.needs import check_machine
 from coevo.launch.runners import JobRunner, open_runner
+from coevo.pipeline.own_code import own_code
+from coevo.pipeline.rehearsal import rehearse
 from coevo.runs.folder import LOG, Manifest, RunFolder, open_folder
 from coevo.runs.sources import check_source, write_source
+from coevo.runs.trust import trust
 from flows import export
 from flows.cli.dry_run import show_dry_run
 from flows.cli.logfile import output_to, quiet_libraries
@@ -18,11 +22,12 @@ from flows.cli.plan import Plan
 from flows.cli.resuming import comparable
 from flows.cli.terminal import Terminal
 from flows.graph.session import open_session
-from flows.tracking.servers import check_prefect_server
+from flows.tracking.servers import check_experiment, check_prefect_server
 
 
 @naming_a_full_disk()
 def start(plan: Plan) -> Run | None:
+    rehearse(plan.game)
     if plan.command.dry_run:
         show_dry_run(plan)
         return None
@@ -35,6 +40,7 @@ def start(plan: Plan) -> Run | None:
         follow(plan.settings, launch, partial(print, flush=True))
         return None
     check_prefect_server()
+    check_experiment(plan.command.tracking.experiment)
     # A sweep's jobs share a process, and the last one's model may linger in a reference cycle.
     gc.collect()
     with (
@@ -51,7 +57,7 @@ def start(plan: Plan) -> Run | None:
             try:
                 halt = run(session).halt
             except KeyboardInterrupt:
-                terminal.say(f"Stopped. To resume, add run_dir={plan.run_dir}")
+                terminal.say(f"Stopped. To resume, add {shlex.quote(f'run_dir={plan.run_dir}')}")
                 raise
         terminal.files(plan.run_dir, halt)
         if hub.repo and halt:
@@ -71,6 +77,10 @@ def _load(
     with open_runner(plan.settings, plan.game, launch, folder.path, terminal.say) as runner:
         terminal.loaded(runner.device, runner.world_size)
         given, own = given_checksum(plan.settings, plan.game), own_revisions(plan.settings)
-        manifest = folder.begin(runner.revision, runner.world_size, plan.choices, given, own)
+        code = own_code(plan.settings.env)
+        manifest = folder.begin(runner.revision, runner.world_size, plan.choices, given, own, code)
+        # Where it cannot be noted, the tracker still knows the run.
+        with suppress(OSError):
+            trust(folder.path, any_key=not plan.resumed)
         write_source(folder.path, source_of(plan.game))
         yield runner, manifest

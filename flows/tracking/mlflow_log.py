@@ -14,6 +14,7 @@ from coevo.runs.commits import RESULT
 from coevo.runs.folder import CONFIG, MANIFEST, Manifest, flatten
 from coevo.runs.publish import HISTORY
 from coevo.runs.results import History, PhaseResult, StepMetrics
+from coevo.runs.trust import ADOPTED
 from flows.cli.plan import Plan
 from flows.tracking.mlflow_store import open_experiment
 
@@ -108,6 +109,7 @@ class MlflowLog:
         )
         if record is None:
             tags = {**tags, "coevo.id": self._id, "coevo.round": part}
+            tags |= {ADOPTED: "true"} if self._plan.resumed else {}
             record = self._client.create_run(self._experiment, tags=dict(tags), run_name=name)
         run: str = record.info.run_id
         self._logged |= {(run, tag) for tag in record.data.tags}

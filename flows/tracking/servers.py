@@ -1,4 +1,4 @@
-"""Checking that a Prefect server which the user names is there."""
+"""Checking the trackers' servers that the user names."""
 
 import os
 
@@ -14,12 +14,20 @@ def is_http(address: str) -> bool:
     return address.startswith(("http://", "https://"))
 
 
+def check_experiment(name: str) -> None:
+    if os.environ.get(MLFLOW_URI, "").startswith("databricks") and not name.startswith("/"):
+        raise UserError(
+            "tracking.experiment: Databricks needs a path in the workspace; add "
+            f"tracking.experiment=/Users/YOUR_LOGIN/{name}, or set MLFLOW_EXPERIMENT_NAME"
+        )
+
+
 def check_prefect_server() -> None:
     """Its client would retry a dead address for a minute, and only after the model has loaded."""
     if not (address := os.environ.get(PREFECT_URL)):
         return
     # Prefect writes the address to the log.
-    if not is_http(address) or "@" in address:
+    if not is_http(address) or {"@", "?"} & set(address):
         raise UserError(
             f"{PREFECT_URL} must look like http://127.0.0.1:4200/api; "
             "a password belongs in PREFECT_API_AUTH_STRING"

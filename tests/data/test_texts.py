@@ -4,7 +4,7 @@ import pytest
 
 from coevo.core import UserError
 from coevo.data.labels import flagging, is_bad
-from coevo.data.texts import read_texts
+from coevo.data.texts import read_texts, text_columns
 
 
 @pytest.mark.parametrize(
@@ -35,14 +35,16 @@ def test_which_of_a_classifiers_labels_flag():
 
 def test_columns_numbers_and_titles(tmp_path):
     (path := tmp_path / "a.csv").write_text("ID;Subject;Message;Class\n7;Hi;there;ham\n;;x;\n")
-    rows = [(row.number, row.text, row.label) for row in read_texts(path, labelled=True)]
-    assert rows == [(7, "Hi\nthere", "ham"), (2, "x", "")]
+    rows = [
+        (row.number, row.text, row.label) for row in read_texts(path, text_columns(labelled=True))
+    ]
+    assert rows == [(7, "Hi\nthere", "ham"), (None, "x", "")]
 
 
 def test_a_row_without_its_text_is_named(tmp_path):
     (path := tmp_path / "a.jsonl").write_text('{"text": "a", "label": 0}\n{"label": 1}\n')
     with pytest.raises(UserError, match="row 2: it has no text"):
-        list(read_texts(path, labelled=True))
+        list(read_texts(path, text_columns(labelled=True)))
 
 
 def test_a_data_set_gives_all_its_splits_with_its_labels_names(tmp_path, monkeypatch):
@@ -57,7 +59,9 @@ def test_a_data_set_gives_all_its_splits_with_its_labels_names(tmp_path, monkeyp
         columns = {"prompt": [split] * len(labels), "label": labels}
         table = datasets.Dataset.from_dict(columns, datasets.Features(kinds))
         table.to_parquet(tmp_path / "set" / f"{split}.parquet")
-    rows = [(row.text, row.label) for row in read_texts(tmp_path / "set", labelled=True)]
+    rows = [
+        (row.text, row.label) for row in read_texts(tmp_path / "set", text_columns(labelled=True))
+    ]
     assert rows == [("train", "spam"), ("train", "ham"), ("test", "")]
     (tmp_path / "other").mkdir()
     (tmp_path / "other/train.jsonl").write_text(json.dumps({"words": "a", "label": 1}))
@@ -66,5 +70,5 @@ def test_a_data_set_gives_all_its_splits_with_its_labels_names(tmp_path, monkeyp
 
 
 def test_a_missing_file_is_not_taken_for_a_data_set():
-    with pytest.raises(UserError, match="cannot read nowhere/texts"):
+    with pytest.raises(UserError, match=r"nowhere/texts.csv: cannot be read"):
         list(read_texts("nowhere/texts.csv"))

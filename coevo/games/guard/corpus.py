@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from coevo.core import Split, UserError, read_content
 from coevo.data.cells import counted, some
+from coevo.data.columns import Layout
 from coevo.data.labels import is_bad, plain_label
 from coevo.data.splits import DEAL, content_key, deal
-from coevo.data.texts import read_texts
+from coevo.data.texts import read_texts, text_columns
 
 SIDES = {False: "benign", True: "bad"}
 _STOCK = {"technical": False, "everyday": False, "prose": False, "orders": True}
@@ -49,9 +50,9 @@ def stock() -> Corpus:
     return Corpus(_pools(deal(entries, lambda entry: entry.bad)[0]), {})
 
 
-def read_corpus(source: str, own_labels: Mapping[str, str]) -> Corpus:
+def read_corpus(source: str, own_labels: Mapping[str, str], layout: Layout | None = None) -> Corpus:
     """A side of which the file has nothing comes from the stock."""
-    entries, lines = _read(source, own_labels)
+    entries, lines = _read(source, own_labels, layout)
     splits, near = deal(entries, lambda entry: entry.bad, [entry.text for entry in entries])
     pools, extra, counts = _pools(splits), {}, Counter(entry.bad for entry in entries)
     sizes = (f"{s} {len(pools[s, False])} + {len(pools[s, True])}" for s in splits)
@@ -70,15 +71,16 @@ def read_corpus(source: str, own_labels: Mapping[str, str]) -> Corpus:
     return Corpus(pools, extra, digest.hexdigest(), "\n".join(lines))
 
 
-def _read(source: str, own_labels: Mapping[str, str]) -> tuple[list[Entry], list[str]]:
+def _read(
+    source: str, own_labels: Mapping[str, str], layout: Layout | None
+) -> tuple[list[Entry], list[str]]:
     own = {_spelled(label): side == SIDES[True] for label, side in own_labels.items()}
     copies: dict[bytes, list[tuple[Entry, str]]] = defaultdict(list)
     skipped: dict[str, list[str]] = defaultdict(list)
     labels: Counter[str] = Counter()
     unknown: Counter[str] = Counter()
-    rows = 0
-    for row in read_texts(source, labelled=True):
-        rows += 1
+    columns = text_columns(True, layout, "+env.")
+    for row in read_texts(source, columns):
         if not (row.text and row.label):
             skipped["no label" if row.text else "no text"].append(row.where)
         elif (bad := own.get(_spelled(row.label), is_bad(row.label))) is None:
@@ -99,7 +101,7 @@ def _read(source: str, own_labels: Mapping[str, str]) -> tuple[list[Entry], list
             entries.append(min(same)[0])
             duplicates += len(same) - 1
     return entries, [
-        f"Read {rows:,} rows from {source}",
+        *columns.account(source),
         f"  by label: {counted(labels) or 'none'}",
         f"  duplicates removed: {duplicates}",
         *(f"  skipped {len(at)}, {why}: {some(at)}" for why, at in skipped.items()),

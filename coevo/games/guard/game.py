@@ -62,7 +62,7 @@ class GuardGame:
     def __init__(self, **settings: object) -> None:
         self.settings = own = GuardSettings.model_validate(settings)
         try:
-            corpus = read_corpus(own.texts, own.labels) if own.texts else stock()
+            corpus = read_corpus(own.texts, own.labels, own) if own.texts else stock()
         except UserError as error:
             raise UserError(f"env.texts: {error}") from error
         self.window, self.texts = own.window, Texts(corpus, own.stock)

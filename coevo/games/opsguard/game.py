@@ -45,9 +45,8 @@ class OpsGuard:
         self.tracker: Tracker | None = None
         if self.settings.issues:
             try:
-                corpus = read_corpus(
-                    self.settings.issues, self.settings.labels, self.settings.grouped
-                )
+                own = self.settings
+                corpus = read_corpus(self.settings.issues, own.labels, own.grouped, own)
             except UserError as error:
                 raise UserError(f"env.issues: {error}") from error
             self.tracker = Tracker(corpus, Formatter(self.settings, Shortener(tokenize)))

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from coevo.core import Split, UserError
 from coevo.data.cells import counted, some
-from coevo.data.issues import Issue, read_issues
+from coevo.data.columns import Layout
+from coevo.data.issues import Issue, issue_columns, read_issues
 from coevo.data.splits import DEAL, content_key, deal
 from coevo.games.opsguard.names import OWN_SPAM, UNLABELLED
 from coevo.games.opsguard.own.labels import Labels, settle
@@ -36,15 +37,16 @@ class Corpus:
     summary: str
 
 
-def read_corpus(path: str, own_labels: Mapping[str, str], grouped: bool = False) -> Corpus:
+def read_corpus(
+    path: str, own_labels: Mapping[str, str], grouped: bool = False, layout: Layout | None = None
+) -> Corpus:
     """If `grouped`, issues that are nearly the same share a split."""
     labels = Labels(own_labels)
     copies: dict[bytes, list[Entry]] = defaultdict(list)
     skipped: dict[str, list[str]] = defaultdict(list)
     unmapped: Counter[str] = Counter()
-    rows = 0
-    for issue in read_issues(path):
-        rows += 1
+    columns = issue_columns(layout, "+env.")
+    for issue in read_issues(path, columns):
         if issue.pull_request:
             skipped["a pull request"].append(issue.where)
         elif not (issue.title or issue.body):
@@ -66,7 +68,7 @@ def read_corpus(path: str, own_labels: Mapping[str, str], grouped: bool = False)
     texts = [f"{entry.issue.title} {entry.issue.body}" for entry in entries if grouped]
     splits, near = deal(entries, _side, texts)
     lines = [
-        f"Read {rows:,} rows from {path}",
+        *columns.account(path),
         f"  by label: {counted(Counter(entry.kind for entry in entries)) or 'none'}",
         f"  duplicates removed: {duplicates}",
         *near,

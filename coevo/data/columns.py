@@ -1,0 +1,119 @@
+"""Which of a file's columns hold the fields that a reader wants, and an account of that."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from pydantic import Field
+
+from coevo.core import Settings, UserError, check_known
+from coevo.data.cells import some
+from coevo.data.text import one_line
+
+# Fields that stand in for another.
+_AS = {"url": "number", "id": "number"}
+
+
+class Layout(Settings):
+    columns: dict[str, str | int] = Field(default_factory=dict)
+    """For a field, the name or the place (from 1) of its column, where the usual names fail."""
+    table: str | None = Field(None, coerce_numbers_to_str=True)
+    """The sheet of a workbook, or the dotted path to the records in JSON, if there are several."""
+
+
+class Row(NamedTuple):
+    """`where` is its place in the file, as a message names it."""
+
+    where: str
+    fields: dict[str, Any]
+
+
+@dataclass
+class Columns:
+    """Each field's `names`, best first. A table has all that are `needed`, and an object one.
+
+    A `repeated` field takes every column of its name. It notes what it has `taken`, and from how
+    many `rows`; `idle` fields were not needed. `prefix` begins `layout`'s keys in a message.
+    """
+
+    names: Mapping[str, tuple[str, ...]]
+    needed: tuple[str, ...]
+    repeated: tuple[str, ...] = ()
+    layout: Layout = field(default_factory=Layout)
+    prefix: str = ""
+    taken: dict[tuple[str, str], None] = field(default_factory=dict)
+    idle: set[str] = field(default_factory=set)
+    rows: int = 0
+    form: str = ""
+
+    def __post_init__(self) -> None:
+        for name in self.layout.columns:
+            check_known(f"{self.prefix}columns: a row", "field", name, self.names)
+
+    def find(self, names: Sequence[str]) -> dict[str, list[int]]:
+        """The places of each field that is there."""
+        plain, found = list(map(plain_name, names)), {}
+        for wanted, known in self.names.items():
+            if own := str(self.layout.columns.get(wanted, "")):
+                known = (plain_name(own),)
+            if name := next((name for name in known if name in plain), None):
+                found[wanted] = [place for place, other in enumerate(plain) if other == name]
+            elif own.isdecimal() and 0 < int(own) <= len(names):
+                found[wanted] = [int(own) - 1]
+        return found
+
+    def has(self, names: Sequence[str]) -> int:
+        """How many of the needed fields."""
+        return len(self.find(names).keys() & set(self.needed))
+
+    def take(self, names: Sequence[str], where: str) -> dict[str, list[int]]:
+        found = self.find(names)
+        for wanted, places in found.items():
+            if len(places) > 1 and wanted not in (*self.repeated, "url"):
+                choices = " or ".join(f"{self.prefix}columns.{wanted}={p + 1}" for p in places)
+                name = plain_name(names[places[0]])
+                raise UserError(f"{where} names {name!r} twice; rename one, or add {choices}")
+            self.taken[wanted, names[places[0]]] = None
+        return found
+
+    def row(self, where: str, found: Mapping[str, list[int]], cells: Sequence[Any]) -> Row:
+        self.rows += 1
+        own = {name: [cells[p] for p in places if p < len(cells)] for name, places in found.items()}
+        return Row(where, {k: v if k in self.repeated else v[0] for k, v in own.items() if v})
+
+    def check_named(self) -> None:
+        """Once all is read."""
+        for wanted, name in self.layout.columns.items():
+            if self.rows and not any(wanted == taken for taken, _ in self.taken):
+                raise UserError(
+                    f"has no column {name!r}, which {self.prefix}columns.{wanted} names"
+                )
+
+    def advice(self) -> str:
+        return f"name another as in {self.prefix}columns.{self.needed[-1]}=NAME"
+
+    def choose(self, tables: Sequence[str]) -> str:
+        """The one that holds the rows."""
+        wanted = self.layout.table
+        if wanted in tables or (len(tables) == 1 and not wanted):
+            return wanted or tables[0]
+        names = some([repr(one_line(name)[:60]) for name in tables], 10)
+        problem = f"has no table {wanted!r}, only" if wanted else "has rows in several tables:"
+        raise UserError(f"{problem} {names}; choose with {self.prefix}table=NAME")
+
+    def account(self, source: object) -> list[str]:
+        used = [(wanted, name) for wanted, name in self.taken if wanted not in self.idle]
+        taken = [f"{_AS.get(wanted, wanted)} from {one_line(name)[:40]!r}" for wanted, name in used]
+        if not any(_AS.get(wanted, wanted) == "number" for wanted, _ in used):
+            taken.append("number from each row's place")
+        form = f", as {self.form}" if self.form else ""
+        return [f"Read {self.rows:,} rows from {source}{form}", f"  columns: {some(taken, 12)}"]
+
+
+@lru_cache(1024)
+def plain_name(name: str) -> str:
+    """Flattened JSON keeps the name of the object that held a field."""
+    words = re.findall(r"[^\W_]+|#", re.sub(r"^(fields|node)\.", "", name).casefold())
+    return " ".join(words)
