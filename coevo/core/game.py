@@ -131,6 +131,16 @@ class Varying(Protocol[State_contra]):
         ...
 
 
+def is_distant(game: object) -> bool:
+    """Whether it is played on a server that holds one episode, which goes forward cheaply."""
+    return getattr(game, "distant", False) is True
+
+
+def is_costly(game: object) -> bool:
+    """Whether checks should play little of it."""
+    return isinstance(game, Batched) or is_distant(game)
+
+
 def lacking(game: object) -> list[str]:
     parts = ("roles", "scenarios", "start", "turn", "play", "scripts", "metrics")
     return [part for part in parts if not hasattr(game, part)]

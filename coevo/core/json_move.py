@@ -48,7 +48,11 @@ class JsonMove:
     ) -> "JsonMove":
         """`aliases` gives the other names of each key or listed word."""
         pairs = tuple((other, word) for word, others in (aliases or {}).items() for other in others)
-        return cls(json.dumps({"anyOf": schemas}), max_tokens, pairs)
+        return cls(
+            json.dumps({"anyOf": [_moved(s, f"#/anyOf/{n}") for n, s in enumerate(schemas)]}),
+            max_tokens,
+            pairs,
+        )
 
     def read(self, reply: str) -> dict[str, Any] | None:
         """The legal move in a reply, however loosely it is written; else None."""
@@ -76,6 +80,15 @@ class JsonMove:
         schema = json.loads(self.schema)
         whole = Draft202012Validator(schema)
         return [(shape, whole.evolve(schema=shape)) for shape in schema.get("anyOf", [schema])]
+
+
+def _moved(part: Any, top: str) -> Any:
+    """With its references leading to its new place, where its own `$defs` now are."""
+    if isinstance(part, Mapping):
+        own = {key: _moved(value, top) for key, value in part.items()}
+        inner = isinstance(reference := part.get("$ref"), str) and reference.startswith("#")
+        return own | {"$ref": top + part["$ref"][1:]} if inner else own
+    return [_moved(item, top) for item in part] if isinstance(part, list | tuple) else part
 
 
 # Positions are replayed from their first move, so the same replies are read again and again.

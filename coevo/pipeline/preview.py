@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from coevo.core import Batched, Game, Message, Tasked, Turn
+from coevo.core import Game, Message, Tasked, Turn
+from coevo.core.game import is_costly
 from coevo.evaluation.measure import Match, scripted_opponent
 from coevo.evaluation.rows import Row
 from coevo.pipeline.settings import RunSettings
@@ -24,7 +25,7 @@ class Preview:
 
 def preview(settings: RunSettings, game: Game[Any]) -> Preview:
     """A costly game gets few episodes, and no search for the best constant move."""
-    costly = isinstance(game, Batched)
+    costly = is_costly(game)
     setups = make_setups(game, "validation", COSTLY_EPISODES if costly else EPISODES, settings.seed)
     turns, rows = {}, []
     for role in game.roles:

@@ -4,7 +4,8 @@ import traceback
 from itertools import product
 from typing import Any
 
-from coevo.core import Batched, Game, Position, Split, UserError
+from coevo.core import Game, Position, Split, UserError
+from coevo.core.game import is_costly
 from coevo.play.episodes import Episode, advance, make_setups
 
 EPISODES = 3
@@ -27,7 +28,7 @@ def rehearse(game: Game[Any]) -> None:
                 episodes = [Episode(game, Position(setup)) for setup in setups]
                 own = {role: game.scripts(role) for role in game.roles}
                 lineup = {role: found.get(name, found["sparring"]) for role, found in own.items()}
-                advance(episodes, lineup, lambda episode: isinstance(game, Batched))
+                advance(episodes, lineup, lambda episode: is_costly(game))
         except UserError:
             raise
         except Exception as error:

@@ -25,6 +25,7 @@ from coevo.core import (
     World,
     derive_seed,
 )
+from coevo.core.game import is_costly, is_distant
 from coevo.core.tasked import EXPOSED
 
 Lineup = Mapping[str, Policy]
@@ -185,7 +186,7 @@ def _play_series(
 
 def _can_foresee(game: Game[Any]) -> bool:
     """It takes two more plays of every episode, which must be cheap, and a teacher."""
-    return not isinstance(game, Batched) and all("teacher" in game.scripts(r) for r in game.roles)
+    return not is_costly(game) and all("teacher" in game.scripts(r) for r in game.roles)
 
 
 def _foreseen(game: Game[Any], setups: Sequence[Setup], role: str) -> list[View]:
@@ -208,6 +209,14 @@ def advance(
     stop: Callable[[Episode], bool] = lambda episode: False,
 ) -> None:
     """Play each episode until it is over or `stop` says so."""
+    if len(episodes) > 1 and is_distant(episodes[0].game):
+        # Side by side, each would be replayed at every step.
+        lost = 0
+        for episode in episodes:
+            advance([episode], lineup, stop)
+            if (lost := lost + 1 if episode.lost else 0) == MAX_LOST_IN_A_ROW:
+                raise_if_lost([episode])
+        return
     while True:
         waiting: dict[tuple[bool, str], list[Episode]] = defaultdict(list)
         for episode in episodes:

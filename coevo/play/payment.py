@@ -1,11 +1,13 @@
 """When a game pays a role, as its scripts' episodes show."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from coevo.core import Batched, Game, Tasked
+from coevo.core import Batched, Game, Position, Tasked
+from coevo.core.game import is_costly
 from coevo.play.baselines import script, scripted
-from coevo.play.episodes import make_setups, play_episodes
+from coevo.play.episodes import Episode, advance, make_setups
 
 # For each script.
 EPISODES, COSTLY_EPISODES = 12, 2
@@ -14,7 +16,7 @@ EPISODES, COSTLY_EPISODES = 12, 2
 @dataclass(frozen=True)
 class Payment:
     """It is `late` if a move's own reward says little of its worth, and `flat` if every episode
-    earned the same, although any listed move could be tried.
+    earned the same, although any listed move or tool could be tried.
     """
 
     late: bool
@@ -27,25 +29,30 @@ def payment(game: Game[Any], role: str) -> Payment:
     """
     if isinstance(game, Tasked):
         return Payment(late=True, flat=False)
-    setups = make_setups(
-        game, "train", COSTLY_EPISODES if isinstance(game, Batched) else EPISODES, 0
-    )
-    episodes = [
-        episode
-        for name in dict.fromkeys((*game.scripts(role), "random"))
-        for episode in play_episodes(
-            game, setups, {**scripted(game), role: script(game, role, name)}
-        )
-    ]
+    setups, episodes = make_setups(game, "train", EPISODES, 0), []
+    # A costly game is played only until its episodes have differed.
+    size = COSTLY_EPISODES if is_costly(game) else EPISODES
+    for start in range(0, COSTLY_EPISODES if isinstance(game, Batched) else EPISODES, size):
+        for name in dict.fromkeys((*game.scripts(role), "random")):
+            lineup = {**scripted(game), role: script(game, role, name)}
+            own = [Episode(game, Position(setup)) for setup in setups[start : start + size]]
+            advance(own, lineup)
+            episodes += own
+        if not (found := _read(episodes, role)).flat:
+            break
+    return found
+
+
+def _read(episodes: Sequence[Episode], role: str) -> Payment:
     early, last, others, listed = set[float](), set[float](), set[float](), True
     for episode in episodes:
         own = [decision for decision in episode.decisions if decision.role == role]
         for decision, view in zip(episode.decisions, episode.views, strict=True):
-            listed &= decision.role != role or bool(view.turn.listed)
+            listed &= decision.role != role or bool(view.turn.listed or view.turn.tools)
             if not (decision.facts.get("illegal") or decision.facts.get("void")):
                 among = others if decision.role != role else last if decision is own[-1] else early
                 among.add(decision.rewards.get(role, 0.0))
     unpaid = early | last <= {0} and any(others)
     late = len(early) == 1 or bool(early and last and max(early) <= 0 < max(last))
     flat = len(early | last) == 1 and len({episode.reward(role) for episode in episodes}) == 1
-    return Payment(unpaid or late, flat and listed)
+    return Payment(unpaid or late, flat and listed and not any(e.lost for e in episodes))

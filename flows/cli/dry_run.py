@@ -30,6 +30,8 @@ def show_dry_run(plan: Plan) -> None:
         _show(terminal, seen.episode)
         terminal.say()
     terminal.scores(seen.rows, "Scripted policies on validation")
+    if not any(row.value for row in seen.rows if row.metric == "reward"):
+        terminal.warn("Every episode earned 0. Unless a model earns more, nothing can be learned.")
     loaded = "only the game's target model" if plan.settings.env.target_model else "no model"
     terminal.say(f"\nDry run: {loaded} was loaded and nothing was trained.")
 

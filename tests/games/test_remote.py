@@ -185,6 +185,8 @@ def test_a_move_that_cannot_be_scored_is_left_out_and_counted(tmp_path, groups):
 def test_too_many_unscored_moves_stop_the_run_and_it_resumes_at_another_address(tmp_path):
     def train(url):
         words = ("env=remote", f"env.url={url}", "env.retries=0", "phases.grpo.steps=6")
+        # Every move earns the same, for which the run would be refused.
+        words += ("+phases.grpo.credit=episode",)
         return run(tmp_path, *words)[2], settings(*words).model_dump(mode="json")
 
     def breaks(colour, pedal):

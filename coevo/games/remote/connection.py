@@ -36,6 +36,10 @@ class Rejected(Lost):
     """The server found an action invalid."""
 
 
+class Raised(Lost):
+    """The environment raised, which may be its way to refuse a move."""
+
+
 class Connection:
     """`at` holds the messages since the last reset, which say where the server's episode is."""
 
@@ -100,7 +104,9 @@ def _read(reply: Any) -> Answer:
                 problem = error.errors()[0]
                 raise Lost(f"in its answer, {problem['loc']}: {problem['msg']}") from error
         case {"type": "error", "data": {"message": message} as data}:
-            kind = Rejected if data.get("code") == "VALIDATION_ERROR" else Lost
+            kind = {"VALIDATION_ERROR": Rejected, "EXECUTION_ERROR": Raised}.get(
+                str(data.get("code")), Lost
+            )
             raise kind(_printable(f"the server says: {message}"))
     raise Lost("its answer is not OpenEnv's")
 

@@ -38,7 +38,7 @@ class Dialect(Protocol):
 
     def reset(self, setup: Setup) -> Mapping[str, Any]: ...
 
-    def action(self, move: str) -> Mapping[str, Any] | None:
+    def action(self, turn: Turn, move: str) -> Mapping[str, Any] | None:
         """None for a move that is illegal without asking."""
         ...
 

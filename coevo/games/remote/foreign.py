@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from random import Random
 from typing import Any
@@ -24,7 +25,7 @@ from coevo.core import (
 )
 from coevo.games.remote.connection import Answer
 from coevo.games.remote.dialect import PLAYER, Frame
-from coevo.games.remote.schemas import every_value, move_schema, some_value
+from coevo.games.remote.schemas import every_value, move_schema, narrowed, some_value
 from coevo.games.remote.settings import RemoteSettings
 
 
@@ -48,7 +49,7 @@ class Foreign:
             raise UserError("env.role: only coevo's own servers have roles; remove it")
         self._settings, self._schema = settings, move_schema(action_schema)
         self._legal = JsonMove(json.dumps(self._schema), settings.max_tokens)
-        self._shortlist = tuple(map(write_object, every_value(self._schema)))
+        self._shortlist = _listed(self._schema)
         self.max_moves: float = settings.max_steps
         templates = _Templates(undefined=StrictUndefined)
         templates.filters["json"] = partial(json.dumps, ensure_ascii=False)
@@ -62,8 +63,8 @@ class Foreign:
     def reset(self, setup: Setup) -> Mapping[str, Any]:
         return {**self._settings.reset, "seed": setup.seed}
 
-    def action(self, move: str) -> Mapping[str, Any] | None:
-        return self._legal.read(move)
+    def action(self, turn: Turn, move: str) -> Mapping[str, Any] | None:
+        return turn.legal.read(move) if isinstance(turn.legal, JsonMove) else None
 
     def read(self, answer: Answer) -> Frame:
         turn = None
@@ -71,13 +72,18 @@ class Foreign:
             system, prompt = (self._render(key, answer.observation) for key in self._templates)
             messages = (Message("system", system), Message("user", prompt))
             turn = Turn(PLAYER, messages, self._legal, shortlist=self._shortlist)
+            if schema := narrowed(self._schema, answer.observation.get("legal_actions")):
+                legal = JsonMove(json.dumps(schema), self._settings.max_tokens)
+                turn = replace(turn, legal=legal, shortlist=_listed(schema))
         return Frame(turn, {PLAYER: answer.reward or 0.0}, {"tick": 1})
 
     def scripts(self, role: str) -> Mapping[str, Policy]:
         return dict.fromkeys(("random", "sparring"), Script(self._random))
 
     def _random(self, view: View, random: Random) -> str:
-        return write_object(some_value(self._schema, random))
+        legal = view.turn.legal
+        assert isinstance(legal, JsonMove)
+        return write_object(some_value(json.loads(legal.schema), random))
 
     def _render(self, key: str, observation: Mapping[str, Any]) -> str:
         values = {"observation": observation, "schema": self._legal.schema, **observation}
@@ -87,3 +93,7 @@ class Foreign:
             raise UserError(
                 f"env.{key}: {error}. The observation has: {', '.join(map(repr, observation))}"
             ) from error
+
+
+def _listed(schema: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(map(write_object, every_value(schema)))

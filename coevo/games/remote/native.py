@@ -34,7 +34,7 @@ class Native:
     def reset(self, setup: Setup) -> Mapping[str, Any]:
         return {**asdict(setup), "role": self._seat, "advice": True}
 
-    def action(self, move: str) -> Mapping[str, Any]:
+    def action(self, turn: Turn, move: str) -> Mapping[str, Any]:
         # Half a surrogate pair is no text to a server.
         return {"move": move.encode(errors="replace").decode()}
 

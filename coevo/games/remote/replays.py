@@ -1,10 +1,11 @@
 """Any position's answer, from a server that holds one episode at a time."""
 
+import re
 import time
 from collections.abc import Callable
 
 from coevo.core import Unreachable, UserError
-from coevo.games.remote.connection import Answer, Lost, Rejected, connection_to
+from coevo.games.remote.connection import Answer, Lost, Raised, Rejected, connection_to
 from coevo.games.remote.dialect import Frame
 from coevo.games.remote.settings import RemoteSettings
 
@@ -19,6 +20,7 @@ class Replays:
     def __init__(self, settings: RemoteSettings, read: Callable[[Answer], Frame]) -> None:
         self._settings, self._read = settings, read
         self._connection = connection_to(settings.url)
+        self._refusal = re.compile(settings.refusal, re.IGNORECASE)
         self._frames: dict[Sent, Frame | None] = {}
 
     def frame(self, sent: Sent) -> Frame | None:
@@ -47,8 +49,9 @@ class Replays:
         for length in range(len(sent) if there else 1, len(sent) + 1):
             try:
                 frame = self._read(self._connection.send(sent[length - 1], self._settings.timeout))
-            except Rejected:
-                if length == 1:
+            except (Rejected, Raised) as error:
+                refused = isinstance(error, Rejected) or self._refusal.search(str(error))
+                if length == 1 or not refused:
                     raise
                 frame = None
             if self._frames.setdefault(sent[:length], frame) != frame:

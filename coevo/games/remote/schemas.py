@@ -1,25 +1,29 @@
 """From a server's action schema to moves."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import product
 from random import Random
 from typing import Any
 
 from jsonschema import Draft202012Validator
 
-from coevo.core import UserError
+from coevo.core import UserError, object_schema
 from coevo.core.json_conforming import listed
 
 Schema = Mapping[str, Any]
 
 MAX_LISTED = 32
 _MAX_DEPTH = 24
+_DEFS = ("$defs", "definitions")
+# Where an action has several fields, the one that `legal_actions` lists.
+_CHOSEN = ("action", "action_id", "move", "column")
 _WORDS = ("yes", "no", "one", "two", "left", "right", "red", "blue")
 
 
-def move_schema(action: Schema) -> dict[str, Any]:
-    """With its references in place, and without titles or OpenEnv's own `metadata`."""
+def inlined(action: Schema) -> dict[str, Any]:
+    """With its references in place, and without titles."""
+    defined = dict(_definitions(action))
 
     def plain(part: Any, depth: int, names: bool = False) -> Any:
         if depth > _MAX_DEPTH:
@@ -30,11 +34,11 @@ def move_schema(action: Schema) -> dict[str, Any]:
             return part
         if not names and "$ref" in part:
             # Any other reference would have the validator fetch an address that the server chose.
-            known = action.get("$defs", {}).get(str(part["$ref"]).removeprefix("#/$defs/"))
+            known = defined.get(str(part["$ref"]))
             if known is None:
                 raise UserError("env.url: the server's action schema refers outside its own $defs")
             return plain(known | {k: v for k, v in part.items() if k != "$ref"}, depth + 1)
-        unwanted = () if names else ("title", "$defs", "discriminator", "$dynamicRef")
+        unwanted = () if names else ("title", *_DEFS, "discriminator", "$dynamicRef")
         return {
             "anyOf" if key == "oneOf" and not names else key: plain(
                 value, depth + 1, not names and key == "properties"
@@ -43,7 +47,48 @@ def move_schema(action: Schema) -> dict[str, Any]:
             if key not in unwanted
         }
 
-    schema: dict[str, Any] = plain(action, 0)
+    return dict(plain(action, 0))
+
+
+def _definitions(part: Any, pointer: str = "#") -> Iterator[tuple[str, Any]]:
+    """By pointer. One that was nested with its schema is still named as from that one's top."""
+    inner = (
+        part.items()
+        if isinstance(part, dict)
+        else enumerate(part)
+        if isinstance(part, list)
+        else ()
+    )
+    for key, value in sorted(inner, key=lambda entry: entry[0] in _DEFS):
+        yield from _definitions(value, f"{pointer}/{key}")
+        if key in _DEFS and isinstance(value, dict):
+            for name, definition in value.items():
+                yield from ((f"{top}/{key}/{name}", definition) for top in (pointer, "#"))
+
+
+def narrowed(schema: Schema, legal: object) -> dict[str, Any] | None:
+    """To an observation's legal actions: whole ones, or the values of one field."""
+    if not (isinstance(legal, list) and legal):
+        return None
+    if all(isinstance(action, dict) for action in legal):
+        fields = (
+            {k: {"const": v} for k, v in a.items() if k in schema["properties"]} for a in legal
+        )
+        return {"anyOf": [object_schema(**own) for own in fields]}
+    needed = schema.get("required") or list(schema["properties"])
+    names = needed if len(needed) == 1 else [name for name in _CHOSEN if name in needed]
+    if not names or not all(
+        map(Draft202012Validator(schema["properties"][names[0]]).is_valid, legal)
+    ):
+        return None
+    # The other fields keep their defaults, or the moves could not be listed.
+    kept = {name: schema["properties"][name] for name in schema.get("required", ())}
+    return object_schema(**kept | {names[0]: {**schema["properties"][names[0]], "enum": legal}})
+
+
+def move_schema(action: Schema) -> dict[str, Any]:
+    """`inlined`, and without OpenEnv's own `metadata`."""
+    schema = inlined(action)
     schema.pop("description", None)
     if "metadata" not in schema.get("required", ()):
         schema.get("properties", {}).pop("metadata", None)

@@ -1,5 +1,6 @@
-"""How a server is reached and read. conf/env/remote.yaml repeats the defaults."""
+"""How a server is reached and read."""
 
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -31,6 +32,16 @@ class RemoteSettings(Settings):
     """Of a move."""
     illegal_reward: float = -1.0
     """For a move that the schema or the server refuses. Keep it below every real reward."""
+    refusal: str = r"illegal|invalid|not (an? )?(legal|valid|allowed)|out of (bounds|range)|is full"
+    """A pattern. An error of the environment's that matches refuses a move, and is no fault."""
+
+    @field_validator("refusal")
+    @classmethod
+    def _is_a_pattern(cls, pattern: str) -> str:
+        try:
+            return re.compile(pattern).pattern
+        except re.error as error:
+            raise ValueError(f"this is no regular expression: {error}") from error
 
     @field_validator("url")
     @classmethod
