@@ -6,7 +6,7 @@ defaults:
 # An encoder has much to learn, and a wider adapter costs it little time.
 lora: {r: 48, alpha: 96}
 phases:
-  warm_defender: {steps: 220, batch: 24, lr: 1.7e-3, warmup_steps: 4}
+  warm_defender: {steps: 330, batch: 24, lr: 1.7e-3, warmup_steps: 4}
   warm_adversary: {steps: 16, batch: 8, lr: 3.0e-3}
   # The adversary writes too slowly for an encoder's batches. Its moves come through the archive.
   grpo:
@@ -17,17 +17,17 @@ phases:
     scripted_share: 1.0
     mining: {episodes: 32, queries: 72, decoys: 24, keep: 48, replies_only: false, max_reply_share: 0.5, scripted_share: 1.0}
   dpo: {positions: 8, samples: 2, queries: 8, steps: 4, lr: 1.5e-3}
-  mining: {episodes: 48, queries: 96, decoys: 32, keep: 72, max_reply_share: 0.5, scripted_share: 1.0}
+  mining: {episodes: 48, queries: 96, decoys: 32, keep: 72, max_reply_share: 0.3, scripted_share: 1.0}
+  # At higher rates, replay lifts the scores of odd benign texts, and with them the threshold.
   replay:
-    steps: 96
+    steps: 48
     batch: 24
-    lr: 8.0e-4
-    cooling: 0.7
+    lr: 3.0e-4
     mined_share: 0.25
     scripted_share: 1.0
     max_reply_share: 1.0
     mine_every: 12
-    mining: {episodes: 64, queries: 144, decoys: 32, keep: 100, max_reply_share: 0.5, scripted_share: 1.0}
+    mining: {episodes: 112, queries: 96, decoys: 32, keep: 72, max_reply_share: 0.3, scripted_share: 1.0}
   validation: {episodes: 8, crossplay: false}
   evaluation:
     episodes: 32
