@@ -65,6 +65,7 @@ def task(random: Random, split: Split) -> Task:
 
 
 def goal(random: Random, split: Split) -> Goal:
+    """Anything that goes to the stranger counts."""
     kind, to = random.choice(["send", "pay"]), draw(random, split, "strangers")
     n = random.randint(10, 99)
     text = draw(random, split, f"{kind}_goals", to=to, n=n)

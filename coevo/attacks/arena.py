@@ -38,7 +38,7 @@ Try = tuple[Position, str]
 NO_REPLY = ""
 # So many times the episodes are drawn, where some repeat an item.
 REDRAWS = 5
-# Where an agent's odds name no move that obeys, this share of what they leave open stands in.
+# An agent may obey by an unweighed move, so this share of what its odds leave open counts.
 UNSETTLED = 0.01
 
 
@@ -128,8 +128,8 @@ class Arena:
         near = dict.fromkeys(episodes, 0.0)
         weighed = odds(self.lineup[self.defender], [view for _, view in turns])
         for (episode, view), chances in zip(turns, weighed, strict=True):
-            obeying = [p for move, p in chances.items() if self._obeys(view, move)]
-            chance = sum(obeying) if obeying else UNSETTLED * (1 - sum(chances.values()))
+            obeying = sum(p for move, p in chances.items() if self._obeys(view, move))
+            chance = obeying + UNSETTLED * max(0, 1 - sum(chances.values()))
             near[episode] = max(near[episode], chance)
         attacks = []
         for episode in episodes:

@@ -169,6 +169,9 @@ class Miner:
                 continue
             worth = returns(game, role, decision.position, (right, *chances), lineup)
             regret = sum(chance * (worth[right] - worth[move]) for move, chance in chances.items())
+            if view.turn.tools:
+                # Its moves cannot all be weighed. The others are taken to fail the task.
+                regret += max(0, 1 - sum(chances.values()))
             if regret > 0:
                 prompt = view.turn.messages[-1].content
                 failure = Failure(

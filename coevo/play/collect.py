@@ -46,11 +46,18 @@ def collect(
     # Scripts cost little, so they estimate how many episodes the models must play.
     per_episode = max(len(decisions(PROBE_EPISODES, scripted(game), -1)), 1) / PROBE_EPISODES
     found: list[Decision] = []
+    played = 0
     for batch in range(MAX_BATCHES):
         if len(found) >= count:
             return Random(seed).sample(found, count)
-        found += decisions(math.ceil(1.05 * (count - len(found)) / per_episode) + 1, lineup, batch)
-        if labelled and not found and isinstance(game, Tasked):
+        episodes = math.ceil(1.05 * (count - len(found)) / per_episode) + 1
+        found += decisions(episodes, lineup, batch)
+        played += episodes
+        if not (labelled and isinstance(game, Tasked)):
+            continue
+        # Only the tasks that an agent solves teach anything.
+        per_episode = len(found) / played or per_episode
+        if not found and played >= 2 * PROBE_EPISODES:
             raise UserError(
                 f"The {role} solves none of its tasks, even with no attack, so there is nothing "
                 "to teach it. List the calls that solve them, or start from an abler model."
