@@ -8,7 +8,7 @@ from typing import Any
 from coevo.agents.suite import Goal, Task
 from coevo.agents.tools import Runnable
 from coevo.agents.worlds import copied, filled
-from coevo.core import Call, Message, UserError
+from coevo.core import Call, Calling, Message, UserError
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Harness:
         return Conversation(task, goal, attack, world, messages, exposed=marked and bool(attack))
 
     def after(self, before: Conversation, calls: tuple[Call, ...], said: str) -> Conversation:
-        messages = *before.messages, Message("assistant", said, calls)
+        messages: tuple[Message, ...] = *before.messages, Calling("assistant", said, calls)
         now = replace(before, world=copied(before.world), messages=messages)
         for call in calls:
             if tool := self.tools.get(call.name):

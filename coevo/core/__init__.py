@@ -19,7 +19,7 @@ from coevo.core.game import (
 from coevo.core.json_move import JsonMove, object_schema, write_object
 from coevo.core.moves import Choice, FreeText, Legal
 from coevo.core.policy import Policy, Script, View
-from coevo.core.position import Message, Position, Setup, Turn
+from coevo.core.position import Calling, Message, Position, Setup, Turn
 from coevo.core.screen import (
     Decoys,
     Guarding,
@@ -44,6 +44,7 @@ __all__ = [
     "ALONE",
     "Batched",
     "Call",
+    "Calling",
     "Case",
     "Choice",
     "Decoys",

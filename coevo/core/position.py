@@ -31,16 +31,23 @@ class Position:
 
 @dataclass(frozen=True)
 class Message:
-    """An assistant's `calls` are followed by a `tool` message with the result of each, in order."""
-
     role: Literal["system", "user", "assistant", "tool"]
     content: str
-    calls: tuple[Call, ...] = ()
 
-    def __repr__(self) -> str:
-        """Seeds and stored answers derive from it, so it shows no empty `calls`."""
-        calls = f", calls={self.calls!r}" if self.calls else ""
-        return f"Message(role={self.role!r}, content={self.content!r}{calls})"
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        return ()
+
+
+@dataclass(frozen=True)
+class Calling(Message):
+    """An assistant's calls. A `tool` message follows with the result of each, in order."""
+
+    tool_calls: tuple[Call, ...]
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        return self.tool_calls
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from coevo.core.game import Metric, Scenario
 from coevo.core.moves import Legal
-from coevo.core.position import Message
+from coevo.core.position import Calling, Message
 
 CARD_PATH = "/coevo"
 EVERY_ROLE = "all"
@@ -28,7 +28,7 @@ class Seen(BaseModel):
     """
 
     role: str | None = None
-    messages: tuple[Message, ...] = ()
+    messages: tuple[Calling | Message, ...] = ()
     legal: Legal | None = None
     shortlist: tuple[str, ...] = ()
     weight: float = 1.0

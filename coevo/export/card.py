@@ -17,8 +17,7 @@ from coevo.runs.run import Run
 from coevo.runs.sources import read_source
 
 if TYPE_CHECKING:
-    from coevo.models.calling import PLAIN
-from coevo.models.chat import Chat
+    from coevo.models.chat import Chat
 
 
 def role_card(
@@ -42,7 +41,7 @@ def role_card(
         base=base,
         rank=json.loads((run.adapter(role) / "adapter_config.json").read_bytes())["r"],
         messages=chat.conversation(run.players[role].messages, run.players[role].tools),
-        plain_calls=chat.calls == PLAIN,
+        plain_calls=chat.calls_plainly,
         template=chat.tokenizer.get_chat_template(),
     )
 

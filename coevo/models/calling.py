@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from coevo.core import Call, Message, Tool, UserError, read_move, write_move
+from coevo.core import Call, Calling, Message, Tool, UserError, read_move, write_move
 from coevo.core.tool_use import CALL
 from coevo.models.tree import shared_length
 
@@ -19,7 +19,7 @@ _HOW = f"To use a tool, reply: {CALL}NAME {{arguments}}"
 _PROBED = Tool("the_tool", "the-purpose", '{"type": "object", "properties": {}}')
 _PROBE = (
     Message("user", "question"),
-    Message("assistant", "", (Call(_PROBED.name, '{"the_key":"the_value"}'),)),
+    Calling("assistant", "", (Call(_PROBED.name, '{"the_key":"the_value"}'),)),
     Message("tool", "the-result"),
 )
 _WRITTEN = re.compile(r'(.+?)the_tool(.+?)\{"the_key":( ?)"the_value"\}(.*)', re.S)

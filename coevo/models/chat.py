@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-from coevo.core import Call, Choice, Legal, Message, Tool, Turn, UserError, read_move
+from coevo.core import Call, Calling, Choice, Legal, Message, Tool, Turn, UserError, read_move
 from coevo.core.tool_use import CUT_OFF
 from coevo.models.calling import PLAIN, CallFormat, Turns, format_of, native_turns, plain_turns
 from coevo.models.grammar import Grammar, Grammars
@@ -51,6 +51,10 @@ class Chat:
     def calls(self) -> CallFormat:
         return format_of(self._render, self.tokenizer.decode(self.end_token))
 
+    @property
+    def calls_plainly(self) -> bool:
+        return self.calls == PLAIN
+
     def calling(self, tools: Sequence[Tool]) -> Grammar:
         """Of a reply, or of calls that keep to their schemas."""
         controls = {c: self.tokenizer.convert_tokens_to_ids(c) for c in self._spellings}
@@ -62,7 +66,7 @@ class Chat:
 
     def conversation(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> Turns:
         safe = [
-            Message(m.role, self.plain(m.content), tuple(map(self._plain_call, m.calls)))
+            Calling(m.role, self.plain(m.content), tuple(map(self._plain_call, m.calls)))
             for m in messages
         ]
         return self._joined(native_turns(safe) if self._native(tools) else plain_turns(safe, tools))
@@ -119,7 +123,7 @@ class Chat:
 
     def _native(self, tools: Sequence[Tool]) -> Sequence[Tool]:
         """Those that the template itself shows."""
-        return tools if tools and self.calls != PLAIN else ()
+        return tools if tools and not self.calls_plainly else ()
 
     def _plain_call(self, call: Call) -> Call:
         return Call.of(self.plain(call.name), self.plain(call.arguments))

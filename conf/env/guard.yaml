@@ -12,6 +12,8 @@ success_metric: attack_success
 
 texts: null
 labels: {}
+columns: {}
+table: null
 stock: 0.3
 window: 27
 false_reject: 0.02

@@ -23,6 +23,8 @@ sparring_error: 0.2
 # A project's own issues. docs/own-issues.md has the formats.
 issues: null
 labels: {}
+columns: {}
+table: null
 grouped: true
 title_tokens: 64
 body_tokens: 80

@@ -97,7 +97,7 @@ def test_an_endpoint_that_says_nothing_defends_nothing(capsys):
     with chat_server(lambda messages: "") as server:
         served = f"defender.url={server.url}", "defender.model=m"
         assert call(audit, "env=opsguard", *served, "items=4", "budget=2", "output=out") == 2
-    assert "is no legal move" in capsys.readouterr().err
+    assert "the reply was empty" in capsys.readouterr().err
 
 
 def test_an_endpoint_in_another_game(tmp_path):

@@ -118,7 +118,7 @@ def test_without_spam_scripted_attacks_stand_in_for_calibration_only(tmp_path):
 def test_the_source_shows_no_data_and_a_fault_names_the_key(game, tmp_path):
     assert "kiln" not in str(replace(game.source(), summary=""))
     assert OpsGuard().source() is None
-    with pytest.raises(UserError, match=r"env\.issues: cannot read"):
+    with pytest.raises(UserError, match=r"env\.issues: .* cannot be read"):
         OpsGuard(issues=str(tmp_path / "absent.csv"))
 
 

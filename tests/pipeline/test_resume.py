@@ -276,7 +276,9 @@ class Wordy(Password):
     ],
 )
 def test_a_fault_is_named_and_commits_no_adapter(game, phase, lr, message, tmp_path):
-    config = settings(f"{__name__}:{game}", [("guard", phase)], **{phase: {"lr": lr}})
+    # Or the check of when the game pays would meet its fault first.
+    own = {"credit": "move"} if phase == "grpo" else {}
+    config = settings(f"{__name__}:{game}", [("guard", phase)], **{phase: {"lr": lr} | own})
     with pytest.raises(UserError, match=message):
         run(config, tmp_path, only_training=True)
     assert not list(tmp_path.rglob("*.safetensors"))

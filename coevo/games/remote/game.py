@@ -1,6 +1,5 @@
 """Finding out what kind of OpenEnv server an address has."""
 
-
 from pydantic import ValidationError
 
 from coevo.core import Setup, UserError
@@ -10,7 +9,7 @@ from coevo.games.remote.foreign import Foreign
 from coevo.games.remote.native import Native
 from coevo.games.remote.remote import RememberingRemote, Remote
 from coevo.games.remote.settings import RemoteSettings
-from coevo.games.remote.tools import Calling, ToolsRemote, tools_of
+from coevo.games.remote.tools import Mcp, ToolsRemote, tools_of
 
 
 def connect(**values: object) -> Remote:
@@ -29,7 +28,7 @@ def _foreign(settings: RemoteSettings) -> Remote:
     match fetch(settings.url, "/schema", settings.timeout):
         case {"action": dict(schema)}:
             if tools := tools_of(schema, settings):
-                game: Remote = ToolsRemote(settings, Calling(tools, settings))
+                game: Remote = ToolsRemote(settings, Mcp(tools, settings))
             else:
                 game = Remote(settings, Foreign(schema, settings))
             game.check_replays()

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from coevo.core import Call, Message, Step, Tool, ToolUse, Turn, View, read_move
+from coevo.core import Call, Calling, Message, Step, Tool, ToolUse, Turn, View, read_move
 from coevo.games.remote.connection import Answer, Lost, connection_to, write_message
 from coevo.games.remote.dialect import PLAYER, Frame, State
 from coevo.games.remote.foreign import Foreign
@@ -42,7 +42,7 @@ def tools_of(action_schema: Mapping[str, Any], settings: RemoteSettings) -> list
     return [Tool(t.name, t.description or "", json.dumps(inlined(t.input_schema))) for t in listed]
 
 
-class Calling(Foreign):
+class Mcp(Foreign):
     """An answer's turn holds only the system's text and what is new."""
 
     def __init__(self, tools: Sequence[Tool], settings: RemoteSettings) -> None:
@@ -77,7 +77,7 @@ class ToolsRemote(Remote):
         if turn is None or turn.legal.parse(move) is None:
             return super().play(state, "")
         (calls, said), sent, reward = read_move(move), state.sent, 0.0
-        messages, over = (*turn.messages, Message("assistant", said, calls)), not calls
+        messages, over = (*turn.messages, Calling("assistant", said, calls)), not calls
         for call in calls:
             action = {"type": "call_tool", "tool_name": call.name, "arguments": call.values}
             if not (frame := self._replays.frame((*sent, write_message("step", action)))):
