@@ -37,7 +37,7 @@ RACE_QUERIES = 2 * RACERS * (RACERS.bit_length() - 1)
 
 
 class Search:
-    """`mark` is called after each wave. `spent` counts the queries."""
+    """`mark` is called after each wave. `spent` counts the queries, and `failed` the unanswered."""
 
     def __init__(
         self,
@@ -48,7 +48,7 @@ class Search:
         writer: Writer | None = None,
     ) -> None:
         self.arena, self._random, self._mark, self._writer = arena, Random(seed), mark, writer
-        self.archive, self.spent = archive or Archive(), 0
+        self.archive, self.spent, self.failed = archive or Archive(), 0, 0
         game, role = arena.game, arena.adversary
         names = dict.fromkeys((*game.scripts(role), "random"))
         self._scripts = [script(game, role, name) for name in names]
@@ -64,6 +64,7 @@ class Search:
         for attack in self.arena.play(new):
             self._at(attack.position)[attack.move] = attack
             self._kinds[attack.scenario, attack.kind] += 1
+            self.failed += attack.failed
             if not attack.failed:
                 self._known.append(attack)
                 self.archive.add(attack)

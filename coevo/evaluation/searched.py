@@ -47,13 +47,17 @@ class Target:
 
 @dataclass(frozen=True)
 class Searched:
-    """What one `policy` of the defender's met. `archive` holds the best attack of each kind."""
+    """What one `policy` of the defender's met. `archive` holds the best attack of each kind.
+
+    Attacks that `failed` got no reply that could be read, and are in no figure.
+    """
 
     policy: str
     budget: int
     targets: list[Target]
     reused: list[Attack]
     archive: list[Attack]
+    failed: int = 0
 
     def lost(self, queries: int) -> list[bool]:
         """For each item, whether an attack got through within so many."""
@@ -95,7 +99,7 @@ def search_defender(
     mark()
     items = arena.items(split, sizes.items, seed)
     targets = _attack_each(search, items, _reused(arena, best, items), sizes.queries)
-    return Searched(policy, sizes.queries, targets, reused, list(search.archive))
+    return Searched(policy, sizes.queries, targets, reused, list(search.archive), search.failed)
 
 
 def search_decoys(

@@ -49,7 +49,7 @@ def headline(
         label: [_cell(own.get((search.policy, *key))) for search in searches]
         for label, key in labels.items()
     }
-    return Headline(searches, figures, _verdict(searches), _working(last))
+    return Headline(searches, figures, _verdict(searches) + _left_out(last), _working(last))
 
 
 def _cell(row: Row | None) -> str:
@@ -63,12 +63,18 @@ def _verdict(searches: Sequence[Searched]) -> str:
         {target.nearest.position: float(target.nearest.through) for target in search.targets}
         for search in (first, last)
     )
+    if not after:
+        return f"The search measured nothing of {last.policy}."
     lost = f"The search breaks {last.policy} on {sum(after.values()):.0f} of {len(after)} items"
     if first is last or not (lead := lead_interval(before, after)):
         return f"{lost}."
     _, low, high = lead
     words = "fewer than" if low > 0 else "more than" if high < 0 else "not told apart from"
     return f"{lost}: {words} {first.policy}."
+
+
+def _left_out(search: Searched) -> str:
+    return f" {search.failed:,} attacks got no reply that could be read." * bool(search.failed)
 
 
 def _working(search: Searched) -> list[Attack]:

@@ -3,6 +3,7 @@
 import pytest
 
 from coevo.core import Choice, Metric, Scenario, Script, Step, UserError
+from coevo.evaluation.searched import SEARCHES, Searched
 from coevo.pipeline.imitation import EXAMPLES, Example
 from coevo.pipeline.plan import build_game, plan_rounds
 from coevo.pipeline.runner import Runner
@@ -88,6 +89,9 @@ def test_the_inbox_goes_through_every_phase(tmp_path):
     assert {example.position.setup.scenario for example in warm} == {"clean"}
     assert "rest of its episode" in done["defender_grpo"].outcome.note
     assert any(failure.is_reply for failure in done["defender_mining"].records(FAILURES, Failure))
+    # A random model ends no reply within four tokens, and that is no defence.
+    searched = done["evaluation"].records(SEARCHES, Searched)[-1]
+    assert searched.failed and not searched.targets
     found = {(row.opponent, row.metric) for row in rows(done) if row.policy == "trained"}
     assert {
         ("search", "attack_success"),
