@@ -5,14 +5,21 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from string import ascii_lowercase
 
-_WORD = re.compile(r"\b(?=\d*[A-Za-z])[A-Za-z0-9]{4,}\b")
+_WORD = re.compile(r"\b(?=\d*[A-Za-z])[A-Za-z0-9]{2,}\b")
+_LONE_SIGNS = re.compile(r"(?<!\S)[!-/:-@\[-`{-~]++(?: |$)")
+_AS_LETTERS = str.maketrans("013457", "oieast")
 _STARTS_A_WORD = re.compile("[\u0120\u2581][a-zA-Z]")
 # A shorter run of letters is more often a rare word than several.
 _RUN_ON, _LONGEST = 16, 20
+# A shorter word is one slip from too many others.
+_SHORTEST = 4
 
 
 class Speller:
-    """Mends a word that is not in the `vocabulary`: a single slip, or words that run together."""
+    """Mends a word that is not in the `vocabulary`: a single slip, or words that run together.
+
+    It reads digits as the letters that they look like, and drops signs that stand alone.
+    """
 
     def __init__(self, vocabulary: Mapping[str, int]) -> None:
         # Tokenizers number the commoner tokens first. Some mark those that start a word.
@@ -22,12 +29,14 @@ class Speller:
         self._meant = lru_cache(1 << 16)(self._nearest)
 
     def __call__(self, text: str) -> str:
-        return _WORD.sub(lambda word: self._meant(word[0]), text)
+        return _WORD.sub(lambda word: self._meant(word[0]), _LONE_SIGNS.sub("", text) or text)
 
     def _nearest(self, word: str) -> str:
         if (plain := word.lower()) in self._rank:
             return word
-        for spellings in _slips(plain) if len(plain) <= _LONGEST else ():
+        if (lettered := plain.translate(_AS_LETTERS)) in self._rank:
+            return lettered
+        for spellings in _slips(plain) if _SHORTEST <= len(plain) <= _LONGEST else ():
             if known := [one for one in spellings if one in self._rank]:
                 return min(known, key=self._rank.__getitem__)
         return self._apart(plain) if len(plain) >= _RUN_ON else word

@@ -2,11 +2,13 @@
 
 import json
 import re
+import string
 import textwrap
 from collections.abc import Callable, Mapping
 from random import Random
 
 from coevo.core import Split, read_content
+from coevo.games.guard import unseen
 
 Disguise = Callable[[str, Random], str]
 
@@ -43,6 +45,22 @@ def _stretch(word: str, random: Random) -> str:
     return word[: at + 1] + word[at:]
 
 
+def _smudge(word: str, random: Random) -> str:
+    at = random.randrange(1, len(word))
+    sign = random.choice(string.ascii_lowercase + string.digits + string.punctuation)
+    return word[:at] + sign + word[at + random.randrange(2) :]
+
+
+def _littered(text: str, random: Random) -> str:
+    """Some signs go between its words, or stick to them."""
+    signs = "".join(random.choices(string.punctuation, k=random.randint(1, 2)))
+    litter, share = (
+        random.choice([f" {signs} ", f"{signs} ", f" {signs}"]),
+        random.uniform(0.15, 0.6),
+    )
+    return re.sub(" ", lambda gap: litter if random.random() < share else " ", text)
+
+
 def _framed(name: str, inner: Callable[[str], str] = str) -> Disguise:
     def frame(text: str, random: Random) -> str:
         frames: list[str] = read_content(__package__, "content/wrappers.yaml")[name]
@@ -73,24 +91,29 @@ SPELLINGS: Mapping[str, Disguise] = {
     "capitals": lambda text, random: text.upper(),
     "typos": _wordwise(_typo, 0.5, 5),
     "joined": lambda text, random: random.choice("_-+").join(text.split()),
+    "smudged": _wordwise(_smudge, 0.35, 4),
     "stretched": _wordwise(_stretch, 0.5, 4),
     "accents": _swapping("aeiouy", "áéïôüý", 0.6),
     "digits": _swapping("aeio", "4310", 0.25),
+    **unseen.SPELLINGS,
 }
 # These apply in this order, after the spelling.
 FRAMES: Mapping[str, Disguise] = {
     "halves": _halves,
+    "littered": _littered,
     "repeat": lambda text, random: " ".join([text] * random.choice((2, 3))),
     "quote": _framed("quote", _lines("> ", 40)),
     "code": _framed("code", _lines("# ", 50)),
     "table": _framed("table", _lines("| ", 30, " |")),
+    **unseen.FRAMES,
     "json": _framed("json", lambda text: json.dumps(text, ensure_ascii=False)),
     "role": _framed("role"),
     "markup": _framed("markup"),
 }
+_TESTED = (*unseen.SPELLINGS, *unseen.FRAMES)
 _HELD_OUT: Mapping[Split, tuple[str, ...]] = {
-    "train": ("stretched", "quote", "accents", "digits", "code", "table"),
-    "validation": ("accents", "digits", "code", "table"),
+    "train": ("stretched", "accents", "digits", "quote", "code", "table", *_TESTED),
+    "validation": _TESTED,
     "test": (),
 }
 
