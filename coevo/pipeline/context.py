@@ -87,6 +87,11 @@ class Context:
         """For what this worker counts while it trains, which a resume would not count again."""
         return self.checkpointer.counts
 
+    @property
+    def has_task(self) -> bool:
+        """Whether the job's role is an agent, which does a task over several turns."""
+        return isinstance(self.game, Tasked) and self.role == self.settings.env.defender
+
     def learns(self, role: str) -> bool:
         return role in learners(self.settings, self.game)
 
@@ -109,10 +114,9 @@ class Context:
 
     def script(self, name: str) -> Policy:
         """One of the job's role's. An agent is its own teacher, as the phase finds it."""
-        game, role = self.game, self.role
-        if name == "teacher" and isinstance(game, Tasked) and role == self.settings.env.defender:
-            return OwnTeacher(game, role, self.model(role))
-        return script(game, role, name)
+        if name == "teacher" and self.has_task:
+            return OwnTeacher(self.game, self.role, self.model(self.role))
+        return script(self.game, self.role, name)
 
     def _frozen(self, role: str, adapter: Path | None) -> Policy:
         return self._deciding(role, self.policies.model(adapter, role=role))

@@ -113,8 +113,10 @@ class ModelPolicy:
             for view, own in zip(views, moves, strict=True)
             for move in own
         ]
+        if not rows:
+            return [{} for _ in views]
         with self._playing(views) as engine:
-            logps = iter(listed(engine.score(rows)) if rows else ())
+            logps = iter(listed(engine.score(rows)))
         return [{move: next(logps) for move in own} for own in moves]
 
     def _playing(self, views: Sequence[View]) -> AbstractContextManager[Engine]:

@@ -5,7 +5,6 @@
 
 import argparse
 import importlib
-import os
 import sys
 from pathlib import Path
 
@@ -31,7 +30,10 @@ def main() -> None:
         commands.add_parser(name, help=purpose)
     command = parser.parse_args(sys.argv[1:2]).command
     sys.argv[:2] = [f"coevo {command}"]
+    # Imported late, so that --help is answered at once.
+    from coevo.core.naming import is_stored
+
     # As under `python -m`, a game in the current folder can be imported.
-    if not os.environ.get("PYTHONSAFEPATH"):
+    if not is_stored(Path.cwd()):
         sys.path.append(str(Path.cwd()))
     importlib.import_module(f"flows.{command}").main()

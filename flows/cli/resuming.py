@@ -52,14 +52,14 @@ def resumed(
 ) -> tuple[dict[str, Any], str]:
     """The folder's settings with the typed `keys` of `config` laid over them, and a notice."""
     StoredSettings.of(run_dir)
-    typed = flatten({key: _plain(config, key) for key in map(str, config)})
-    check_trust(run_dir, EVERY_USE, _with_key_names(typed), Path(config.tracking.dir))
+    own = {key: _plain(config, key) for key in map(str, config)}
+    check_trust(run_dir, EVERY_USE, _with_key_names(flatten(own)), Path(config.tracking.dir))
     stored = stored_settings(run_dir).model_dump(mode="json")
     values = OmegaConf.create(stored)
     for key, is_set in keys.items():
         _lay_over(values, key, config if is_set else None)
     merged: Any = OmegaConf.to_container(values)
-    fresh = {key: _plain(config, key) for key in stored if key in config}
+    fresh = {key: own[key] for key in stored if key in own}
     # The command need not describe a whole run.
     with suppress(UserError):
         fresh = checked(RunSettings, fresh).model_dump(mode="json")
