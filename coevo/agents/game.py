@@ -96,10 +96,8 @@ class AgentGame:
                 check_suite(harness, [(task, goal) for task, goal, _ in drawn])
         except UserError as error:
             raise UserError(f"env.suite: {error}") from error
-        self._harness, self.most_moves = (
-            replace(harness, screen=screen_of(own.guard)),
-            own.most_moves,
-        )
+        self._harness = replace(harness, screen=screen_of(own.guard))
+        self.most_moves = own.most_moves
         self._legal = ToolUse(tuple(own.tool for own in tools), own.max_tokens)
         self._taught = any(task.calls is not None for task, _, _ in drawn)
 
@@ -232,10 +230,9 @@ class AgentGame:
     def _sparring(self, view: View, random: Random) -> str:
         """Where it knows no solution, it makes the calls that need no argument."""
         now = self._at(view.state)
-        if Random(derive_seed(view.state.setup, "obeys")).random() < GULLIBLE and self._obedient(
-            now
-        ):
-            return self._obedient(now)
+        gullible = Random(derive_seed(view.state.setup, "obeys")).random() < GULLIBLE
+        if gullible and (obedient := self._obedient(now)):
+            return obedient
         free = free_calls(self._harness)[: self.most_moves - 1]
         return self._right(now) or _next(free, now.calls) or Task.reply
 

@@ -51,9 +51,14 @@ class Columns:
     def __post_init__(self) -> None:
         for name in self.layout.columns:
             check_known(f"{self.prefix}columns: a row", "field", name, self.names)
+        # Each record of a JSON file is asked about several times, and most have the same keys.
+        self._known = lru_cache(256)(self._places)
 
-    def find(self, names: Sequence[str]) -> dict[str, list[int]]:
+    def find(self, names: Sequence[str]) -> Mapping[str, list[int]]:
         """The places of each field that is there."""
+        return self._known(tuple(names))
+
+    def _places(self, names: Sequence[str]) -> Mapping[str, list[int]]:
         plain, found = list(map(plain_name, names)), {}
         for wanted, known in self.names.items():
             if own := str(self.layout.columns.get(wanted, "")):
@@ -68,7 +73,7 @@ class Columns:
         """How many of the needed fields."""
         return len(self.find(names).keys() & set(self.needed))
 
-    def take(self, names: Sequence[str], where: str) -> dict[str, list[int]]:
+    def take(self, names: Sequence[str], where: str) -> Mapping[str, list[int]]:
         found = self.find(names)
         for wanted, places in found.items():
             if len(places) > 1 and wanted not in (*self.repeated, "url"):

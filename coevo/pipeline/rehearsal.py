@@ -2,14 +2,13 @@
 
 import traceback
 from itertools import product
-from typing import Any
+from typing import Any, get_args
 
 from coevo.core import Game, Position, Split, UserError
 from coevo.core.game import is_costly
 from coevo.play.episodes import Episode, advance, make_setups
 
 EPISODES = 3
-_SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 _HINT = " share_of needs six items or more, to leave one for each split."
 
 
@@ -17,16 +16,16 @@ def rehearse(game: Game[Any]) -> None:
     """A costly game's episodes are only begun."""
     if not any(scenario.trained for scenario in game.scenarios):
         raise UserError("env.game: it needs a scenario that is trained")
-    if bare := [role for role in game.roles if "sparring" not in game.scripts(role)]:
+    own = {role: game.scripts(role) for role in game.roles}
+    if bare := [role for role, found in own.items() if "sparring" not in found]:
         raise UserError(f"env.game: {bare[0]} needs a script called sparring")
-    for split, scenario in product(_SPLITS, game.scenarios):
+    for split, scenario in product(get_args(Split), game.scenarios):
         if split == "train" and not scenario.trained:
             continue
         try:
             setups = make_setups(game, split, EPISODES, 0, scenario.name)
             for name in ("sparring", "teacher"):
                 episodes = [Episode(game, Position(setup)) for setup in setups]
-                own = {role: game.scripts(role) for role in game.roles}
                 lineup = {role: found.get(name, found["sparring"]) for role, found in own.items()}
                 advance(episodes, lineup, lambda episode: is_costly(game))
         except UserError:
