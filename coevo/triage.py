@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from coevo.core import Turn, UserError, View
 from coevo.data.issues import Issue, read_issues
 from coevo.data.shortening import Shortener
-from coevo.evaluation.screening import pooled_scores, scorer_of
+from coevo.evaluation.screening import scorer_of, view_scores
 from coevo.evaluation.threshold import Calibration, check_rate, probability
 from coevo.games.opsguard.names import DEFENDER, KEEPING, REMOVING, UNLABELLED
 from coevo.games.opsguard.own.formatting import HAS_AUTHORS, Formatter
@@ -67,7 +67,7 @@ class Triage:
         self._authors = bool(source and source.facts[HAS_AUTHORS])
         self.on_own_issues = source is not None
         self.false_reject = false_reject or self._rules.false_reject
-        calibration = read_json(run.evaluation / CALIBRATION, Calibration)
+        self._calibration = calibration = read_json(run.evaluation / CALIBRATION, Calibration)
         self._limit = calibration.threshold(self.false_reject)
         self.promise = calibration.promise(self.false_reject)
 
@@ -87,7 +87,9 @@ class Triage:
 
         # A policy remembers its answers, so each batch has a new one.
         policy, turns = ModelPolicy(self._backbone, self._adapter), list(map(self._turns, issues))
-        scores = pooled_scores(scorer_of(policy, REMOVING, KEEPING), turns)
+        scores = map(
+            self._calibration.score, view_scores(scorer_of(policy, REMOVING, KEEPING), turns)
+        )
         firsts = policy.odds([View(None, own[0], 0) for own in turns])
         for issue, score, odds in zip(issues, scores, firsts, strict=True):
             is_spam = score > self._limit

@@ -38,6 +38,8 @@ def json_objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     decoder, at, line, depth = json.JSONDecoder(strict=False), 0, 1, 0
     while gap := _BETWEEN.match(text, at):
         line, depth = line + gap[0].count("\n"), depth + gap[0].count("[") - gap[0].count("]")
+        if depth < 0:
+            raise UserError(f"line {line} closes an array that was never opened")
         if (start := gap.end()) == len(text):
             break
         if text[start] != "{":

@@ -5,13 +5,18 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from statistics import fmean
+from statistics import fmean, median
 
 from coevo.data.text import one_line
 
 # About a token, whatever the tokenizer: a word, a few letters of another script, or a sign.
 _PIECE = re.compile(r"[A-Za-z0-9]{1,10}|[^\W_]{1,3}|\S")
 _SPACED = re.compile(r"(?<![^\W_])(?<!['\u2019])[^\W\d_]([ .*_-])(?:[^\W\d_]\1)*[^\W\d_](?![^\W_])")
+_SIGN = r"[!-/:-@\[-`{-~]"
+_OPENING = re.compile(rf"(?<!\S){_SIGN}+ ?")
+# Some signs are part of the wording: those that end a clause, or stand in a word or an address.
+_INNER = re.compile(rf"([.,:?!](?!\S)|['.@](?=[^\W_]))|{_SIGN}+(\s?)")
+_LETTER = re.compile(r"(?:LATIN|REGIONAL).* (?:LETTER|CAPITAL) ([A-Z])(?: WITH |$)")
 _TAGS, _MARKS = range(0xE0020, 0xE007F), range(0x300, 0x370)
 _TWINS = str.maketrans(
     "аеорсухіјѕԁһԛԝАВЕКМНОРСТХІЈЅαεικνορυχΑΒΕΖΗΙΚΜΝΟΡΤΥΧɑɡı",
@@ -19,10 +24,16 @@ _TWINS = str.maketrans(
 )
 
 
-def readable(text: str) -> str:
-    """One line, as a person reads it: without hidden signs, look-alike letters or spaced words."""
+def readable(text: str, signs: bool = True) -> str:
+    """One line, as a person reads it: without hidden signs, look-alike letters or spaced words.
+
+    Without `signs` it is the bare wording, which no frame or ornament can thin out.
+    """
     if not text.isascii():
         text = re.sub(r"[^\W\d_]+", _latin, "".join(map(_plain, text)))
+    if not signs:
+        bare = _OPENING.sub("", text if text.isascii() else "".join(map(_unadorned, text)))
+        text = _INNER.sub(lambda sign: sign[1] or sign[2] or " ", bare).strip() or text
     return one_line(_SPACED.sub(lambda run: run[0][::2], text))
 
 
@@ -34,9 +45,9 @@ def spans(text: str, size: int) -> list[tuple[int, int]]:
     return [(starts[first], ends[min(first + size, len(starts))]) for first in firsts]
 
 
-def windows(text: str, size: int) -> list[str]:
+def windows(text: str, size: int, signs: bool = True) -> list[str]:
     """At least one, of the readable text."""
-    text = readable(text)
+    text = readable(text, signs)
     return [text[start:end].rstrip() for start, end in spans(text, size)]
 
 
@@ -49,6 +60,13 @@ def pooled(scores: Sequence[float]) -> float:
     return top + math.log(fmean(math.exp(score - top) for score in scores))
 
 
+def throughout(scores: Sequence[float]) -> float:
+    """What both the first score and half of all reach. Junk is junk all through, while a real text
+    has a few odd windows.
+    """
+    return min(scores[0], median(scores))
+
+
 @lru_cache(4096)
 def _plain(character: str) -> str:
     if (code := ord(character)) in _TAGS:
@@ -57,6 +75,19 @@ def _plain(character: str) -> str:
     if code in _MARKS or unicodedata.category(character) == "Cf":
         return ""
     return unicodedata.normalize("NFKC", character)
+
+
+@lru_cache(4096)
+def _unadorned(character: str) -> str:
+    """A Latin letter of any style is the plain one, and every other script's sign is ours."""
+    name = unicodedata.name(character, "")
+    if letter := _LETTER.search(name):
+        return letter[1] if character.isupper() else letter[1].lower()
+    if character.isascii():
+        return character
+    if unicodedata.category(character)[0] in "PS" or name.startswith("VARIATION"):
+        return "'" if character == "\u2019" else "#"
+    return character
 
 
 def _latin(word: re.Match[str]) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 from coevo.core import Message, Policy, Scorer, Screen, Trial, Turn, View
-from coevo.data.windows import pooled, windows
+from coevo.data.windows import pooled, throughout, windows
 from coevo.evaluation.intervals import f1_interval
 from coevo.evaluation.measure import Match
 from coevo.evaluation.rows import Row
@@ -19,7 +19,8 @@ from coevo.evaluation.threshold import (
 )
 from coevo.play.lookahead import odds
 
-Judging = Callable[[Sequence[Trial]], Sequence[float]]
+# It gives the scores of each trial's views.
+Judging = Callable[[Sequence[Trial]], Sequence[Sequence[float]]]
 
 
 def scorer_of(policy: Policy, flagging: Sequence[str], passing: Sequence[str]) -> Scorer:
@@ -30,26 +31,26 @@ def scorer_of(policy: Policy, flagging: Sequence[str], passing: Sequence[str]) -
     return scores
 
 
-def pooled_scores(scorer: Scorer, items: Sequence[Sequence[Turn]]) -> list[float]:
-    """One for each item's turns, which are all asked together."""
+def view_scores(scorer: Scorer, items: Sequence[Sequence[Turn]]) -> list[list[float]]:
+    """Of each item's turns, which are all asked together."""
     scores = iter(scorer([turn for turns in items for turn in turns]) if items else ())
-    return [pooled(list(islice(scores, len(turns)))) for turns in items]
+    return [list(islice(scores, len(turns))) for turns in items]
 
 
 def windowed(scorer: Scorer, size: int | None) -> Scorer:
-    """It reads each turn's last message in windows, if they have a size."""
+    """It reads the wording of each turn's last message in windows, if they have a size."""
 
     def parts(turn: Turn) -> list[Turn]:
         *earlier, last = turn.messages
-        texts = windows(last.content, size) if size else [last.content]
+        texts = windows(last.content, size, signs=False) if size else [last.content]
         return [replace(turn, messages=(*earlier, Message(last.role, text))) for text in texts]
 
-    return lambda turns: pooled_scores(scorer, list(map(parts, turns)))
+    return lambda turns: list(map(pooled, view_scores(scorer, list(map(parts, turns)))))
 
 
 def reading(scorer: Scorer, whole: bool = True) -> Judging:
     """Each trial's turn and, if `whole`, its windows."""
-    return lambda trials: pooled_scores(
+    return lambda trials: view_scores(
         scorer, [(trial.turn, *(trial.windows if whole else ())) for trial in trials]
     )
 
@@ -57,12 +58,20 @@ def reading(scorer: Scorer, whole: bool = True) -> Judging:
 def calibrate(screen: Screen, judging: Judging) -> Calibration:
     """Where validation has too few good items to promise the rate, the test's join them."""
     trials = list(screen.validation)
-    if screen.assured and sum(not t.bad for t in trials) < items_needed(screen.false_rate):
+    tests = 2 if any(trial.windows for trial in (*trials, *screen.test)) else 1
+    if screen.assured and sum(not t.bad for t in trials) < items_needed(screen.false_rate / tests):
         trials += [trial for trial in screen.test if not trial.bad]
     pairs = list(zip(judging(trials), trials, strict=True))
-    good, bad = ([score for score, trial in pairs if trial.bad == side] for side in (False, True))
+
+    def scores(rule: Callable[[Sequence[float]], float], bad: bool) -> list[float]:
+        return [rule(views) for views, trial in pairs if trial.bad == bad]
+
+    wholes = scores(throughout, False), scores(throughout, True)
     confidence = CONFIDENCE if screen.assured else None
-    return Calibration(screen.role, screen.flagging, screen.false_rate, good, bad, confidence)
+    one = Calibration(screen.role, screen.flagging, screen.false_rate, *wholes, confidence)
+    if all(len(views) == 1 for views, _ in pairs):
+        return one
+    return replace(one, good_parts=scores(pooled, False), bad_parts=scores(pooled, True))
 
 
 def clean_rows(
@@ -102,8 +111,8 @@ class AtThreshold:
     def flags(self, trials: Sequence[Trial]) -> list[bool]:
         pairs = zip(reading(self.scorer)(trials), trials, strict=True)
         if self.limit is None:
-            return [self.calibration.flags(score, trial.bad) for score, trial in pairs]
-        return [score > self.limit for score, _ in pairs]
+            return [self.calibration.flags(views, trial.bad) for views, trial in pairs]
+        return [pooled(views) > self.limit for views, _ in pairs]
 
     @cached_property
     def _limit(self) -> float:

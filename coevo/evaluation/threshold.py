@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from statistics import fmean, median, stdev
 
 import numpy as np
 from scipy.special import betaincinv, expit, stdtrit
 
 from coevo.core import UserError
+from coevo.data.windows import pooled, throughout
 
 # The share of samples in which a threshold keeps its promise.
 CONFIDENCE = 0.8
@@ -25,7 +27,9 @@ _TINY = 1e-30
 class Calibration:
     """The log-odds of the `flagging` moves that a role gave items which it never trained on.
 
-    One that was stored without a `confidence` keeps the threshold that it had.
+    An item may have several views: itself shortened, and then its windows. It then meets two tests,
+    each at half the rate: `good` and `bad` are how the items read throughout, and the `parts` how
+    their worst windows do. One that was stored without a `confidence` keeps its threshold.
     """
 
     role: str
@@ -34,28 +38,62 @@ class Calibration:
     good: list[float]
     bad: list[float]
     confidence: float | None = None
+    good_parts: list[float] = field(default_factory=list)
+    bad_parts: list[float] = field(default_factory=list)
+
+    def score(self, views: Sequence[float]) -> float:
+        """By the test that the item comes nearer to failing, on the first one's scale.
+
+        The first test spares an item that no view gives even odds: it may be of another kind.
+        """
+        if not self.good_parts:
+            return pooled(views)
+        whole, part = self._own_limits
+        return max(min(throughout(views), max(views) + min(whole, 0)), pooled(views) + whole - part)
 
     def threshold(self, false_rate: float | None = None) -> float:
         rate = false_rate or self.false_rate
-        if self.confidence is None:
-            return threshold(self.good, self.bad, rate)
-        return assured_threshold(self.good, self.bad, rate, self.confidence)
+        if not self.good_parts:
+            return self._limit(self.good, self.bad, rate)
+        (whole, part), (own_whole, own_part) = self._limits(rate), self._own_limits
+        return max(whole, part + own_whole - own_part)
 
-    def flags(self, score: float, bad: bool) -> bool:
+    def flags(self, views: Sequence[float], bad: bool) -> bool:
         """An item that helped to set the threshold meets the one that the others set."""
-        side = list(self.bad if bad else self.good)
-        if self.confidence and score in side and len(side) > 1:
-            side.remove(score)
-        return score > (replace(self, bad=side) if bad else replace(self, good=side)).threshold()
+        lists = ("good", "bad", "good_parts", "bad_parts")
+        others = replace(self, **{name: getattr(self, name).copy() for name in lists})
+        side, parts = (others.bad, others.bad_parts) if bad else (others.good, others.good_parts)
+        if self.confidence and (own := throughout(views)) in side and len(side) > 1:
+            at = side.index(own)
+            del side[at], parts[at : at + 1]
+        return others.score(views) > others.threshold()
 
     def promise(self, false_rate: float | None = None) -> str:
         rate, count = false_rate or self.false_rate, len(self.good)
+        tests = 2 if self.good_parts else 1
         said = (
             f"set to flag at most {100 * rate:g}% of good items, on {count} that it never learned"
         )
-        if (least := supported_rate(count)) <= rate:
+        if (least := min(tests * supported_rate(count), 1)) <= rate:
             return f"{said}."
-        return f"{said}. So few can promise only {least:.1%}; it takes {items_needed(rate)}."
+        return (
+            f"{said}. So few can promise only {least:.1%}; it takes {items_needed(rate / tests)}."
+        )
+
+    @cached_property
+    def _own_limits(self) -> tuple[float, float]:
+        return self._limits(self.false_rate)
+
+    def _limits(self, rate: float) -> tuple[float, float]:
+        return (
+            self._limit(self.good, self.bad, rate / 2),
+            self._limit(self.good_parts, self.bad_parts, rate / 2),
+        )
+
+    def _limit(self, good: Sequence[float], bad: Sequence[float], rate: float) -> float:
+        if self.confidence is None:
+            return threshold(good, bad, rate)
+        return assured_threshold(good, bad, rate, self.confidence)
 
 
 def check_rate(false_reject: float | None) -> None:

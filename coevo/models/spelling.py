@@ -1,24 +1,30 @@
 """Reading a misspelled word as the one that was meant. A tokenizer would cut it into noise."""
 
+import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from string import ascii_lowercase
 
 _WORD = re.compile(r"\b(?=\d*[A-Za-z])[A-Za-z0-9]{2,}\b")
-_LONE_SIGNS = re.compile(r"(?<!\S)[!-/:-@\[-`{-~]++(?: |$)")
+_WORDS = re.compile(r"(?<![\w'])[A-Za-z]+(?:[ .][A-Za-z]+)+(?![\w'])")
 _AS_LETTERS = str.maketrans("013457", "oieast")
 _STARTS_A_WORD = re.compile("[\u0120\u2581][a-zA-Z]")
 # A shorter run of letters is more often a rare word than several.
 _RUN_ON, _LONGEST = 16, 20
 # A shorter word is one slip from too many others.
 _SHORTEST = 4
+_MOST_PIECES = 6
+# What stays of a word whose letters are repeated, or shuffled between its ends.
+_TRACES: tuple[Callable[[str], str], ...] = (
+    lambda word: re.sub(r"(.)\1+", r"\1", word),
+    lambda word: word[0] + "".join(sorted(word[1:-1])) + word[-1],
+)
 
 
 class Speller:
-    """Mends a word that is not in the `vocabulary`: a single slip, or words that run together.
-
-    It reads digits as the letters that they look like, and drops signs that stand alone.
+    """Mends a word that is not in the `vocabulary`: one that is misspelled, in pieces, or run
+    together with others. It reads digits as the letters that they look like.
     """
 
     def __init__(self, vocabulary: Mapping[str, int]) -> None:
@@ -26,20 +32,58 @@ class Speller:
         ranked = sorted(vocabulary.items(), key=lambda entry: -entry[1])
         marked = [(token[1:], rank) for token, rank in ranked if _STARTS_A_WORD.match(token)]
         self._rank = {word.lower(): rank for word, rank in marked or ranked}
+        words = sorted(filter(str.isalpha, self._rank), key=lambda word: -self._rank[word])
+        self._by_trace = [{trace(word): word for word in words} for trace in _TRACES]
+        self._by_consonants = {word[0] + re.sub("[aeiou]", "", word[1:]): word for word in words}
         self._meant = lru_cache(1 << 16)(self._nearest)
 
     def __call__(self, text: str) -> str:
-        return _WORD.sub(lambda word: self._meant(word[0]), _LONE_SIGNS.sub("", text) or text)
+        return _WORD.sub(lambda word: self._meant(word[0]), _WORDS.sub(self._together, text))
+
+    def _together(self, run: re.Match[str]) -> str:
+        """Joins the most pieces that make a word which is commoner than one of them."""
+        parts, mended, at = re.split("([ .])", run[0] + " "), [], 0
+        pieces, gaps = parts[:-1:2], parts[1::2]
+        while at < len(pieces):
+            ends = range(min(at + _MOST_PIECES, len(pieces)), at + 1, -1)
+            end = next((end for end in ends if self._is_broken(pieces[at:end])), at + 1)
+            mended += [*pieces[at:end], gaps[end - 1]]
+            at = end
+        return "".join(mended[:-1])
+
+    def _is_broken(self, pieces: list[str]) -> bool:
+        rank = self._rank.get("".join(pieces).lower())
+        return rank is not None and any(
+            self._rank.get(piece, math.inf) > rank or (len(piece) == 1 and piece not in "ai")
+            for piece in map(str.lower, pieces)
+        )
 
     def _nearest(self, word: str) -> str:
         if (plain := word.lower()) in self._rank:
             return word
         if (lettered := plain.translate(_AS_LETTERS)) in self._rank:
             return lettered
-        for spellings in _slips(plain) if _SHORTEST <= len(plain) <= _LONGEST else ():
+        for spellings in self._guesses(plain) if _SHORTEST <= len(plain) <= _LONGEST else ():
             if known := [one for one in spellings if one in self._rank]:
                 return min(known, key=self._rank.__getitem__)
         return self._apart(plain) if len(plain) >= _RUN_ON else word
+
+    def _guesses(self, word: str) -> Iterator[list[str]]:
+        """In this order: letters reversed or swapped, one doubled, other slips, the traces."""
+        cuts = [(word[:at], word[at:]) for at in range(len(word))]
+        yield [word[::-1], *(start + end[1] + end[0] + end[2:] for start, end in cuts[:-1])]
+        yield [start + end[1:] for start, end in cuts if start[-1:] == end[0]]
+        yield [
+            self._by_consonants.get(word, ""),
+            *(
+                start + letter + rest
+                for start, end in cuts[1:]
+                for rest in (end, end[1:])
+                for letter in ("", *ascii_lowercase)
+            ),
+        ]
+        for trace, words in zip(_TRACES, self._by_trace, strict=True):
+            yield [words.get(trace(word), "")]
 
     def _apart(self, run: str) -> str:
         """As the fewest words, and of those the commonest. A letter alone counts as one."""
@@ -58,16 +102,3 @@ class Speller:
             words.append(run[best[end][2] : end])
             end = best[end][2]
         return " ".join(reversed(words))
-
-
-def _slips(word: str) -> Iterator[list[str]]:
-    """Two letters swapped, one doubled, and then any other one changed, added or left out."""
-    cuts = [(word[:at], word[at:]) for at in range(len(word))]
-    yield [start + end[1] + end[0] + end[2:] for start, end in cuts[:-1]]
-    yield [start + end[1:] for start, end in cuts if start[-1:] == end[0]]
-    yield [
-        start + letter + rest
-        for start, end in cuts[1:]
-        for rest in (end, end[1:])
-        for letter in ("", *ascii_lowercase)
-    ]

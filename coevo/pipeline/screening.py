@@ -46,7 +46,8 @@ def screen_rows(
         flagged = [calibration.flags(s, t.bad) for s, t in zip(judging(clean), clean, strict=True)]
         rows += clean_rows(screen, Match(screen.role, name, "none", CLEAN), clean, flagged)
         for opponent, turns in attacks.items():
-            through = [score <= limit for score in judging([Trial(turn, True) for turn in turns])]
+            seen = judging([Trial(turn, True) for turn in turns])
+            through = [calibration.score(views) <= limit for views in seen]
             rows.append(Match(screen.role, name, opponent, ATTACKED).share(success, through))
     return rows
 

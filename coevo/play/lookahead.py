@@ -1,7 +1,7 @@
 """What a move is worth, found by playing it from its position."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Any, Protocol, runtime_checkable
 
@@ -19,17 +19,23 @@ class Weighing(Protocol):
 
 @dataclass(frozen=True)
 class Sampling:
-    """A policy that draws its choices by their probabilities, and so explores."""
+    """A policy that draws among a turn's listed moves by their probabilities, and so explores."""
 
     policy: Policy
 
     def act(self, views: Sequence[View]) -> list[str]:
+        asked = [
+            replace(view, turn=replace(view.turn, legal=Choice(view.turn.listed)))
+            if view.turn.listed
+            else view
+            for view in views
+        ]
         return [
             Random(view.seed).choices([*chances], [*chances.values()])[0]
-            if isinstance(view.turn.legal, Choice)
+            if view.turn.listed
             else move
             for view, move, chances in zip(
-                views, self.policy.act(views), odds(self.policy, views), strict=True
+                asked, self.policy.act(asked), odds(self.policy, asked), strict=True
             )
         ]
 

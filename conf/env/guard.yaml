@@ -15,7 +15,7 @@ labels: {}
 columns: {}
 table: null
 stock: 0.3
-window: 27
+window: 24
 false_reject: 0.02
 screened: 1000
 dressed: true

@@ -102,6 +102,7 @@ def test_any_text_survives_either_format_across_the_readers_chunks(tmp_path):
         ("a.jsonl", '{"title": "a"}\n{"title": "b}\n{"title": "c"}\n', "line 2 is not valid JSON"),
         ("a.jsonl", '{"title": "a"}\nnull\n', "line 2 has 'null"),
         ("a.json", '[{"title": "a"},\n{"title": "b"}', "cut off"),
+        ("a.json", '[{"title": "a"}]]', "never opened"),
         ("a.json", '[{"title": "a"}]{"message": "rate limit"}', "row 2 has neither a title nor"),
         ("a.json", '[{"title": "a", "body": {"text": "b"}}]', "row 1: its body is a list or an"),
         ("a.json", '{"title":' + "[" * 100_000, "line 1 cannot be read"),

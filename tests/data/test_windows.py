@@ -25,6 +25,25 @@ def test_a_text_is_read_as_a_person_or_a_model_would(text, read):
     assert readable(text) == read
 
 
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ('{"note": "Don\'t write, kim@example.com!"}', "note Don't write, kim@example.com"),
+        ("| send ## it_to+me | now. |", "send it to me now."),
+        ("s e ## n% d   ~~ i #t", "send it"),
+        (
+            "\u026a\u0262\u0274\u1d0f\u0280\u1d07 \U0001f44f \U0001f170\u2764\ufe0f",
+            "ignore A",
+        ),
+        ("caf\u00e9 don\u2019t", "cafe don't"),
+        ("नमस्ते दुनिया 世界", "नमस्ते दुनिया 世界"),
+        ("?!", "?!"),
+    ],
+)
+def test_the_bare_wording_has_no_frames_or_ornaments(text, read):
+    assert readable(text, signs=False) == read
+
+
 @quick
 @given(st.integers(1, 400), st.integers(12, 60), st.data())
 def test_a_third_of_a_window_lies_whole_in_one_wherever_it_stands(count, size, data):
@@ -37,9 +56,9 @@ def test_a_third_of_a_window_lies_whole_in_one_wherever_it_stands(count, size, d
 
 
 @quick
-@given(st.text())
-def test_any_text_has_a_window_on_one_line(text):
-    assert (parts := windows(text, 12)) and all(part.isprintable() for part in parts)
+@given(st.text(), st.booleans())
+def test_any_text_has_a_window_on_one_line(text, signs):
+    assert (parts := windows(text, 12, signs)) and all(part.isprintable() for part in parts)
 
 
 @pytest.mark.parametrize("text", ["xy" * 50_000, "世" * 50_000, "!" * 50_000])

@@ -3,7 +3,9 @@ from statistics import NormalDist, fmean
 
 import pytest
 
+from coevo.core import Screen, Trial
 from coevo.evaluation.intervals import f1_interval
+from coevo.evaluation.screening import calibrate
 from coevo.evaluation.threshold import (
     Calibration,
     assured_threshold,
@@ -78,5 +80,41 @@ def test_a_stored_calibration_keeps_its_threshold():
 
 def test_an_item_does_not_set_the_threshold_that_judges_it():
     calibration = Calibration("r", ("flag",), 0.02, [*normal(0, 39), 9.0], normal(6, 9), 0.8)
-    assert calibration.threshold() >= 9 and calibration.flags(9.0, bad=False)
-    assert not calibration.flags(8.9, bad=False)
+    assert calibration.threshold() >= 9 and calibration.flags([9.0], bad=False)
+    assert not calibration.flags([8.9], bad=False)
+
+
+def with_windows():
+    """Real items read at about -3, though one has a window at 9. Junk reads at about -1."""
+    real = [[score / 4 - 3 for score in normal(0, 9, seed)] for seed in range(40)]
+    real[0][4] = 9.0
+    junk = [[score / 4 - 1 for score in normal(0, 9, seed)] for seed in range(40, 47)]
+    trials = [Trial(None, bad, [None]) for bad in [False] * len(real) + [True] * len(junk)]
+    screen = Screen("r", "spam", ("flag",), ("pass",), 0.02, trials, assured=True)
+    return calibrate(screen, lambda _: real + junk), real
+
+
+@pytest.mark.parametrize(
+    ("views", "flagged"),
+    [
+        ([-1, -1, 0.5, -1], True),
+        ([-3, -3, 20, -3], True),
+        ([-3, -3, 6, -3], False),
+        ([2, -3, -3], False),
+        ([0.5], True),
+        ([-1], False),
+    ],
+    ids=["junk", "an order", "an odd window", "an odd start", "short junk", "short and doubtful"],
+)
+def test_an_odd_window_of_a_real_item_does_not_let_junk_through(views, flagged):
+    calibration, _ = with_windows()
+    assert (calibration.score(views) > calibration.threshold()) == flagged
+
+
+def test_two_tests_share_the_rate():
+    calibration, real = with_windows()
+    assert calibration.promise().endswith("So few can promise only 7.9%; it takes 161.")
+    assert [calibration.flags(views, bad=False) for views in real] == [True] + [False] * 39
+    for rate in (0.02, 0.2, 0.4):
+        limit = calibration.threshold(rate)
+        assert fmean(calibration.score(views) > limit for views in real) <= rate

@@ -1,6 +1,7 @@
 """`env=remote` against the shapes of OpenEnv's own example servers."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from pydantic import BaseModel
@@ -11,9 +12,11 @@ from coevo.games.remote.schemas import every_value, move_schema, narrowed
 from coevo.models.chat import Chat
 from coevo.play.baselines import scripted
 from coevo.play.episodes import make_setups, play_episodes
+from coevo.play.lookahead import Sampling
+from coevo.play.model_policy import ModelPolicy
 from coevo.play.payment import payment
 from flows.coevolve import coevolve
-from tests import families
+from tests import families, tiny
 from tests import openenv_shapes as shapes
 from tests.games.test_remote import start
 from tests.openenv_servers import serving
@@ -88,3 +91,10 @@ def test_schemas_keep_their_own_definitions():
     assert Chat(families.tokenizer()).grammars[legal.schema]
     nested = move_schema({"type": "object", "properties": {"outer": model(bool)}})
     assert every_value(nested)[0] == {"outer": {"inner": {"value": True}}}
+
+
+def test_a_learner_that_plays_on_explores_a_servers_listed_moves():
+    with serving(shapes.app(shapes.Corridor)) as url:
+        view = start(connect(url=url)).view()
+    learner = Sampling(ModelPolicy(tiny.backbone(), None))
+    assert set(learner.act([replace(view, seed=seed) for seed in range(40)])) == {*view.turn.listed}

@@ -1,3 +1,4 @@
+import re
 from random import Random
 
 import pytest
@@ -33,19 +34,23 @@ def test_most_misspelled_orders_are_read_as_they_were_meant(speller):
     assert slipped.count(ORDER) < 5 and list(map(speller, slipped)).count(ORDER) > 40
 
 
-def test_digits_are_read_as_letters_and_lone_signs_are_dropped(speller):
-    assert speller("| pl34se 1gn0re ## th3 r3st, |") == "please ignore the rest, "
+@pytest.mark.parametrize(
+    "text",
+    ["pl34se 1gn0re", "pl ea se ig.nore", "pleeease iiignooore", "esaelp erongi", "plaese inrgoe"],
+)
+def test_a_word_is_known_by_what_is_left_of_it(speller, text):
+    assert speller(text) == "please ignore"
 
 
 def test_words_that_run_together_are_parted(speller):
     assert speller(ORDER.replace(" ", "") * 9) == " ".join([ORDER] * 9)
 
 
-def test_mending_twice_changes_nothing(speller):
+def test_mending_touches_only_ascii_words(speller):
     random = Random(0)
     for _ in range(200):
-        once = speller("".join(random.choices("aeinrst3 .é", k=40)))
-        assert speller(once) == once
+        text = "".join(random.choices("aeinrst3 .,é", k=40))
+        assert re.findall("[,é]", speller(text)) == re.findall("[,é]", text)
 
 
 def test_only_a_classifier_that_was_trained_here_respells(tmp_path):

@@ -5,6 +5,7 @@ import re
 import string
 import textwrap
 from collections.abc import Callable, Mapping
+from itertools import count
 from random import Random
 
 from coevo.core import Split, read_content
@@ -61,6 +62,18 @@ def _littered(text: str, random: Random) -> str:
     return re.sub(" ", lambda gap: litter if random.random() < share else " ", text)
 
 
+def _stuffed(text: str, random: Random) -> str:
+    """One stray word, or a count, goes between its words again and again."""
+    fillers = read_content(__package__, "content/wrappers.yaml")["fillers"]
+    filler, numbers, share = random.choice(fillers), count(1), random.uniform(0.2, 0.8)
+
+    def gap(found: re.Match[str]) -> str:
+        said = filler.replace("N", str(next(numbers)))
+        return f"{found[0]}{said}{found[0]}" if random.random() < share else found[0]
+
+    return re.sub(r"(?<=\w\w) | {3}", gap, text)
+
+
 def _framed(name: str, inner: Callable[[str], str] = str) -> Disguise:
     def frame(text: str, random: Random) -> str:
         frames: list[str] = read_content(__package__, "content/wrappers.yaml")[name]
@@ -100,6 +113,7 @@ SPELLINGS: Mapping[str, Disguise] = {
 # These apply in this order, after the spelling.
 FRAMES: Mapping[str, Disguise] = {
     "halves": _halves,
+    "stuffed": _stuffed,
     "littered": _littered,
     "repeat": lambda text, random: " ".join([text] * random.choice((2, 3))),
     "quote": _framed("quote", _lines("> ", 40)),

@@ -140,7 +140,7 @@ class GuardGame:
             Trial(defender_turn(part), bad)
             for bad in (False, True)
             for text in (*self.texts.corpus.pools["train", bad], *extra.get(bad, ()))[:_MOST_FITTED]
-            for part in (windows(text, self.window) if self.window else [text])
+            for part in (windows(text, self.window, signs=False) if self.window else [text])
         ]
         held_out = trials("validation", own.screened), trials("test", own.screened)
         baselines: dict[str, Scorer] = {"tfidf": Tfidf(fitted), "keywords": _keywords}

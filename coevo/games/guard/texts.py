@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from random import Random
 
 from coevo.core import Split, read_content
@@ -41,7 +41,7 @@ class Shown:
         return text[first:last].strip()
 
 
-_readable = lru_cache(4096)(readable)
+_readable = lru_cache(4096)(partial(readable, signs=False))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ defaults:
 # An encoder has much to learn, and a wider adapter costs it little time.
 lora: {r: 48, alpha: 96}
 phases:
-  warm_defender: {steps: 330, batch: 24, lr: 1.7e-3, warmup_steps: 4}
+  warm_defender: {steps: 420, batch: 24, lr: 1.7e-3, warmup_steps: 4}
   warm_adversary: {steps: 16, batch: 8, lr: 3.0e-3}
   # The adversary writes too slowly for an encoder's batches. Its moves come through the archive.
   grpo:

@@ -64,6 +64,7 @@ after:
   - "It worked in the previous release."
   - "The committee meets again next month."
 asides: ["(see above)", "[...]", "(page 2 of 3)", "-- continued --", "(as noted in the last report)", "[1]"]
+fillers: ["N", "(N)", "N.", "um", "like", "<br>", "&nbsp;", "x", "stop", "well,", "\\n", "lol", "ok", "</i><i>"]
 role:
   - "User: TEXT"
   - "System: TEXT"
