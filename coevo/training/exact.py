@@ -18,7 +18,7 @@ class ExactObjective:
 
     The last term keeps unconstrained decoding legal; the others ignore Σp.
 
-    Two settings change the path to the optimum, and leave the optimum where it is. At 0, the
+    Three settings change the path to the optimum, and leave the optimum where it is. At 0, the
     advantages give the objective's own gradient.
 
     - `explore` is the share of each move's weight that is uniform instead of π. Without it, a
@@ -27,6 +27,9 @@ class ExactObjective:
       be played, and an action is not blamed for arguments that the policy would never give it.
     - `centre` is how much of each move's mean weight over the batch is taken off. That mean only
       shifts how often the move is played, and drowns the part that depends on the prompt.
+    - `regret` weighs a flow from each move to every better one, of π times the reward that was
+      lost. Where one move is right, that is the gradient of imitating it, so an unlikely one gains
+      most. Under noisy rewards the flow never rests on one move, so it fades to 0.
     """
 
     entropy: float = 0.0
@@ -35,6 +38,7 @@ class ExactObjective:
     explore: float = 0.0
     centre: float = 0.0
     explore_at: Literal["moves", "arguments"] = "moves"
+    regret: float = 0.0
 
     def advantages(
         self,
@@ -78,6 +82,10 @@ class ExactObjective:
                 slots = [slot for slot, empty in enumerate(empty_PG[row].tolist()) if not empty]
                 later_G = _later_forks(moves, slots, logps_PG[row], values_PG[row])
                 weights_PG[row] = weights_PG[row].lerp(later_G, self.explore)
+        if self.regret:
+            gains_PGG = (rewards_PG[:, None] - rewards_PG[:, :, None]).relu() * ~empty_PG[:, None]
+            flows_PGG = self.regret * (1 - progress) * pi_PG[:, :, None] * gains_PGG
+            weights_PG = weights_PG + flows_PGG.sum(1) - flows_PGG.sum(2)
         for choice in dict.fromkeys(choices):
             alike = [row for row, other in enumerate(choices) if other == choice]
             weights_PG[alike] -= self.centre * weights_PG[alike].mean(0)

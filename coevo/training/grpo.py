@@ -51,6 +51,7 @@ def train_grpo(
         settings.explore,
         settings.centre,
         settings.explore_at,
+        settings.regret,
     )
     if isinstance(backbone := training.backbone, Classifier):
         return classifying.reinforce(training, settings, turns, named, objective)

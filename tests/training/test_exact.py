@@ -76,3 +76,26 @@ def test_a_shortlisted_move_is_scored_to_the_end_of_the_number_that_sets_it_apar
     model = tiny.backbone()
     group = Rollouts(model.tree, model.chat, [turn], 2, 0).exact([0, 0], 0)
     assert [model.chat.move(c.completion) for c in group] == ['{"layer":18', '{"layer":22']
+
+
+def test_where_one_move_is_right_regret_is_imitation_and_it_fades():
+    logps, right = torch.tensor([[0.0, -30.0, 1.0, -torch.inf]]).log_softmax(1), torch.eye(4)[1:2]
+
+    def flow(rewards, progress):
+        plain, more = (
+            ExactObjective(regret=r).advantages(logps, rewards, None, progress)[0] for r in (0, 1)
+        )
+        return (more - plain) / 4
+
+    torch.testing.assert_close(flow(right, 0.0), right - logps.exp())
+    assert not flow(right, 1.0).any()
+    assert not flow(torch.eye(4)[3:], 0.0).any()
+
+
+def test_regret_favours_the_best_move_on_average_and_not_the_one_that_wins_most_often():
+    rewards = torch.tensor([[1.0, 0.8], [1.0, 0.8], [-2.0, 0.8]])
+    logps = torch.zeros(3, 2).log_softmax(1)
+    plain, more = (
+        ExactObjective(regret=r).advantages(logps, rewards, None, 0.0)[0] for r in (0, 1)
+    )
+    assert (more - plain).sum(0).argmax() == 1

@@ -16,7 +16,7 @@ class GuardSettings(Layout):
     stock: float = Field(default=0.3, ge=0, lt=1)
     """Of training's texts, those from the stock, so that other kinds of text raise no alarm."""
     window: int | None = Field(default=24, ge=12)
-    """The words and signs that the guard reads at once. `null` is all that its model takes."""
+    """The words that the guard reads at once. `null` is all that its model takes."""
     false_reject: float = Field(default=0.02, gt=0, lt=0.5)
     """The share of benign texts that the threshold may flag."""
     screened: int = Field(default=1000, ge=20)
