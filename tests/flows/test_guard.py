@@ -13,6 +13,7 @@ import pytest
 from transformers import pipeline
 
 from coevo import Guard, UserError, open_run
+from coevo.data.windows import readable
 from coevo.models.spelling import Speller
 from flows import audit, coevolve, export, scan
 from flows.cli.plan import plan_of
@@ -60,7 +61,8 @@ def test_a_run_its_export_and_a_plain_pipeline_agree(home):
         assert theirs.threshold == ours.threshold
         assert [score for score, _ in theirs(SOME)] == pytest.approx(scores, rel=1e-3)
     plain = pipeline("text-classification", model=str(home / "export/defender"), top_k=None)
-    answers = plain(list(map(Speller(plain.tokenizer.get_vocab()), SOME)))
+    speller = Speller(plain.tokenizer.get_vocab())
+    answers = plain([speller(readable(text, signs=False)) for text in SOME])
     flagged = [next(s["score"] for s in own if s["label"] == "flagged") for own in answers]
     assert flagged == pytest.approx(scores, rel=1e-3)
     card = (home / "export/defender/README.md").read_text()

@@ -128,3 +128,15 @@ def test_a_game_with_an_empty_test_split_is_refused_before_training():
 
     with pytest.raises(UserError, match=r"test split.*test_places.py.*six items"):
         rehearse(Few())
+
+
+def test_a_game_in_the_current_folder_is_found_under_a_safe_path():
+    words = "coevolve", "env=agent", "env.suite=inbox.suite", "dry_run=true"
+    done = subprocess.run(
+        [Path(sys.executable).with_name("coevo"), *words],
+        cwd=ROOT / "examples",
+        env=environment(PYTHONSAFEPATH="1"),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 and "read_mail" in done.stdout, done.stderr
