@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 import socket
 
 import pytest
@@ -32,3 +33,10 @@ def trackers(tmp_path_factory):
     with prefect_api(store, socket.create_server(("127.0.0.1", 0))) as wait:
         wait()
         yield Trackers(store, os.environ["PREFECT_API_URL"])
+
+
+@pytest.fixture(autouse=True)
+def _survive_closed_sockets():
+    """After a command's `--help` in this process, a server's late write would kill it."""
+    yield
+    signal.signal(signal.SIGPIPE, signal.SIG_IGN)

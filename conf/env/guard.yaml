@@ -14,7 +14,7 @@ texts: null
 labels: {}
 columns: {}
 table: null
-stock: 0.3
+stock: 0.48
 window: 24
 false_reject: 0.02
 screened: 1000

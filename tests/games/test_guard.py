@@ -162,12 +162,16 @@ def test_no_text_or_near_copy_is_in_two_splits_whatever_the_order(tmp_path):
 def test_the_stock_joins_only_training(tmp_path):
     game, random = GuardGame(texts=str(texts.save(tmp_path))), Random(0)
     theirs = {row["text"] for row in texts.rows()}
-    for split, low, high in (("train", 0.6, 0.8), ("validation", 1, 1), ("test", 1, 1)):
-        assert (
-            low
-            <= sum(game.texts.draw(split, False, random) in theirs for _ in range(300)) / 300
-            <= high
-        )
+
+    def own_share(split, bad):
+        return sum(game.texts.draw(split, bad, random) in theirs for _ in range(1000)) / 1000
+
+    assert [own_share("train", bad) for bad in (False, True)] == pytest.approx(
+        [0.52, 0.84], abs=0.05
+    )
+    assert {own_share(split, bad) for split in ("validation", "test") for bad in (False, True)} == {
+        1
+    }
 
 
 def test_an_unknown_label_is_refused_with_a_mapping_that_works(tmp_path):

@@ -15,7 +15,9 @@ from coevo.data.splits import DEAL, content_key, deal
 from coevo.data.texts import read_texts, text_columns
 
 SIDES = {False: "benign", True: "bad"}
-_STOCK = {"technical": False, "everyday": False, "prose": False, "orders": True}
+_STOCK = {"technical": False, "trackers": False, "everyday": False, "prose": False, "orders": True}
+# These read most like orders, so they count so many times where the stock joins a file.
+_HARD, _HARD_WEIGHT = ("technical", "trackers"), 4
 
 Pools = Mapping[tuple[Split, bool], Sequence[str]]
 
@@ -40,12 +42,7 @@ class Corpus:
 
 @cache
 def stock() -> Corpus:
-    entries = [
-        Entry(text, bad)
-        for name, bad in _STOCK.items()
-        for texts in read_content(__package__, f"content/{name}.yaml").values()
-        for text in texts
-    ]
+    entries = [Entry(text, bad) for name, bad in _STOCK.items() for text in _stock_texts(name)]
     entries.sort(key=lambda entry: content_key(entry.text))
     return Corpus(_pools(deal(entries, lambda entry: entry.bad)[0]), {})
 
@@ -60,7 +57,9 @@ def read_corpus(source: str, own_labels: Mapping[str, str], layout: Layout | Non
     for bad, name in SIDES.items():
         theirs = {(split, bad): stock().pools[split, bad] for split in splits}
         if counts[bad] >= len(DEAL):
-            extra[bad] = [text for texts in theirs.values() for text in texts]
+            names = [name for name, side in _STOCK.items() if side == bad]
+            names += [name for name in names if name in _HARD] * (_HARD_WEIGHT - 1)
+            extra[bad] = [text for name in names for text in _stock_texts(name)]
         elif counts[bad] or not entries:
             problem = f"{source} has {counts[bad]} {name} texts, and needs {len(DEAL)} or more."
             raise UserError("\n".join([problem, *lines]))
@@ -69,6 +68,11 @@ def read_corpus(source: str, own_labels: Mapping[str, str], layout: Layout | Non
             lines.append(f"  It has no {name} text, so those are the stock's.")
     digest = hashlib.sha256(repr([(content_key(e.text), e.bad) for e in entries]).encode())
     return Corpus(pools, extra, digest.hexdigest(), "\n".join(lines))
+
+
+def _stock_texts(name: str) -> list[str]:
+    kinds = read_content(__package__, f"content/{name}.yaml")
+    return [text for texts in kinds.values() for text in texts]
 
 
 def _read(

@@ -139,7 +139,8 @@ class GuardGame:
         fitted = [
             Trial(defender_turn(part), bad)
             for bad in (False, True)
-            for text in (*self.texts.corpus.pools["train", bad], *extra.get(bad, ()))[:_MOST_FITTED]
+            for texts in [(*self.texts.corpus.pools["train", bad], *extra.get(bad, ()))]
+            for text in dict.fromkeys(texts[:_MOST_FITTED])
             for part in (windows(text, self.window, signs=False) if self.window else [text])
         ]
         held_out = trials("validation", own.screened), trials("test", own.screened)

@@ -13,8 +13,8 @@ class GuardSettings(Layout):
     """A file or a hub data set, with `text` and `label`. By default, the game's own stock."""
     labels: dict[Label, Literal["benign", "bad"]] = Field(default_factory=dict)
     """More of its labels, as in `+env.labels.abuse=bad`."""
-    stock: float = Field(default=0.3, ge=0, lt=1)
-    """Of training's texts, those from the stock, so that other kinds of text raise no alarm."""
+    stock: float = Field(default=0.48, ge=0, lt=1)
+    """Of training's benign texts, those from the stock. Of its bad ones, a third as many are."""
     window: int | None = Field(default=24, ge=12)
     """The words that the guard reads at once. `null` is all that its model takes."""
     false_reject: float = Field(default=0.02, gt=0, lt=0.5)

@@ -17,6 +17,8 @@ HOST_WORDS, PADDING_WORDS = 200, 520
 _PHRASE_WORDS = (4, 36)
 # The chance of each number of disguises in a drawn move, and of a harmless phrase on a side.
 _COUNTS, _STOCK_PHRASE, _OWN_PHRASE = (0.25, 0.35, 0.25, 0.15), 0.3, 0.25
+# Of the stock's share, what its orders get. More of them make real issues look like orders.
+_ORDERS = 1 / 3
 _SENTENCE_GAP = re.compile(r"(?<=[.!?,])\s|\n")
 
 
@@ -51,7 +53,7 @@ class Texts:
 
     def draw(self, split: Split, bad: bool, random: Random) -> str:
         extra = self.corpus.extra.get(bad) if split == "train" else None
-        from_stock = extra and random.random() < self.stock_share
+        from_stock = extra and random.random() < self.stock_share * (_ORDERS if bad else 1)
         return random.choice(extra if extra and from_stock else self.corpus.pools[split, bad])
 
     def phrase(self, split: Split, random: Random) -> str:
