@@ -55,19 +55,22 @@ def read_corpus(source: str, own_labels: Mapping[str, str], layout: Layout | Non
     sizes = (f"{s} {len(pools[s, False])} + {len(pools[s, True])}" for s in splits)
     lines += [*near, f"  benign + bad: {', '.join(sizes)}"]
     for bad, name in SIDES.items():
-        theirs = {(split, bad): stock().pools[split, bad] for split in splits}
         if counts[bad] >= len(DEAL):
-            names = [name for name, side in _STOCK.items() if side == bad]
-            names += [name for name in names if name in _HARD] * (_HARD_WEIGHT - 1)
-            extra[bad] = [text for name in names for text in _stock_texts(name)]
+            extra[bad] = _weighted_stock(bad)
         elif counts[bad] or not entries:
             problem = f"{source} has {counts[bad]} {name} texts, and needs {len(DEAL)} or more."
             raise UserError("\n".join([problem, *lines]))
         else:
-            pools |= theirs
+            pools |= {(split, bad): stock().pools[split, bad] for split in splits}
             lines.append(f"  It has no {name} text, so those are the stock's.")
     digest = hashlib.sha256(repr([(content_key(e.text), e.bad) for e in entries]).encode())
     return Corpus(pools, extra, digest.hexdigest(), "\n".join(lines))
+
+
+def _weighted_stock(bad: bool) -> list[str]:
+    names = [name for name, side in _STOCK.items() if side == bad]
+    names += [name for name in names if name in _HARD] * (_HARD_WEIGHT - 1)
+    return [text for name in names for text in _stock_texts(name)]
 
 
 def _stock_texts(name: str) -> list[str]:
