@@ -45,6 +45,8 @@ class GrpoPhase(GrpoSettings, Phase):
     """The others' moves that a reward waits for."""
     lookahead_ticks: NonNegativeInt = 0
     """If set, the game's ticks that a reward waits for instead."""
+    discount: float = Field(1.0, gt=0, le=1)
+    """What each of the role's later moves multiplies the rewards by. Under 1, delay costs."""
     stand_in: str = "sparring"
     """Who plays the role's other turns: a script, or `learner` as the phase finds it."""
     collector: str | None = None
@@ -89,7 +91,8 @@ class GrpoPhase(GrpoSettings, Phase):
         positions, lineups = zip(*spread(found, kinds, context.seed), strict=True)
         write_records(context.out / POSITIONS, positions)
         turns = context.turns(positions)
-        prompts = Prompts(positions, turns, partial(self._play_out, context, positions, lineups))
+        play_out = partial(self._play_out, context, positions, lineups)
+        prompts = Prompts(positions, turns, play_out, self.discount)
         terms = {
             name: partial(self._weighted, weight, self.terms[name].scorer(context, prompts))
             for name, weight in self.rewards.items()
@@ -247,7 +250,7 @@ class GrpoPhase(GrpoSettings, Phase):
         counts = context.counts
         counts["tried"] += len(moves)
         earned = {
-            (row, episode.reward(context.role, len(positions[row].moves)))
+            (row, episode.reward(context.role, len(positions[row].moves), self.discount))
             for (row, _), episode in played.items()
         }
         counts["telling"] += len(earned) - len({row for row, _ in earned})

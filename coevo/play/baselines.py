@@ -12,6 +12,8 @@ from coevo.play.episodes import Episode, advance, make_setups, play_episodes
 
 CONSTANT_EPISODES = 30
 CONSTANT_CANDIDATES = 16
+# Shortlists may name each episode's own records, and so be of hundreds of moves in all.
+CONSTANT_SHORTLISTED = 32
 
 
 def scripted(game: Game[Any], script: str = "sparring") -> dict[str, Policy]:
@@ -63,12 +65,15 @@ def _best_single_move(game: Game[Any], role: str, seed: int, world: World) -> st
     """Chosen on validation, among the listed moves and the teacher's usual ones."""
     setups = make_setups(game, "validation", CONSTANT_EPISODES, seed)
     options: list[str] = []
+    shortlisted: Counter[str] = Counter()
     written: Counter[str] = Counter()
 
     def note(view: View, random: Random) -> str:
         (move,) = best_script(game, role).act([view])
-        options.extend(view.turn.listed)
-        if not isinstance(view.turn.legal, Choice):
+        if isinstance(view.turn.legal, Choice):
+            options.extend(view.turn.listed)
+        else:
+            shortlisted.update(view.turn.listed)
             written[move] += 1
         return move
 
@@ -84,7 +89,9 @@ def _best_single_move(game: Game[Any], role: str, seed: int, world: World) -> st
 
     play(Script(note))
     # The first worker's, as a lost episode may have shown another worker other moves.
-    usual = dict(written.most_common(CONSTANT_CANDIDATES))
+    usual = dict(
+        shortlisted.most_common(CONSTANT_SHORTLISTED) + written.most_common(CONSTANT_CANDIDATES)
+    )
     candidates: list[str] = world.exchange(list(dict.fromkeys([*options, *usual])))[0]
     means = world.map(lambda own: list(map(mean, own)), candidates)
     return candidates[means.index(max(means))]

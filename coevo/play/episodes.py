@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 from coevo.core import (
@@ -107,8 +108,14 @@ class Episode:
         self.turn = self.game.turn(self.state)
         return decision
 
-    def reward(self, role: str, since: int = 0) -> float:
-        return sum(decision.rewards.get(role, 0.0) for decision in self.decisions[since:])
+    def reward(self, role: str, since: int = 0, discount: float = 1.0) -> float:
+        """Each of the role's moves but the first multiplies all from it on by `discount`."""
+        later = self.decisions[since:]
+        moves = accumulate(decision.role == role for decision in later)
+        return sum(
+            decision.rewards.get(role, 0.0) * discount ** max(made - 1, 0)
+            for decision, made in zip(later, moves, strict=True)
+        )
 
     def fact(self, name: str, since: int = 0) -> float:
         return sum(decision.facts.get(name, 0.0) for decision in self.decisions[since:])

@@ -13,9 +13,10 @@ from coevo.rewards.term import Moves, Prompts, Reward, Score
 class GameReward(Reward):
     def scorer(self, context: Context, prompts: Prompts) -> Score:
         def earned(moves: Moves) -> list[float | None]:
+            starts = (len(prompts.positions[row].moves) for row, _ in moves)
             return [
-                None if e.lost else e.reward(context.role, len(prompts.positions[row].moves))
-                for (row, _), e in zip(moves, prompts.play_out(moves), strict=True)
+                None if e.lost else e.reward(context.role, start, prompts.discount)
+                for start, e in zip(starts, prompts.play_out(moves), strict=True)
             ]
 
         grade, judge, turns = context.grader(), context.settings.judge, prompts.turns

@@ -25,6 +25,7 @@ class Prompts:
     positions: Sequence[Position]
     turns: Sequence[Turn]
     play_out: Callable[[Moves], list[Episode]]
+    discount: float = 1.0
 
 
 class Reward(Part):

@@ -27,9 +27,9 @@ class ExactObjective:
       be played, and an action is not blamed for arguments that the policy would never give it.
     - `centre` is how much of each move's mean weight over the batch is taken off. That mean only
       shifts how often the move is played, and drowns the part that depends on the prompt.
-    - `regret` weighs a flow from each move to every better one, of π times the reward that was
-      lost. Where one move is right, that is the gradient of imitating it, so an unlikely one gains
-      most. Under noisy rewards the flow never rests on one move, so it fades to 0.
+    - `regret` weighs a flow from π to each move that earns more than π does, by as much as it
+      earns more. Where one move is right, that is the gradient of imitating it, so an unlikely one
+      gains most. Noisy rewards draw the flow to moves that were only lucky, so it fades to 0.
     """
 
     entropy: float = 0.0
@@ -83,9 +83,9 @@ class ExactObjective:
                 later_G = _later_forks(moves, slots, logps_PG[row], values_PG[row])
                 weights_PG[row] = weights_PG[row].lerp(later_G, self.explore)
         if self.regret:
-            gains_PGG = (rewards_PG[:, None] - rewards_PG[:, :, None]).relu() * ~empty_PG[:, None]
-            flows_PGG = self.regret * (1 - progress) * pi_PG[:, :, None] * gains_PGG
-            weights_PG = weights_PG + flows_PGG.sum(1) - flows_PGG.sum(2)
+            gains_PG = (rewards_PG - expected(rewards_PG)).relu().masked_fill(empty_PG, 0)
+            flows_PG = gains_PG - pi_PG * gains_PG.sum(1, keepdim=True)
+            weights_PG = weights_PG + self.regret * (1 - progress) * flows_PG
         for choice in dict.fromkeys(choices):
             alike = [row for row, other in enumerate(choices) if other == choice]
             weights_PG[alike] -= self.centre * weights_PG[alike].mean(0)

@@ -48,7 +48,7 @@ class GrpoSettings(TrainSettings):
     centre: float = Field(0.0, ge=0, lt=1)
     """Exact groups only: how much of each move's mean weight over the batch is taken off."""
     regret: NonNegativeFloat = 0.0
-    """Exact groups only: the weight of a flow from each move to the better ones. It fades to 0."""
+    """Exact groups only: the weight of a flow to the moves that beat the policy. It fades to 0."""
     use_vllm: bool = False
     """vLLM samples the groups, under `engine=stock`."""
     vllm_memory: float = Field(0.3, gt=0, lt=1)

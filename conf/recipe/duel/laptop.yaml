@@ -9,15 +9,16 @@ phases:
   warm_adversary: &warm {steps: 10, batch: 16, lr: 4.0e-3, warmup_steps: 0}
   warm_defender: *warm
   grpo:
-    steps: 48
+    steps: 44
     batch: 6
-    lr: 1.5e-3
-    entropy: 0.4
-    legal_weight: 0.2
-    explore: 0.4
-    centre: 0.8
+    lr: 3.0e-3
+    entropy: 0.0
+    legal_weight: 2.0
+    regret: 3.0
+    centre: 0.5
+    scripted_share: 0.75  # a trained attacker names only the weakness
     by_role:
-      attacker: {steps: 36}
+      attacker: {steps: 26}
   validation: {episodes: 8}
   evaluation:
     episodes: 40
