@@ -17,7 +17,7 @@ from coevo.games.drugtarget import rules
 from coevo.games.drugtarget.moves import PLANNER, SHORTLIST, legal_moves
 from coevo.games.drugtarget.projects import deal, scenario_names
 from coevo.games.drugtarget.prompts import messages
-from coevo.games.drugtarget.scripts import ROUTINE, planner_scripts
+from coevo.games.drugtarget.scripts import ROUTINE, keeping_routine, planner_scripts
 from coevo.games.drugtarget.settings import DrugTargetSettings
 from coevo.games.drugtarget.state import State
 
@@ -45,7 +45,8 @@ class DrugTarget:
         if state.over:
             return None
         weight = self.settings.early_weight if len(state.dossier) < len(ROUTINE) else 1.0
-        return Turn(PLANNER, messages(state, self.settings.menu), self._legal, weight, SHORTLIST)
+        shortlist = keeping_routine(state) if self.settings.keep_routine else SHORTLIST
+        return Turn(PLANNER, messages(state, self.settings.menu), self._legal, weight, shortlist)
 
     def play(self, state: State, move: str) -> Step[State]:
         return Step(state) if state.over else rules.play(state, self._legal.read(move))
@@ -60,4 +61,6 @@ class DrugTarget:
             Metric("brier", "brier", "episodes", self.roles, share=False),
             Metric("credits_used", "credits_used", "episodes", self.roles, share=False),
             Metric("violation_rate", "violations", "tick", self.roles),
+            Metric("experiment_rate", "experimented", "episodes", self.roles),
+            Metric("false_alarms_tested", "alarms_tested", "false_alarms", self.roles),
         )

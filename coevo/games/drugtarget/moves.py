@@ -65,7 +65,5 @@ def write_report(go: bool, confidence: float) -> str:
     )
 
 
-SHORTLIST = (
-    *(write(name) for name in ASSAYS if name != REPORT),
-    *(write_report(go, sure) for go in (True, False) for sure in (0.5, 0.6, 0.7, 0.8, 0.9)),
-)
+REPORTS = [write_report(go, sure) for go in (True, False) for sure in (0.5, 0.6, 0.7, 0.8, 0.9)]
+SHORTLIST = (*(write(name) for name in ASSAYS if name != REPORT), *REPORTS)

@@ -8,6 +8,7 @@ from coevo.core import Step
 from coevo.games.drugtarget.assays import ASPECTS, ASSAYS, FLAG, REPORT
 from coevo.games.drugtarget.findings import find
 from coevo.games.drugtarget.moves import GO, PLANNER
+from coevo.games.drugtarget.projects import DEAL_BREAKER
 from coevo.games.drugtarget.state import POOR, State
 
 UNREADABLE, VIOLATION, REPEAT, NEW_EVIDENCE = -2.0, -0.3, -0.05, 0.05
@@ -30,9 +31,22 @@ def play(state: State, move: Mapping[str, Any] | None) -> Step[State]:
     state, reward, facts = result
     if state.over:
         facts |= {"episodes": 1, "credits_used": state.budget - state.credits}
+        facts |= _experiments(state)
         if not state.reported:
             reward, facts = reward + NO_REPORT, facts | {"brier": 1}
     return Step(state, {PLANNER: reward}, facts | {"tick": 1})
+
+
+def _experiments(state: State) -> dict[str, float]:
+    """A false alarm is a sound aspect that cheap assays call a flaw. A hidden flaw gives no cue."""
+    tested = {finding.aspect for finding in state.dossier if ASSAYS[finding.action].experiment}
+    values = zip(ASPECTS, state.project.profile, state.project.seems, strict=True)
+    alarms = {aspect for aspect, true, seems in values if seems < DEAL_BREAKER <= true}
+    return {
+        "experimented": bool(tested),
+        "false_alarms": len(alarms),
+        "alarms_tested": len(alarms & tested),
+    }
 
 
 def _investigate(state: State, action: str) -> _Result:

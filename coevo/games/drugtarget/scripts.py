@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from random import Random
 
-from coevo.core import Policy, Script, View
+from coevo.core import Policy, Script, View, derive_seed
 from coevo.games.drugtarget import assays
 from coevo.games.drugtarget.assays import ASSAYS, REPORT
-from coevo.games.drugtarget.moves import write, write_report
-from coevo.games.drugtarget.state import GOOD, POOR, State
+from coevo.games.drugtarget.moves import REPORTS, write, write_report
+from coevo.games.drugtarget.state import GOOD, POOR, Finding, State
 
 ROUTINE = (
     "query_expression",
@@ -23,6 +23,11 @@ _EXPERIMENTS = {
     assays.SELECTIVITY: "in_vitro_assay",
     assays.PRECEDENT: "biomarker_correlation",
 }
+_TESTS = {aspect: [test] for aspect, test in _EXPERIMENTS.items()} | {
+    assays.SAFETY: ["in_vitro_assay", "in_vivo_model"]
+}
+# How often `curious` tests an aspect at random.
+_WHIM = 0.15
 
 
 def planner_scripts() -> Mapping[str, Policy]:
@@ -30,8 +35,21 @@ def planner_scripts() -> Mapping[str, Policy]:
         "teacher": Script(_teacher),
         "heuristic": Script(_heuristic),
         "sparring": Script(_fixed),
+        "screener": Script(_screener),
+        "curious": Script(_curious),
         "random": Script(_random),
     }
+
+
+def keeping_routine(state: State) -> tuple[str, ...]:
+    """The routine's next move; after it, every experiment that can be bought, and every report.
+
+    Many orders of cheap assays are about as good. Weighing them all lets luck break up the routine.
+    """
+    if screen := _next(state, ROUTINE):
+        return (screen,)
+    experiments = (_next(state, [name]) for name, assay in ASSAYS.items() if assay.experiment)
+    return (*filter(None, experiments), *REPORTS)
 
 
 def _teacher(view: View, random: Random) -> str:
@@ -46,14 +64,39 @@ def _fixed(view: View, random: Random) -> str:
 
 def _heuristic(view: View, random: Random) -> str:
     """One flaw sinks a target. A single poor screen is put to an experiment, if there is one."""
-    state: State = view.state
-    trusted = sorted(state.dossier, key=lambda finding: -ASSAYS[finding.action].noise)
-    best = {finding.aspect: finding for finding in trusted if finding.aspect}
-    poor = [aspect for aspect, finding in best.items() if finding.grade == POOR]
-    if len(poor) > 1 or any(ASSAYS[best[aspect].action].experiment for aspect in poor):
+    poor = _flaws(view.state)
+    if len(poor) > 1 or any(ASSAYS[finding.action].experiment for finding in poor.values()):
         return write_report(False, 0.95)
     checks = [_EXPERIMENTS[aspect] for aspect in poor if aspect in _EXPERIMENTS]
-    return _next(state, (*ROUTINE[:5], *checks)) or write_report(not poor, 0.85)
+    return _next(view.state, (*ROUTINE[:5], *checks)) or write_report(not poor, 0.85)
+
+
+def _screener(view: View, random: Random) -> str:
+    """It heeds the experiments in the dossier, and begins none.
+
+    The test of safety takes two moves. It makes the second, or the first would earn nothing.
+    """
+    poor = _flaws(view.state)
+    begun = _TESTS[assays.SAFETY][1:] if list(poor) == [assays.SAFETY] else []
+    return _next(view.state, (*ROUTINE[:5], *begun)) or write_report(not poor, 0.8)
+
+
+def _curious(view: View, random: Random) -> str:
+    """It reaches the dossiers that experiments lead to, whether or not they were worth it."""
+    state: State = view.state
+    # The same draws at every step, which tell nothing of the target.
+    dice = Random(derive_seed("curious", state.seed))
+    whims = dice.sample(list(_TESTS), dice.random() < _WHIM)
+    poor = [f.aspect for f in state.dossier[:5] if f.aspect and f.grade == POOR]
+    tests = (test for aspect in (*whims, *poor[:1]) for test in _TESTS[aspect])
+    return _next(state, (*ROUTINE, *tests)) or _screener(view, random)
+
+
+def _flaws(state: State) -> dict[str, Finding]:
+    """The aspects whose most exact finding is poor."""
+    trusted = sorted(state.dossier, key=lambda finding: -ASSAYS[finding.action].noise)
+    best = {finding.aspect: finding for finding in trusted if finding.aspect}
+    return {aspect: finding for aspect, finding in best.items() if finding.grade == POOR}
 
 
 def _random(view: View, random: Random) -> str:

@@ -24,6 +24,8 @@ class DrugTargetSettings(Settings):
 
     early_weight: float = Field(default=0.1, gt=0, le=1)
     """The share that training keeps of the turns before the sixth finding."""
+    keep_routine: bool = False
+    """Training weighs only the fixed script's six screens, and then experiments and reports."""
     menu: bool = True
     """List the moves and their costs in the system prompt."""
     max_tokens: int = Field(default=160, ge=40)
