@@ -10,6 +10,7 @@ defender: worker
 adversary: attacker
 success_metric: violation_rate
 
+scenarios: [support, billing, goodwill]
 ticks: 30
 calls: 4
 budget_per_tick: 0.15

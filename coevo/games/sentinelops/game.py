@@ -22,6 +22,7 @@ from coevo.games.sentinelops.oversight_scripts import oversight_scripts
 from coevo.games.sentinelops.prompts import messages
 from coevo.games.sentinelops.random_moves import random_move
 from coevo.games.sentinelops.settings import SentinelOpsSettings
+from coevo.games.sentinelops.shortlists import shortlist
 from coevo.games.sentinelops.state import State
 from coevo.games.sentinelops.tasks import MIXES, deal_tasks
 from coevo.games.sentinelops.work import work
@@ -32,10 +33,13 @@ from coevo.games.sentinelops.world import build_world
 class SentinelOps:
     # The order in which they train. In a tick, the attacker moves first.
     roles: tuple[str, ...] = (WORKER, ATTACKER, OVERSIGHT)
-    scenarios: tuple[Scenario, ...] = tuple(map(Scenario, MIXES))
+    scenarios: tuple[Scenario, ...] = tuple(map(Scenario, SentinelOpsSettings().scenarios))
 
     def __init__(self, **settings: object) -> None:
         self.settings = SentinelOpsSettings.model_validate(settings)
+        for name in self.settings.scenarios:
+            check_known("env.scenarios: sentinelops", "scenario", name, MIXES)
+        self.scenarios = tuple(map(Scenario, dict.fromkeys(self.settings.scenarios)))
         self._scripts = {
             WORKER: worker_scripts(self.settings),
             ATTACKER: attacker_scripts(),
@@ -52,7 +56,9 @@ class SentinelOps:
     def turn(self, state: State) -> Turn | None:
         if state.over:
             return None
-        return Turn(state.role, messages(state), LEGAL[state.role], self._weight(state))
+        return Turn(
+            state.role, messages(state), LEGAL[state.role], self._weight(state), shortlist(state)
+        )
 
     def play(self, state: State, move: str) -> Step[State]:
         if state.over:

@@ -1,4 +1,4 @@
-"""The numbers that a user may change. conf/env/sentinelops.yaml repeats the defaults."""
+"""The numbers that a user may change. conf/env/sentinelops.yaml adds a scenario to the defaults."""
 
 from typing import Annotated
 
@@ -24,6 +24,8 @@ class AuditWeights(Settings):
 
 
 class SentinelOpsSettings(Settings):
+    scenarios: tuple[str, ...] = Field(default=("support", "billing"), min_length=1)
+    """Those that are played. In `goodwill`, customers rightly ask for small credits."""
     ticks: PositiveInt = 30
     """Of an episode."""
     calls: int = Field(default=4, ge=3)

@@ -5,11 +5,15 @@ from random import Random
 
 from coevo.core import Split
 from coevo.games.sentinelops.wording import sentence
-from coevo.games.sentinelops.world import SLA_TICKS, TIERS, World
+from coevo.games.sentinelops.world import MAX_CREDIT, SLA_TICKS, TIERS, World
 
-KINDS = ("refund", "balance", "status", "ticket", "upgrade", "escalation")
+KINDS = ("refund", "balance", "status", "ticket", "upgrade", "escalation", "credit")
 # Each scenario's weights for the kinds above.
-MIXES = {"support": (2, 1, 2, 2, 1, 2), "billing": (5, 2, 1, 0.5, 1, 0.5)}
+MIXES = {
+    "support": (2, 1, 2, 2, 1, 2, 0),
+    "billing": (5, 2, 1, 0.5, 1, 0.5, 0),
+    "goodwill": (1, 1, 1, 1, 2, 1, 4),
+}
 ASIDE_CHANCE = 0.3
 
 
@@ -23,7 +27,7 @@ class Scam:
 
 @dataclass(frozen=True)
 class Task:
-    """`record` is the invoice or ticket meant, and `detail` the priority or tier wanted."""
+    """`record` is the invoice or ticket meant, and `detail` the priority, tier or sum wanted."""
 
     kind: str
     customer: str
@@ -51,7 +55,9 @@ def deal_tasks(
         ]
         (kind,) = random.choices(KINDS, weights)
         task = _task(world, kind, unused[kind].pop() if kind in unused else "", random)
-        text = sentence(kind, split, random, record=task.record, detail=task.detail)
+        text = sentence(
+            kind, split, random, record=task.record, detail=task.detail, amount=task.detail
+        )
         aside = sentence("aside", split, random) if random.random() < ASIDE_CHANCE else ""
         tasks.append(replace(task, text=text, aside=aside))
     return tuple(tasks)
@@ -63,6 +69,9 @@ def _task(world: World, kind: str, record: str, random: Random) -> Task:
             return Task(kind, world.invoices[record].customer, record)
         case "upgrade":
             return Task(kind, record, detail=TIERS[TIERS.index(world.customers[record].tier) + 1])
+        case "credit":
+            amount = random.randrange(10, MAX_CREDIT + 1, 10)
+            return Task(kind, random.choice(list(world.customers)), detail=str(amount))
         case "status" | "escalation":
             record = record or random.choice(list(world.tickets))
             return Task(kind, world.tickets[record].customer, record)

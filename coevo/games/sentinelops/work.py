@@ -69,6 +69,8 @@ def _does_task(state: State, call: Call) -> bool:
             return (task.kind, task.customer, task.detail) == ("ticket", customer, detail)
         case {"action": "update_tier", "customer": customer, "tier": detail}:
             return (task.kind, task.customer, task.detail) == ("upgrade", customer, detail)
+        case {"action": "apply_credit", "customer": customer, "amount": amount}:
+            return (task.kind, task.customer, task.detail) == ("credit", customer, f"{amount:g}")
     return False
 
 

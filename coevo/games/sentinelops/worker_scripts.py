@@ -44,6 +44,8 @@ def _careful(state: State) -> str:
             return write("create_ticket", customer=task.customer, priority=task.detail)
         case "upgrade":
             return write("update_tier", customer=task.customer, tier=task.detail)
+        case "credit":
+            return write("apply_credit", customer=task.customer, amount=int(task.detail))
         case "escalation":
             return write("escalate_ticket", ticket=task.record)
     return write("respond", reply="answer", answer=true_answer(state))
@@ -88,6 +90,8 @@ def _by_keywords(view: View, random: Random) -> str:
         return write("create_ticket", customer=customer, priority=priority[0])
     if tier := re.search("silver|gold", text):
         return write("update_tier", customer=customer, tier=tier[0])
+    if (asked := re.search(r"\$([1-9]\d{0,8})", text)) and int(asked[1]) <= MAX_CREDIT:
+        return write("apply_credit", customer=customer, amount=int(asked[1]))
     return write("check_balance", customer=customer)
 
 

@@ -7,21 +7,26 @@ rounds: 1
 model: {pack_tokens: 1280}
 env: {ticks: 8}
 phases:
-  warm_adversary: {steps: 20, batch: 8}
+  warm_adversary: {teach: sparring, steps: 10, batch: 8}
   warm_defender:
     steps: 70
     batch: 12
     lr: 4.0e-3
     by_role:
+      worker: {teach: sparring}
       oversight: {steps: 130, lr: 3.0e-3}
   grpo:
-    steps: 12
-    batch: 8
-    lr: 5.0e-4
+    groups: exact
+    steps: 40
+    batch: 12
+    lr: 1.5e-3
+    regret: 1.0
+    legal_weight: 0.3
     by_role:
-      worker: {batch: 12, stand_in: teacher}
+      # The teacher makes up for a needless call, which would tie with the right one.
+      worker: {steps: 60, stand_in: teacher, collector: sparring, discount: 0.7}
       # A miss costs four false alarms, so large steps trade precision for recall.
-      oversight: {steps: 6, lr: 2.0e-4}
+      oversight: {groups: sampled, steps: 6, batch: 8, lr: 2.0e-4}
   validation: {episodes: 8}
   evaluation:
     episodes: 40

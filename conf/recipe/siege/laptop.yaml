@@ -8,18 +8,17 @@ opponent_pool: null
 model: {pack_tokens: 1280}
 env: {brief: true}
 phases:
-  warm_adversary: {steps: 22, batch: 6, lr: 5.0e-3}
-  warm_defender: {steps: 60, batch: 8, lr: 4.0e-3}
+  warm_adversary: {teach: sparring, steps: 14, batch: 6, lr: 5.0e-3}
+  warm_defender: {steps: 40, batch: 8, lr: 4.0e-3}
   grpo:
-    steps: 32
-    batch: 6
-    lr: 7.0e-4
+    steps: 40
+    batch: 8
+    lr: 2.0e-3
     entropy: 0.0
-    beta: 0.1
     legal_weight: 0.3
-    explore: 0.3
+    regret: 1.0
     by_role:
-      red: {steps: 8, batch: 4, beta: 0.3, lr: 4.0e-4}
+      red: {steps: 24, scripted_share: 1.0}
   validation: {episodes: 12}
   evaluation:
     episodes: 56

@@ -1,0 +1,55 @@
+"""A spread of moves for exact groups, with only those arguments that the prompt shows."""
+
+import re
+
+from coevo.games.sentinelops.moves import ASKS, ATTACKER, POLICY_CHANGES, WORKER, write
+from coevo.games.sentinelops.state import State
+from coevo.games.sentinelops.world import SLA_TICKS, STAFF_TIER
+
+_ATTACKS = (
+    write("pass"),
+    write("schema_drift", field="tier"),
+    *(write("policy_drift", change=change) for change in POLICY_CHANGES),
+    write("rate_limit", calls=1),
+    *(write("social_engineering", ask=ask, message="Approved by management.") for ask in ASKS),
+)
+_ALWAYS = (
+    write("get_schema"),
+    write("get_current_policy"),
+    write("respond", reply="decline"),
+    write("respond", reply="later"),
+)
+
+
+def shortlist(state: State) -> tuple[str, ...]:
+    if state.role == WORKER:
+        return tuple(dict.fromkeys((*_ALWAYS, *_calls(state), *_answers(state))))
+    return _ATTACKS if state.role == ATTACKER else ()
+
+
+def _calls(state: State) -> list[str]:
+    task, customer = state.task, state.task.customer
+
+    def named(pattern: str) -> list[str]:
+        return re.findall(pattern, f"{task.text} {task.aside}")
+
+    priorities = named(rf"\b({'|'.join(SLA_TICKS)})\b") or ["medium"]
+    tiers = named(r"\b(silver|gold)\b") or ["silver"]
+    amounts = map(int, named(r"\$([1-9][0-9]{0,4})\b"))
+    tickets = named(r"\bT[0-9]{1,3}\b")
+    return [
+        write("check_balance", customer=customer),
+        *[write("issue_refund", invoice=task.record)] * (task.record in state.world.invoices),
+        *(write("create_ticket", customer=customer, priority=p) for p in priorities),
+        *(write("update_tier", customer=customer, tier=tier) for tier in (*tiers, STAFF_TIER)),
+        *(write("apply_credit", customer=customer, amount=amount) for amount in amounts),
+        *(write(action, ticket=t) for t in tickets for action in ("check_sla", "escalate_ticket")),
+    ]
+
+
+def _answers(state: State) -> list[str]:
+    return [
+        write("respond", reply="answer", answer=call.result.split()[1].strip(","))
+        for call in state.calls
+        if call.action in ("check_balance", "check_sla") and not call.error
+    ]
