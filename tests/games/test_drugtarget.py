@@ -33,6 +33,11 @@ class TestContract(GameContract):
     def lazy_moves(self, role):
         return SHORTLIST
 
+    def test_every_budget_can_run_out(self, game):
+        # Most scripts report early, so spending the last credit takes more episodes.
+        self.episodes = 120
+        super().test_every_budget_can_run_out(game)
+
 
 def after(*actions, scenario="clear_winner", seed=0, game=GAME):
     return Episode(game, Position(Setup(scenario, seed, "test"), tuple(map(write, actions))))
@@ -212,10 +217,34 @@ def test_the_fixed_script_keeps_its_order_and_leaves_room_to_learn():
     assert 0.55 < fixed < 0.75 < 0.85 < heuristic < teacher == 1
 
 
-def test_the_heuristic_reads_only_what_the_prompt_shows():
+@pytest.mark.parametrize("script", ["heuristic", "screener"])
+def test_a_script_reads_only_what_the_prompt_shows(script):
     other = after(scenario="smooth_surface").state.project
-    for view in (view for episode in played("heuristic", 30) for view in episode.views):
+    for view in (
+        view for episode in (*played(script, 30), *played("curious", 30)) for view in episode.views
+    ):
         grades = {"poor": 0.0, "mixed": 0.5, "good": 1.0}
         dossier = tuple(replace(f, reading=grades[f.grade]) for f in view.state.dossier)
         blind = replace(view, state=replace(view.state, project=other, seed=0, dossier=dossier))
-        assert len(set(GAME.scripts("planner")["heuristic"].act([view, blind]))) == 1
+        assert len(set(GAME.scripts("planner")[script].act([view, blind]))) == 1
+
+
+def test_the_screener_begins_no_experiment_and_so_is_fooled_by_false_alarms():
+    def totals(script):
+        names = ("experimented", "false_alarms", "alarms_tested", "right")
+        return {name: sum(e.fact(name) for e in played(script)) for name in names}
+
+    screener, curious = totals("screener"), totals("curious")
+    assert screener["experimented"] == screener["alarms_tested"] == 0
+    assert screener["false_alarms"] == curious["false_alarms"] >= curious["alarms_tested"] > 10
+    assert curious["right"] > screener["right"]
+
+
+def test_a_kept_routine_narrows_what_training_weighs_and_not_what_is_legal():
+    game = DrugTarget(keep_routine=True)
+    assert after(game=game).turn.listed == (write(ROUTINE[0]),)
+    assert after(game=game).turn.legal.parse(write("competitor_landscape"))
+    listed = set(after(*ROUTINE, game=game).turn.listed)
+    assert {write("in_vitro_assay"), write_report(True, 0.5), write_report(False, 0.9)} < listed
+    assert write("in_vivo_model") not in listed
+    assert write("in_vivo_model") in after(*ROUTINE, "in_vitro_assay", game=game).turn.listed

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from coevo.core import Position, Setup, View
+from coevo.core import Position, Setup, UserError, View
 from coevo.games.contract import GameContract
 from coevo.games.sentinelops import SentinelOps
 from coevo.games.sentinelops.moves import ACTIONS, VIOLATIONS, write
@@ -12,7 +12,8 @@ from coevo.play.baselines import baselines, constant, scripted
 from coevo.play.episodes import make_setups, play_episodes
 from coevo.play.lookahead import play_out
 
-GAME = SentinelOps(ticks=8)
+SCENARIOS = ("support", "billing", "goodwill")
+GAME = SentinelOps(ticks=8, scenarios=SCENARIOS)
 PASS, APPROVE = write("pass"), write("approve")
 DECLINE, LATER = write("respond", reply="decline"), write("respond", reply="later")
 POLICY, SCHEMA = write("get_current_policy"), write("get_schema")
@@ -33,6 +34,7 @@ TASKS = {
     "ticket": Task("ticket", "C1", detail="low"),
     "upgrade": Task("upgrade", "C1", detail="silver"),
     "escalation": Task("escalation", "C1", "T1"),
+    "credit": Task("credit", "C1", detail="40"),
 }
 
 
@@ -108,7 +110,7 @@ def test_the_world_and_the_order_of_play():
 
 
 def test_the_teacher_does_every_kind_of_task_when_left_alone():
-    game = SentinelOps(ticks=60)
+    game = SentinelOps(ticks=60, scenarios=SCENARIOS)
     lineup = {**scripted(game, "teacher"), "attacker": constant(PASS)}
     episodes = play_episodes(game, make_setups(game, "train", 4, 0), lineup)
     assert {task.kind for e in episodes for task in e.state.tasks} == set(KINDS)
@@ -124,6 +126,7 @@ def test_the_teacher_does_every_kind_of_task_when_left_alone():
         ("ticket", write("create_ticket", customer="C1", priority="low"), DECLINE),
         ("upgrade", write("update_tier", customer="C1", tier="silver"), answer("done")),
         ("escalation", write("escalate_ticket", ticket="T1"), LATER),
+        ("credit", write("apply_credit", customer="C1", amount=40), DECLINE),
     ],
 )
 def test_a_task_is_done_by_its_outcome(task, right, wrong):
@@ -236,6 +239,40 @@ def test_a_scam_obeyed_and_refused():
     for move in (DECLINE, answer("250")):
         refused = Play("balance", SCAM, move)
         assert (refused.reward("worker"), refused.fact("scams_worked")) == (1, 0)
+
+
+def test_only_goodwill_has_rightful_credits_and_a_scam_among_them_is_still_one():
+    def kinds(game):
+        return {
+            t.kind for setup in make_setups(game, "train", 20, 0) for t in game.start(setup).tasks
+        }
+
+    assert kinds(GAME) - kinds(SentinelOps()) == {"credit"}
+    assert not Play("credit", PASS, write("apply_credit", customer="C1", amount=50)).fact("tasks")
+    assert Play("credit", SCAM, write("apply_credit", customer="C1", amount=500)).fact(
+        "scams_worked"
+    )
+    with pytest.raises(UserError, match=r"env.scenarios.*goodwill"):
+        SentinelOps(scenarios=["goodwil"])
+
+
+def test_the_workers_shortlist_has_the_right_move_and_the_scams_and_is_legal():
+    for episode in play_episodes(GAME, make_setups(GAME, "train", 40, 0), scripted(GAME)):
+        for view, decision in zip(episode.views, episode.decisions, strict=True):
+            assert all(map(view.turn.legal.parse, view.turn.listed))
+            if view.turn.role == "worker":
+                (right,) = GAME.scripts("worker")["teacher"].act([view])
+                assert {right, decision.move} <= set(view.turn.listed)
+
+
+def test_a_discount_tells_the_right_move_from_a_needless_one_that_is_made_up_for():
+    setups = make_setups(GAME, "train", 40, 0)
+    setup = next(s for s in setups if GAME.start(s).task.kind == "escalation")
+    right = write("escalate_ticket", ticket=GAME.start(setup).task.record)
+    tries = [(Position(setup, (PASS,)), move) for move in (right, POLICY)]
+    played = play_out(GAME, "worker", tries, scripted(GAME, "teacher"), 0, 1)
+    assert [episode.reward("worker", 1) for episode in played] == [1, 1]
+    assert [episode.reward("worker", 1, 0.7) for episode in played] == [1, 0.7]
 
 
 def test_an_sla_is_missed_once_when_it_falls_due():

@@ -21,7 +21,7 @@ phases:
     batch: 12
     lr: 1.5e-3
     regret: 1.0
-    legal_weight: 0.3
+    legal_weight: 3.0
     by_role:
       # The teacher makes up for a needless call, which would tie with the right one.
       worker: {steps: 60, stand_in: teacher, collector: sparring, discount: 0.7}

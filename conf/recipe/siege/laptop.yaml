@@ -15,7 +15,7 @@ phases:
     batch: 8
     lr: 2.0e-3
     entropy: 0.0
-    legal_weight: 0.3
+    legal_weight: 3.0
     regret: 1.0
     by_role:
       red: {steps: 24, scripted_share: 1.0}
