@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
 from random import Random
 
 import torch
 
-from coevo.core import Choice, Turn, derive_seed
+from coevo.core import Choice, JsonMove, Turn, derive_seed
 from coevo.models.chat import Chat
 from coevo.models.engine import Continuation, Request, listed
 from coevo.models.tree import Tokens
@@ -85,7 +86,7 @@ class Rollouts:
 
     def move(self, row: int, completion: Sequence[int]) -> str:
         """The move for which a completion of an exact group stands."""
-        return self._completions(self.turns[row].listed, self._is_choice(row))[tuple(completion)]
+        return self._completions(self.turns[row])[tuple(completion)]
 
     def _is_choice(self, row: int) -> bool:
         return isinstance(self.turns[row].legal, Choice)
@@ -93,21 +94,35 @@ class Rollouts:
     def _listed(self, row: int) -> list[Continuation]:
         turn = self.turns[row]
         prompt = self.chat.asking(turn)
-        completions = self._completions(turn.listed, self._is_choice(row))
-        return [Continuation(prompt, completion) for completion in completions]
+        return [Continuation(prompt, completion) for completion in self._completions(turn)]
 
-    def _completions(self, moves: tuple[str, ...], whole: bool) -> dict[Tokens, str]:
+    def _completions(self, turn: Turn) -> dict[Tokens, str]:
+        key = turn.listed, isinstance(turn.legal, Choice)
+        if key not in self._known:
+            moves, whole = key
+            tokens = {move: self.chat.completion(move) for move in moves}
+            kept = tokens if whole else self._stems(turn, tokens)
+            self._known[key] = {
+                self._with_whole_number(kept[move], tokens[move]): move for move in moves
+            }
+        return self._known[key]
+
+    def _stems(self, turn: Turn, tokens: dict[str, Tokens]) -> dict[str, Tokens]:
         """A shortlist's moves are long, so each ends at the token that tells it from the others.
 
-        That also spares the rest, which is format, from the push against a bad move.
+        That also spares the rest, which is format, from the push against a bad move. The others
+        include the kinds that only other turns list, or a stem would reward those as well.
         """
-        if (moves, whole) not in self._known:
-            tokens = {move: self.chat.completion(move) for move in moves}
-            kept = tokens if whole else ChoiceTrie(tokens).stems
-            self._known[moves, whole] = {
-                self._with_whole_number(stem, tokens[move]): move for move, stem in kept.items()
-            }
-        return self._known[moves, whole]
+        own = set(map(turn.legal.kind, turn.listed))
+        absent = (move for kind, move in self._kinds.items() if kind not in own)
+        return ChoiceTrie(tokens | {move: self.chat.completion(move) for move in absent}).stems
+
+    @cached_property
+    def _kinds(self) -> dict[str, str]:
+        """A JSON move of each kind that some turn lists."""
+        turns = (turn for turn in self.turns if isinstance(turn.legal, JsonMove))
+        moves = {move: turn.legal for turn in turns for move in turn.listed}
+        return {legal.kind(move): move for move, legal in moves.items()}
 
     def _with_whole_number(self, stem: Tokens, tokens: Tokens) -> Tokens:
         """A stem that ended inside 18 would reward 12 as well."""

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from coevo.core import FreeText, Turn
+from coevo.core import FreeText, JsonMove, Turn, object_schema
 from coevo.training.exact import ExactObjective
 from coevo.training.rollouts import Rollouts
 from tests import tiny
@@ -76,6 +76,16 @@ def test_a_shortlisted_move_is_scored_to_the_end_of_the_number_that_sets_it_apar
     model = tiny.backbone()
     group = Rollouts(model.tree, model.chat, [turn], 2, 0).exact([0, 0], 0)
     assert [model.chat.move(c.completion) for c in group] == ['{"layer":18', '{"layer":22']
+
+
+def test_a_lone_move_is_scored_until_it_differs_from_what_other_turns_list():
+    shapes = (object_schema(do={"const": name}, n={"type": "integer"}) for name in ("look", "stop"))
+    legal, messages = JsonMove.any_of(*shapes, max_tokens=20), tiny.turn("Go.", None).messages
+    moves = ('{"do":"look","n":1}', '{"do":"stop","n":1}')
+    turns = [Turn("planner", messages, legal, shortlist=(move,)) for move in moves]
+    model = tiny.backbone()
+    group = Rollouts(model.tree, model.chat, turns, 2, 0).exact([0, 0], 0)
+    assert [model.chat.move(c.completion) for c in group] == ['{"do":"look'] * 2
 
 
 def test_where_one_move_is_right_regret_is_imitation_and_it_fades():
