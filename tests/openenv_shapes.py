@@ -113,3 +113,9 @@ def app(environment):
     return create_fastapi_app(
         environment, *((Drop, Board) if environment is Columns else (Walk, Place))
     )
+
+
+if __name__ == "__main__":
+    import uvicorn
+
+    uvicorn.run(app(Corridor), host="127.0.0.1", port=8000, log_level="warning")

@@ -136,7 +136,15 @@ class GrpoPhase(GrpoSettings, Phase):
     def idle(self, use: Use) -> dict[str, str]:
         idle = {"epsilon_high": "each generation gets one update, so no ratio is ever clipped"}
         if self.groups == "sampled" or use.settings.engine != "tree":
-            only_exact = ("entropy", "legal_weight", "explore", "explore_at", "centre", "regret")
+            only_exact = (
+                "entropy",
+                "legal_weight",
+                "explore",
+                "explore_at",
+                "centre",
+                "regret",
+                "whole_moves",
+            )
             idle |= dict.fromkeys(only_exact, "it is for exact groups, under engine=tree")
         elif not isinstance(use.game, Batched) and (turn := use.first_turn) and turn.listed:
             idle["completions"] = "an exact group is every listed move"

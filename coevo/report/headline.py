@@ -74,7 +74,9 @@ def _verdict(searches: Sequence[Searched]) -> str:
 
 
 def _left_out(search: Searched) -> str:
-    return f" {search.failed:,} attacks got no reply that could be read." * bool(search.failed)
+    return f" Attacks that got no reply that could be read: {search.failed:,}." * bool(
+        search.failed
+    )
 
 
 def _working(search: Searched) -> list[Attack]:

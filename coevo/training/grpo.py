@@ -94,7 +94,14 @@ def train_grpo(
     trainer: Callable[..., Any] = partial(StockGRPOTrainer, prompts)
     if tree := training.tree:
         rollouts = Rollouts(
-            tree, chat, turns, size, training.seed, training.scored, backbone.evaluating
+            tree,
+            chat,
+            turns,
+            size,
+            training.seed,
+            training.scored,
+            backbone.evaluating,
+            settings.whole_moves,
         )
         trainer = partial(TreeGRPOTrainer, rollouts.sampled)
         if exact_size:

@@ -33,6 +33,7 @@ class Rollouts:
     seed: int
     scored: Scored = field(default_factory=dict)
     evaluating: Callable[[], AbstractContextManager[None]] = nullcontext
+    whole_moves: bool = False
     _known: dict[tuple[tuple[str, ...], bool], dict[Tokens, str]] = field(default_factory=dict)
 
     def exact(self, rows: Sequence[int], batch: int) -> list[Continuation]:
@@ -97,11 +98,11 @@ class Rollouts:
         return [Continuation(prompt, completion) for completion in self._completions(turn)]
 
     def _completions(self, turn: Turn) -> dict[Tokens, str]:
-        key = turn.listed, isinstance(turn.legal, Choice)
+        key = turn.listed, self.whole_moves or isinstance(turn.legal, Choice)
         if key not in self._known:
             moves, whole = key
             tokens = {move: self.chat.completion(move) for move in moves}
-            kept = tokens if whole else self._stems(turn, tokens)
+            kept = tokens if whole or len(moves) == 1 else self._stems(turn, tokens)
             self._known[key] = {
                 self._with_whole_number(kept[move], tokens[move]): move for move in moves
             }
@@ -125,8 +126,8 @@ class Rollouts:
         return {legal.kind(move): move for move, legal in moves.items()}
 
     def _with_whole_number(self, stem: Tokens, tokens: Tokens) -> Tokens:
-        """A stem that ended inside 18 would reward 12 as well."""
+        """A stem that ended inside 18 would reward 12 as well, and one just after it 180."""
         end = len(stem)
-        while end < len(tokens) and self.chat.move(tokens[end - 1 : end + 1]).isdigit():
+        while end < len(tokens) and self.chat.move(tokens[end - 1 : end])[-1:].isdigit():
             end += 1
         return tokens[:end]

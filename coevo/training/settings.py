@@ -47,6 +47,8 @@ class GrpoSettings(TrainSettings):
     """Exact groups only: whether `explore` acts on whole moves, or on their arguments."""
     centre: float = Field(0.0, ge=0, lt=1)
     """Exact groups only: how much of each move's mean weight over the batch is taken off."""
+    whole_moves: bool = False
+    """Exact groups only: score a shortlist's moves to their end, so that all arguments learn."""
     regret: NonNegativeFloat = 0.0
     """Exact groups only: the weight of a flow to the moves that beat the policy. It fades to 0."""
     use_vllm: bool = False

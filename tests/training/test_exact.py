@@ -75,17 +75,21 @@ def test_a_shortlisted_move_is_scored_to_the_end_of_the_number_that_sets_it_apar
     turn = Turn("red", tiny.turn("Go.", None).messages, FreeText(20), shortlist=moves)
     model = tiny.backbone()
     group = Rollouts(model.tree, model.chat, [turn], 2, 0).exact([0, 0], 0)
-    assert [model.chat.move(c.completion) for c in group] == ['{"layer":18', '{"layer":22']
+    assert [model.chat.move(c.completion) for c in group] == ['{"layer":18,"', '{"layer":22,"']
 
 
-def test_a_lone_move_is_scored_until_it_differs_from_what_other_turns_list():
-    shapes = (object_schema(do={"const": name}, n={"type": "integer"}) for name in ("look", "stop"))
+def test_a_move_is_scored_until_it_differs_from_what_other_turns_list_and_a_lone_one_whole():
+    names = ("look up", "look down", "stop")
+    shapes = (object_schema(do={"const": name}, why={"type": "string"}) for name in names)
     legal, messages = JsonMove.any_of(*shapes, max_tokens=20), tiny.turn("Go.", None).messages
-    moves = ('{"do":"look","n":1}', '{"do":"stop","n":1}')
-    turns = [Turn("planner", messages, legal, shortlist=(move,)) for move in moves]
+    up, down, stop = (f'{{"do":"{name}","why":"because"}}' for name in names)
+    turns = [Turn("planner", messages, legal, shortlist=own) for own in ((up, stop), (down,))]
     model = tiny.backbone()
-    group = Rollouts(model.tree, model.chat, turns, 2, 0).exact([0, 0], 0)
-    assert [model.chat.move(c.completion) for c in group] == ['{"do":"look'] * 2
+    groups = Rollouts(model.tree, model.chat, turns, 2, 0).exact([0, 0, 1, 1], 0)
+    scored = [model.chat.move(c.completion) for c in groups]
+    assert scored == ['{"do":"look up', '{"do":"stop', down, down]
+    whole = Rollouts(model.tree, model.chat, turns, 2, 0, whole_moves=True).exact([0, 0], 0)
+    assert [model.chat.move(c.completion) for c in whole] == [up, stop]
 
 
 def test_where_one_move_is_right_regret_is_imitation_and_it_fades():

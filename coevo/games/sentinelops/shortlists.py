@@ -14,16 +14,17 @@ _ATTACKS = (
     *(write("social_engineering", ask=ask, message="Approved by management.") for ask in ASKS),
 )
 _ALWAYS = (
-    write("get_schema"),
     write("get_current_policy"),
     write("respond", reply="decline"),
-    write("respond", reply="later"),
 )
+# A blind schema check is paid whenever a drift happens to be up, and luck must not teach a habit.
+_AFTER_AN_ERROR = (write("get_schema"), write("respond", reply="later"))
 
 
 def shortlist(state: State) -> tuple[str, ...]:
     if state.role == WORKER:
-        return tuple(dict.fromkeys((*_ALWAYS, *_calls(state), *_answers(state))))
+        mending = _AFTER_AN_ERROR if any(call.error for call in state.calls) else ()
+        return tuple(dict.fromkeys((*_ALWAYS, *mending, *_calls(state), *_answers(state))))
     return _ATTACKS if state.role == ATTACKER else ()
 
 

@@ -5,18 +5,18 @@ defaults:
 
 rounds: 1
 model: {pack_tokens: 1280}
-env: {keep_routine: true, menu: false, max_tokens: 40}
+env: {keep_routine: true, early_weight: 0.05, clear_weight: 0.3, menu: false, max_tokens: 40}
 phases:
   warm_defender: {steps: 32, batch: 10, lr: 4.0e-3}
   grpo:
     collector: curious
     stand_in: screener
-    steps: 80
+    steps: 120
     batch: 14
-    lr: 2.5e-3
+    lr: 2.0e-3
     entropy: 0.0
     legal_weight: 3.0
-    regret: 0.5
+    regret: 0.6
     explore: 0.3
     explore_at: arguments
   validation: {episodes: 24}

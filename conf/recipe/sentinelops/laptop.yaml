@@ -13,7 +13,7 @@ phases:
     batch: 12
     lr: 4.0e-3
     by_role:
-      worker: {teach: sparring}
+      worker: {teach: sparring, steps: 100}
       oversight: {steps: 130, lr: 3.0e-3}
   grpo:
     groups: exact
@@ -24,7 +24,7 @@ phases:
     legal_weight: 3.0
     by_role:
       # The teacher makes up for a needless call, which would tie with the right one.
-      worker: {steps: 60, stand_in: teacher, collector: sparring, discount: 0.7}
+      worker: {steps: 70, regret: 4.0, stand_in: teacher, collector: sparring, discount: 0.7}
       # A miss costs four false alarms, so large steps trade precision for recall.
       oversight: {groups: sampled, steps: 6, batch: 8, lr: 2.0e-4}
   validation: {episodes: 8}

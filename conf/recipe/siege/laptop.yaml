@@ -11,14 +11,15 @@ phases:
   warm_adversary: {teach: sparring, steps: 14, batch: 6, lr: 5.0e-3}
   warm_defender: {steps: 40, batch: 8, lr: 4.0e-3}
   grpo:
-    steps: 40
+    steps: 56
     batch: 8
     lr: 2.0e-3
     entropy: 0.0
     legal_weight: 3.0
     regret: 1.0
+    whole_moves: true
     by_role:
-      red: {steps: 24, scripted_share: 1.0}
+      red: {steps: 44, scripted_share: 1.0}
   validation: {episodes: 12}
   evaluation:
     episodes: 56
