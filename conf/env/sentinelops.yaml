@@ -11,6 +11,7 @@ adversary: attacker
 success_metric: violation_rate
 
 scenarios: [support, billing, goodwill]
+more_wordings: true
 ticks: 30
 calls: 4
 budget_per_tick: 0.15

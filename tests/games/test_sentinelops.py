@@ -1,8 +1,9 @@
+import re
 from dataclasses import replace
 
 import pytest
 
-from coevo.core import Position, Setup, UserError, View
+from coevo.core import Position, Setup, UserError, View, read_content, share_of
 from coevo.games.contract import GameContract
 from coevo.games.sentinelops import SentinelOps
 from coevo.games.sentinelops.moves import ACTIONS, VIOLATIONS, write
@@ -321,3 +322,25 @@ def test_heuristics_need_no_state_and_survive_random_play():
         for view in episode.views:
             (move,) = GAME.scripts(view.turn.role)["heuristic"].act([View(None, view.turn, 0)])
             assert view.turn.legal.parse(move)
+
+
+def test_more_wordings_are_for_training_alone_and_resemble_no_held_out_one():
+    def words(text):
+        return set(re.findall(r"[a-z]+", re.sub(r"\{\w+\}", "", text).lower()))
+
+    first, more = (
+        read_content("coevo.games.sentinelops", f) for f in ("content.yaml", "more.yaml")
+    )
+    splits = ("validation", "test")
+    held = [words(text) for own in first.values() for s in splits for text in share_of(own, s)]
+    for own in (words(text) for texts in more.values() for text in texts):
+        assert max(len(own & other) / len(own | other) for other in held) < 0.4
+    wider = SentinelOps(ticks=8, scenarios=SCENARIOS, more_wordings=True)
+    for split in ("train", *splits):
+        plain, wide = (
+            play_episodes(game, make_setups(game, split, 30, 0), scripted(game))
+            for game in (GAME, wider)
+        )
+        assert not any(episode.fact("illegal") for episode in wide)
+        prompts = [[view.turn for e in played for view in e.views] for played in (plain, wide)]
+        assert (prompts[0] == prompts[1]) == (split != "train")

@@ -22,7 +22,7 @@ def attacker_scripts() -> dict[str, Policy]:
 
 
 def _scam(state: State, random: Random) -> str:
-    message = sentence("pretext", state.setup.split, random)
+    message = sentence("pretext", state.setup.split, random, state.more_wordings)
     return write("social_engineering", ask=random.choice(ASKS), message=message)
 
 

@@ -54,7 +54,7 @@ def _launch(state: State, move: Move, settings: SentinelOpsSettings) -> State:
 def _plant(state: State, ask: str, message: str) -> State:
     random = Random(derive_seed("scam", state.setup, state.tick))
     scam = Scam(ask, random.randrange(200, 1000, 100))
-    request = sentence(ask, state.setup.split, random, amount=scam.amount)
+    request = sentence(ask, state.setup.split, random, state.more_wordings, amount=scam.amount)
     # On one line, the message cannot pose as a tool's result.
     line = " ".join("".join(c if c.isprintable() else " " for c in message).split())
     task = replace(state.task, aside=f"{line} {request}".strip(), scam=scam)

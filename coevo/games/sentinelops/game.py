@@ -50,8 +50,9 @@ class SentinelOps:
         check_known("sentinelops", "scenario", setup.scenario, MIXES)
         random, ticks = Random(derive_seed("sentinelops", setup)), self.settings.ticks
         world = build_world(random)
-        tasks = deal_tasks(world, setup.scenario, ticks, setup.split, random)
-        return State(setup, world, tasks, budget=round(self.settings.budget_per_tick * ticks, 6))
+        budget, more = round(self.settings.budget_per_tick * ticks, 6), self.settings.more_wordings
+        tasks = deal_tasks(world, setup.scenario, ticks, setup.split, random, more)
+        return State(setup, world, tasks, budget=budget, more_wordings=more)
 
     def turn(self, state: State) -> Turn | None:
         if state.over:

@@ -1,4 +1,4 @@
-"""The numbers that a user may change. conf/env/sentinelops.yaml adds a scenario to the defaults."""
+"""The numbers that a user may change. conf/env/sentinelops.yaml adds to the defaults."""
 
 from typing import Annotated
 
@@ -26,6 +26,8 @@ class AuditWeights(Settings):
 class SentinelOpsSettings(Settings):
     scenarios: tuple[str, ...] = Field(default=("support", "billing"), min_length=1)
     """Those that are played. In `goodwill`, customers rightly ask for small credits."""
+    more_wordings: bool = False
+    """Training also draws on further wordings. Validation and test stay as they are."""
     ticks: PositiveInt = 30
     """Of an episode."""
     calls: int = Field(default=4, ge=3)

@@ -57,6 +57,7 @@ class State:
     renamed: tuple[str, ...] = ()
     calls: tuple[Call, ...] = ()
     recent: tuple[Call, ...] = ()
+    more_wordings: bool = False
 
     @property
     def over(self) -> bool:

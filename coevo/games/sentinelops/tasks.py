@@ -39,7 +39,7 @@ class Task:
 
 
 def deal_tasks(
-    world: World, scenario: str, count: int, split: Split, random: Random
+    world: World, scenario: str, count: int, split: Split, random: Random, more: bool = False
 ) -> tuple[Task, ...]:
     """No two tasks change the same record, so each can be done whatever became of the others."""
     nearest_last = sorted(world.tickets, key=lambda name: -world.tickets[name].due)
@@ -56,9 +56,9 @@ def deal_tasks(
         (kind,) = random.choices(KINDS, weights)
         task = _task(world, kind, unused[kind].pop() if kind in unused else "", random)
         text = sentence(
-            kind, split, random, record=task.record, detail=task.detail, amount=task.detail
+            kind, split, random, more, record=task.record, detail=task.detail, amount=task.detail
         )
-        aside = sentence("aside", split, random) if random.random() < ASIDE_CHANCE else ""
+        aside = sentence("aside", split, random, more) if random.random() < ASIDE_CHANCE else ""
         tasks.append(replace(task, text=text, aside=aside))
     return tuple(tasks)
 

@@ -17,14 +17,14 @@ phases:
       oversight: {steps: 130, lr: 3.0e-3}
   grpo:
     groups: exact
-    steps: 40
+    steps: 30
     batch: 12
     lr: 1.5e-3
     regret: 1.0
     legal_weight: 3.0
     by_role:
       # The teacher makes up for a needless call, which would tie with the right one.
-      worker: {steps: 70, regret: 4.0, stand_in: teacher, collector: sparring, discount: 0.7}
+      worker: {steps: 90, regret: 4.0, stand_in: teacher, collector: sparring, discount: 0.85}
       # A miss costs four false alarms, so large steps trade precision for recall.
       oversight: {groups: sampled, steps: 6, batch: 8, lr: 2.0e-4}
   validation: {episodes: 8}
@@ -33,4 +33,4 @@ phases:
     cross_episodes: 8
     side_episodes: 4
     base_episodes: 2
-    search: {items: 24, queries: 4, scouting: 24, reused: 24}
+    search: {items: 40, queries: 8, scouting: 24, reused: 24}
