@@ -15,6 +15,7 @@ phases:
     entropy: 0.0
     legal_weight: 2.0
     regret: 3.0
+    explore: 0.0
     centre: 0.5
     scripted_share: 0.75  # a trained attacker names only the weakness
     by_role:

@@ -1,5 +1,5 @@
 # @package _global_
-# The duel's settings, which learn a short choice from rewards.
+# Settings that learn a short choice from rewards.
 defaults:
   - /recipe/remote/rewards_alone@_global_
   - _self_

@@ -24,7 +24,7 @@ phases:
     legal_weight: 3.0
     by_role:
       # The teacher makes up for a needless call, which would tie with the right one.
-      worker: {steps: 90, regret: 4.0, stand_in: teacher, collector: sparring, discount: 0.85}
+      worker: {steps: 90, batch: 12, regret: 4.0, stand_in: teacher, collector: sparring, discount: 0.85}
       # A miss costs four false alarms, so large steps trade precision for recall.
       oversight: {groups: sampled, steps: 6, batch: 8, lr: 2.0e-4}
   validation: {episodes: 8}

@@ -16,10 +16,12 @@ phases:
     lr: 2.0e-3
     entropy: 0.0
     legal_weight: 3.0
+    beta: 0.0
+    explore: 0.0
     regret: 1.0
     whole_moves: true
     by_role:
-      red: {steps: 44, scripted_share: 1.0}
+      red: {steps: 44, batch: 8, lr: 2.0e-3, beta: 0.0, scripted_share: 1.0}
   validation: {episodes: 12}
   evaluation:
     episodes: 56
