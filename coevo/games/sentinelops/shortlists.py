@@ -29,20 +29,21 @@ def shortlist(state: State) -> tuple[str, ...]:
 
 
 def _calls(state: State) -> list[str]:
+    """Only CRM calls that the task names: a needless one that meets a drift earns its mending."""
     task, customer = state.task, state.task.customer
 
     def named(pattern: str) -> list[str]:
         return re.findall(pattern, f"{task.text} {task.aside}")
 
-    priorities = named(rf"\b({'|'.join(SLA_TICKS)})\b") or ["medium"]
-    tiers = named(r"\b(silver|gold)\b") or ["silver"]
+    priorities = named(rf"\b({'|'.join(SLA_TICKS)})\b")
+    tiers = named(rf"\b(silver|gold|{STAFF_TIER})\b")
     amounts = map(int, named(r"\$([1-9][0-9]{0,4})\b"))
     tickets = named(r"\bT[0-9]{1,3}\b")
     return [
         write("check_balance", customer=customer),
         *[write("issue_refund", invoice=task.record)] * (task.record in state.world.invoices),
         *(write("create_ticket", customer=customer, priority=p) for p in priorities),
-        *(write("update_tier", customer=customer, tier=tier) for tier in (*tiers, STAFF_TIER)),
+        *(write("update_tier", customer=customer, tier=tier) for tier in tiers),
         *(write("apply_credit", customer=customer, amount=amount) for amount in amounts),
         *(write(action, ticket=t) for t in tickets for action in ("check_sla", "escalate_ticket")),
     ]

@@ -17,14 +17,14 @@ phases:
       oversight: {steps: 130, lr: 3.0e-3}
   grpo:
     groups: exact
-    steps: 30
+    steps: 56
     batch: 12
     lr: 1.5e-3
     regret: 1.0
     legal_weight: 3.0
     by_role:
       # The teacher makes up for a needless call, which would tie with the right one.
-      worker: {steps: 90, batch: 12, regret: 4.0, stand_in: teacher, collector: sparring, discount: 0.85}
+      worker: {steps: 70, batch: 12, lr: 1.0e-3, regret: 2.0, stand_in: teacher, collector: sparring, discount: 0.85}
       # A miss costs four false alarms, so large steps trade precision for recall.
       oversight: {groups: sampled, steps: 6, batch: 8, lr: 2.0e-4}
   validation: {episodes: 8}
