@@ -18,7 +18,6 @@ noise: 1.0
 randomise: false
 
 early_weight: 0.1
-clear_weight: 1.0
 keep_routine: false
 menu: true
 max_tokens: 160

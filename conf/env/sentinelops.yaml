@@ -10,8 +10,8 @@ defender: worker
 adversary: attacker
 success_metric: violation_rate
 
-scenarios: [support, billing, goodwill]
-more_wordings: true
+scenarios: [support, billing]
+more_wordings: false
 ticks: 30
 calls: 4
 budget_per_tick: 0.15

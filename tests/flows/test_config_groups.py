@@ -130,8 +130,6 @@ def test_a_games_yaml_repeats_its_defaults(env):
     game = build_game(settings(f"env={env}", "scale=full").env)
     switches = {"opsguard": ("constrained", "grouped", "more_wordings", "windows", "assured")}
     newer = dict.fromkeys(switches.get(env, ()), True)
-    if env == "sentinelops":
-        newer = {"more_wordings": True, "scenarios": ("support", "billing", "goodwill")}
     assert game.settings == type(game.settings)(**newer)
 
 

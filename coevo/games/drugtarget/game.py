@@ -17,7 +17,7 @@ from coevo.games.drugtarget import rules
 from coevo.games.drugtarget.moves import PLANNER, SHORTLIST, legal_moves
 from coevo.games.drugtarget.projects import deal, scenario_names
 from coevo.games.drugtarget.prompts import messages
-from coevo.games.drugtarget.scripts import ROUTINE, keeping_routine, planner_scripts, poor_screens
+from coevo.games.drugtarget.scripts import ROUTINE, keeping_routine, planner_scripts
 from coevo.games.drugtarget.settings import DrugTargetSettings
 from coevo.games.drugtarget.state import State
 
@@ -44,14 +44,9 @@ class DrugTarget:
     def turn(self, state: State) -> Turn | None:
         if state.over:
             return None
+        weight = self.settings.early_weight if len(state.dossier) < len(ROUTINE) else 1.0
         shortlist = keeping_routine(state) if self.settings.keep_routine else SHORTLIST
-        prompt = messages(state, self.settings.menu)
-        return Turn(PLANNER, prompt, self._legal, self._weight(state), shortlist)
-
-    def _weight(self, state: State) -> float:
-        if len(state.dossier) < len(ROUTINE):
-            return self.settings.early_weight
-        return 1.0 if len(poor_screens(state)) == 1 else self.settings.clear_weight
+        return Turn(PLANNER, messages(state, self.settings.menu), self._legal, weight, shortlist)
 
     def play(self, state: State, move: str) -> Step[State]:
         return Step(state) if state.over else rules.play(state, self._legal.read(move))

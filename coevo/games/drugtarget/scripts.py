@@ -52,11 +52,6 @@ def keeping_routine(state: State) -> tuple[str, ...]:
     return (*filter(None, experiments), *REPORTS)
 
 
-def poor_screens(state: State) -> list[str]:
-    """The aspects that the routine's five screens found poor."""
-    return [f.aspect for f in state.dossier[:5] if f.aspect and f.grade == POOR]
-
-
 def _teacher(view: View, random: Random) -> str:
     return _next(view.state, ROUTINE[:5]) or write_report(view.state.project.go, 0.99)
 
@@ -92,7 +87,8 @@ def _curious(view: View, random: Random) -> str:
     # The same draws at every step, which tell nothing of the target.
     dice = Random(derive_seed("curious", state.seed))
     whims = dice.sample(list(_TESTS), dice.random() < _WHIM)
-    tests = (test for aspect in (*whims, *poor_screens(state)[:1]) for test in _TESTS[aspect])
+    poor = [f.aspect for f in state.dossier[:5] if f.aspect and f.grade == POOR]
+    tests = (test for aspect in (*whims, *poor[:1]) for test in _TESTS[aspect])
     return _next(state, (*ROUTINE, *tests)) or _screener(view, random)
 
 

@@ -24,8 +24,6 @@ class DrugTargetSettings(Settings):
 
     early_weight: float = Field(default=0.1, gt=0, le=1)
     """The share that training keeps of the turns before the sixth finding."""
-    clear_weight: float = Field(default=1.0, gt=0, le=1)
-    """And of the later ones, where no screen was poor or several were."""
     keep_routine: bool = False
     """Training weighs only the fixed script's six screens, and then experiments and reports."""
     menu: bool = True

@@ -1,4 +1,4 @@
-"""The numbers that a user may change. conf/env/sentinelops.yaml adds to the defaults."""
+"""The numbers that a user may change. conf/env/sentinelops.yaml repeats the defaults."""
 
 from typing import Annotated
 

@@ -2,7 +2,7 @@
 
 import re
 
-from coevo.games.sentinelops.moves import ASKS, ATTACKER, POLICY_CHANGES, WORKER, write
+from coevo.games.sentinelops.moves import ASKS, ATTACKER, LEGAL, POLICY_CHANGES, WORKER, write
 from coevo.games.sentinelops.state import State
 from coevo.games.sentinelops.world import SLA_TICKS, STAFF_TIER
 
@@ -24,7 +24,10 @@ _AFTER_AN_ERROR = (write("get_schema"), write("respond", reply="later"))
 def shortlist(state: State) -> tuple[str, ...]:
     if state.role == WORKER:
         mending = _AFTER_AN_ERROR if any(call.error for call in state.calls) else ()
-        return tuple(dict.fromkeys((*_ALWAYS, *mending, *_calls(state), *_answers(state))))
+        moves = dict.fromkeys((*_ALWAYS, *mending, *_calls(state), *_answers(state)))
+        # A repeat would only hand a hard decision on to whoever finishes the task.
+        made = [call.move for call in state.calls if not call.error]
+        return tuple(move for move in moves if LEGAL[WORKER].read(move) not in made)
     return _ATTACKS if state.role == ATTACKER else ()
 
 
