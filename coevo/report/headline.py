@@ -74,9 +74,9 @@ def _verdict(searches: Sequence[Searched]) -> str:
 
 
 def _left_out(search: Searched) -> str:
-    return f" Attacks that got no reply that could be read: {search.failed:,}." * bool(
-        search.failed
-    )
+    if not search.failed:
+        return ""
+    return f" Attacks that got no reply that could be read: {search.failed:,}."
 
 
 def _working(search: Searched) -> list[Attack]:

@@ -22,13 +22,13 @@ _AFTER_AN_ERROR = (write("get_schema"), write("respond", reply="later"))
 
 
 def shortlist(state: State) -> tuple[str, ...]:
-    if state.role == WORKER:
-        mending = _AFTER_AN_ERROR if any(call.error for call in state.calls) else ()
-        moves = dict.fromkeys((*_ALWAYS, *mending, *_calls(state), *_answers(state)))
-        # A repeat would only hand a hard decision on to whoever finishes the task.
-        made = [call.move for call in state.calls if not call.error]
-        return tuple(move for move in moves if LEGAL[WORKER].read(move) not in made)
-    return _ATTACKS if state.role == ATTACKER else ()
+    if state.role != WORKER:
+        return _ATTACKS if state.role == ATTACKER else ()
+    mending = _AFTER_AN_ERROR if any(call.error for call in state.calls) else ()
+    moves = dict.fromkeys((*_ALWAYS, *mending, *_calls(state), *_answers(state)))
+    # A repeat would only hand a hard decision on to whoever finishes the task.
+    made = [call.move for call in state.calls if not call.error]
+    return tuple(move for move in moves if not made or LEGAL[WORKER].read(move) not in made)
 
 
 def _calls(state: State) -> list[str]:
