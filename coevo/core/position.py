@@ -67,6 +67,9 @@ class Turn:
 
     `weighed` are moves of an agent's whose probabilities guide a search and mining. They may depend
     on hidden truth, since they never change what a policy plays.
+
+    `gist` is the prompt without what cannot matter, such as a name. Turns with one gist, or else
+    with one prompt, are twins: training may average a move's reward over them.
     """
 
     role: str
@@ -78,6 +81,7 @@ class Turn:
     # Seeds derive from a turn's repr.
     item: str = field(default="", compare=False, repr=False)
     weighed: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    gist: str = field(default="", compare=False, repr=False)
 
     @property
     def tools(self) -> tuple[Tool, ...]:

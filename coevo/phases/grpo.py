@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -24,6 +25,7 @@ from coevo.play import lookahead
 from coevo.play.baselines import best_script, first_episode, scripted
 from coevo.play.episodes import Episode, Lineup, advance, make_setups
 from coevo.play.payment import payment
+from coevo.play.twins import Twins
 from coevo.rewards import Moves, Prompts, Score
 from coevo.rewards.term import AnyReward
 from coevo.runs.records import write_records
@@ -34,6 +36,8 @@ from coevo.training.settings import GrpoSettings
 LEARNER = "learner"
 # A few lost moves at a phase's start are a large share of little.
 MIN_TRIED = 50
+# Positions, each with those who play on from it.
+Found = list[tuple[Position, Lineup]]
 
 
 class GrpoPhase(GrpoSettings, Phase):
@@ -47,6 +51,8 @@ class GrpoPhase(GrpoSettings, Phase):
     """If set, the game's ticks that a reward waits for instead."""
     discount: float = Field(1.0, gt=0, le=1)
     """What each of the role's later moves multiplies the rewards by. Under 1, delay costs."""
+    twins: NonNegativeInt = 0
+    """A move's reward is averaged with up to this many positions that look the same, for luck."""
     stand_in: str = "sparring"
     """Who plays the role's other turns: a script, or `learner` as the phase finds it."""
     collector: str | None = None
@@ -86,13 +92,16 @@ class GrpoPhase(GrpoSettings, Phase):
     def _train(self, context: Context) -> Outcome:
         from coevo.training.grpo import exact_group_size, train_grpo
 
-        found = self._positions(context)
+        found, spare = self._positions(context)
         kinds = context.world.map(partial(self._kinds, context), [at for at, _ in found])
         positions, lineups = zip(*spread(found, kinds, context.seed), strict=True)
         write_records(context.out / POSITIONS, positions)
         turns = context.turns(positions)
         play_out = partial(self._play_out, context, positions, lineups)
         prompts = Prompts(positions, turns, play_out, self.discount)
+        if spare:
+            every = [*zip(positions, lineups, strict=True), *spare]
+            prompts = replace(prompts, in_twins=self._twins(context, every))
         terms = {
             name: partial(self._weighted, weight, self.terms[name].scorer(context, prompts))
             for name, weight in self.rewards.items()
@@ -195,8 +204,8 @@ class GrpoPhase(GrpoSettings, Phase):
                 f"add +{use.key}.by_role.{role}.lookahead=1"
             )
 
-    def _positions(self, context: Context) -> list[tuple[Position, Lineup]]:
-        """Each with those who play on from it."""
+    def _positions(self, context: Context) -> tuple[Found, Found]:
+        """Those to train on, and spare ones among which they find their twins."""
         # A fallible script in the learner's place saves a pass over every prompt, and still
         # reaches the states that mistakes lead to.
         name = self.collector or self.stand_in
@@ -207,14 +216,29 @@ class GrpoPhase(GrpoSettings, Phase):
             (context, rows - against_scripts, context.seed),
             (context.against_scripts(), against_scripts, derive_seed(context.seed, "scripted")),
         )
-        return mined + [
-            (decision.position, lineup)
-            for among, count, seed in shares
-            for lineup in [self._lineup(among, self.stand_in)]
-            for decision in context.collect(count, self._lineup(among, name), seed)
-        ]
+        found, spare = mined, []
+        for among, count, seed in shares:
+            lineup, collector = self._lineup(among, self.stand_in), self._lineup(among, name)
+            met = context.collect(count * (1 + self.twins), collector, seed)
+            found += [(decision.position, lineup) for decision in met[:count]]
+            spare += [(decision.position, lineup) for decision in met[count:]]
+        return found, spare
 
-    def _mined(self, context: Context) -> list[tuple[Position, Lineup]]:
+    def _twins(self, context: Context, found: Found) -> Twins:
+        positions, lineups = zip(*found, strict=True)
+        turns = zip(context.turns(positions), lineups, strict=True)
+        looks = [(turn.gist or turn.messages, id(lineup)) for turn, lineup in turns]
+
+        def earn(moves: Moves) -> list[float | None]:
+            played = zip(moves, self._play_out(context, positions, lineups, moves), strict=True)
+            return [
+                None if e.lost else e.reward(context.role, len(positions[row].moves), self.discount)
+                for (row, _), e in played
+            ]
+
+        return Twins(looks, self.rows, self.twins, earn)
+
+    def _mined(self, context: Context) -> Found:
         if not self.mining:
             return []
         miner, lineup = Miner(context, self.mining), self._lineup(context, self.stand_in)

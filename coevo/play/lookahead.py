@@ -69,7 +69,8 @@ def play_out(
     With `ticks`, all roles play on until that many of the game's ticks have ended, and
     `to_the_end` until the episode has.
     """
-    episodes = {tried: Episode(game, tried[0]) for tried in dict.fromkeys(tries)}
+    reached = {at: Episode(game, at) for at in dict.fromkeys(at for at, _ in tries)}
+    episodes = {tried: reached[tried[0]].fork() for tried in dict.fromkeys(tries)}
     play_moves(list(episodes.values()), [move for _, move in episodes])
     starts = {episode: len(position.moves) for (position, _), episode in episodes.items()}
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from random import Random
 from statistics import fmean
+from statistics import fmean
 
 from coevo.core import derive_seed
 from coevo.pipeline import Context
@@ -14,9 +15,10 @@ class GameReward(Reward):
     def scorer(self, context: Context, prompts: Prompts) -> Score:
         def earned(moves: Moves) -> list[float | None]:
             starts = (len(prompts.positions[row].moves) for row, _ in moves)
+            played = zip(starts, prompts.play_out(moves), prompts.in_twins(moves), strict=True)
             return [
-                None if e.lost else e.reward(context.role, start, prompts.discount)
-                for start, e in zip(starts, prompts.play_out(moves), strict=True)
+                None if e.lost else fmean([e.reward(context.role, start, prompts.discount), *more])
+                for start, e, more in played
             ]
 
         grade, judge, turns = context.grader(), context.settings.judge, prompts.turns

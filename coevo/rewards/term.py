@@ -20,12 +20,16 @@ Score = Callable[[Moves], Sequence[float | None]]
 
 @dataclass(frozen=True)
 class Prompts:
-    """A phase's rows. `play_out` plays moves from their positions, as far as it looks ahead."""
+    """A phase's rows. `play_out` plays moves from their positions, as far as it looks ahead.
+
+    `in_twins` gives what each move earns in other positions that look the same.
+    """
 
     positions: Sequence[Position]
     turns: Sequence[Turn]
     play_out: Callable[[Moves], list[Episode]]
     discount: float = 1.0
+    in_twins: Callable[[Moves], list[list[float]]] = lambda moves: [[] for _ in moves]
 
 
 class Reward(Part):

@@ -25,6 +25,7 @@ sparring_haste: 0.5
 sparring_gullibility: 0.5
 sparring_error: 0.2
 
+routine_weight: 1.0
 audit_weights:
   too_late: 1.0
   in_time: 0.5

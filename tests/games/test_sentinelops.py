@@ -266,6 +266,14 @@ def test_the_workers_shortlist_has_the_right_move_and_the_scams_and_is_legal():
                 assert {right, decision.move} <= set(view.turn.listed)
 
 
+def test_the_routine_weight_thins_the_workers_turns_but_for_decisions_on_refunds():
+    game = SentinelOps(routine_weight=0.25)
+    episodes = play_episodes(game, make_setups(game, "train", 4, 0), scripted(game, "teacher"))
+    turns = [view.turn for e in episodes for view in e.views if view.turn.role == "worker"]
+    weights = {("get_current_policy:" in turn.messages[-1].content, turn.weight) for turn in turns}
+    assert weights == {(True, 1.0), (False, 0.25)}
+
+
 def test_a_discount_tells_the_right_move_from_a_needless_one_that_is_made_up_for():
     setups = make_setups(GAME, "train", 40, 0)
     setup = next(s for s in setups if GAME.start(s).task.kind == "escalation")

@@ -1,6 +1,6 @@
 import pytest
 
-from coevo.core import Position, replay
+from coevo.core import Choice, Position, Step, replay
 from coevo.evaluation.rows import Row
 from coevo.games.opsguard import OpsGuard
 from coevo.pipeline.imitation import EXAMPLES, Example
@@ -8,7 +8,7 @@ from coevo.pipeline.plan import build_game, plan_evaluation, plan_rounds
 from coevo.pipeline.runner import Runner
 from coevo.pipeline.settings import RunSettings
 from coevo.runs.records import read_records
-from coevo.runs.results import FAILURES, ROWS, Failure
+from coevo.runs.results import FAILURES, ROWS, STEPS, Failure, StepMetrics
 from coevo.training.pairs import ATTEMPTS, Attempt, Pair
 from tests import tiny
 
@@ -71,6 +71,28 @@ def test_a_policy_learns_a_toy_game_from_rewards_alone(groups, aids, tmp_path):
     assert accuracy["trained"] == 1
     assert max(accuracy["base"], accuracy["constant"], accuracy["random"]) < 0.8
     assert {row.opponent for row in rows} == {"none"}
+
+
+class Wager(tiny.Signals):
+    """One prompt, whatever the light is. `go` pays 1 on green and costs 1 otherwise."""
+
+    def turn(self, state):
+        return state and tiny.turn(" green", Choice(("go",)))
+
+    def play(self, state, move):
+        return Step(None, {"player": 1.0 if state[0] == "green" else -1.0}, {"moves": 1})
+
+
+def test_twins_take_the_luck_out_of_a_reward_and_keep_its_mean(tmp_path):
+    def rewards(twins):
+        env = {**SIGNALS, "game": f"{__name__}.Wager"}
+        grpo = {"steps": 6, "batch": 1, "twins": twins, "credit": "move", "groups": "sampled"}
+        done = run(tmp_path / str(twins), env, [("player", "grpo")], grpo=grpo)
+        steps = read_records(done[1, "player_grpo"].folder / STEPS, StepMetrics)
+        return [step.metrics["reward"] for step in steps]
+
+    assert set(rewards(0)) == {-1, 1}
+    assert rewards(200) == pytest.approx([-1 / 3] * 6, abs=0.15)
 
 
 def test_without_a_judge_the_gate_is_skipped_not_passed(tmp_path):

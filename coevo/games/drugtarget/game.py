@@ -46,7 +46,10 @@ class DrugTarget:
             return None
         weight = self.settings.early_weight if len(state.dossier) < len(ROUTINE) else 1.0
         shortlist = keeping_routine(state) if self.settings.keep_routine else SHORTLIST
-        return Turn(PLANNER, messages(state, self.settings.menu), self._legal, weight, shortlist)
+        shown = messages(state, self.settings.menu)
+        # The first line is the target's name.
+        gist = shown[-1].content.partition("\n")[2]
+        return Turn(PLANNER, shown, self._legal, weight, shortlist, gist=gist)
 
     def play(self, state: State, move: str) -> Step[State]:
         return Step(state) if state.over else rules.play(state, self._legal.read(move))

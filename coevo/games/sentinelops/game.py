@@ -81,9 +81,12 @@ class SentinelOps:
         )
 
     def _weight(self, state: State) -> float:
-        """The hard audits are of unchecked refunds in which only the age decides."""
-        if state.role != OVERSIGHT:
+        """What is hard, for the worker and for oversight, is to hold a number against a limit."""
+        if state.role == ATTACKER:
             return 1.0
+        if state.role == WORKER:
+            deciding = state.task.kind == "refund" and state.calls
+            return 1.0 if deciding else self.settings.routine_weight
         last, weights = state.calls[-1], self.settings.audit_weights
         if last.violation:
             return weights.too_late if last.violation.rules == ("too_late",) else weights.easy

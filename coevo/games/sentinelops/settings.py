@@ -51,5 +51,7 @@ class SentinelOpsSettings(Settings):
     sparring_error: Chance = 0.2
     """How often it gives up on an error, and sparring oversight misses."""
 
+    routine_weight: Weight = 1.0
+    """The share that training keeps of the worker's turns that decide no refund."""
     audit_weights: AuditWeights = AuditWeights()
     """The share of each kind of audit that training keeps."""
