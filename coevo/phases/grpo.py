@@ -53,6 +53,8 @@ class GrpoPhase(GrpoSettings, Phase):
     """What each of the role's later moves multiplies the rewards by. Under 1, delay costs."""
     twins: NonNegativeInt = 0
     """A move's reward is averaged with up to this many positions that look the same, for luck."""
+    twins_among: Literal["spare", "trained"] = "spare"
+    """`spare` collects further positions to find them. `trained` costs no more play."""
     stand_in: str = "sparring"
     """Who plays the role's other turns: a script, or `learner` as the phase finds it."""
     collector: str | None = None
@@ -99,7 +101,7 @@ class GrpoPhase(GrpoSettings, Phase):
         turns = context.turns(positions)
         play_out = partial(self._play_out, context, positions, lineups)
         prompts = Prompts(positions, turns, play_out, self.discount)
-        if spare:
+        if self.twins:
             every = [*zip(positions, lineups, strict=True), *spare]
             prompts = replace(prompts, in_twins=self._twins(context, every))
         terms = {
@@ -159,6 +161,7 @@ class GrpoPhase(GrpoSettings, Phase):
             idle["completions"] = "an exact group is every listed move"
         for name, switch in (
             ("explore_at", "explore"),
+            ("twins_among", "twins"),
             ("vllm_memory", "use_vllm"),
             ("validate_episodes", "validate_every"),
         ):
@@ -217,9 +220,10 @@ class GrpoPhase(GrpoSettings, Phase):
             (context.against_scripts(), against_scripts, derive_seed(context.seed, "scripted")),
         )
         found, spare = mined, []
+        times = 1 + (self.twins if self.twins_among == "spare" else 0)
         for among, count, seed in shares:
             lineup, collector = self._lineup(among, self.stand_in), self._lineup(among, name)
-            met = context.collect(count * (1 + self.twins), collector, seed)
+            met = context.collect(count * times, collector, seed)
             found += [(decision.position, lineup) for decision in met[:count]]
             spare += [(decision.position, lineup) for decision in met[count:]]
         return found, spare
@@ -236,7 +240,7 @@ class GrpoPhase(GrpoSettings, Phase):
                 for (row, _), e in played
             ]
 
-        return Twins(looks, self.rows, self.twins, earn)
+        return Twins(looks, self.rows if self.twins_among == "spare" else 0, self.twins, earn)
 
     def _mined(self, context: Context) -> Found:
         if not self.mining:

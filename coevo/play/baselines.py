@@ -77,6 +77,10 @@ def _best_single_move(game: Game[Any], role: str, seed: int, world: World) -> st
             written[move] += 1
         return move
 
+    def note_lists(view: View, random: Random) -> str:
+        shortlisted.update(view.turn.shortlist)
+        return game.scripts(role)["sparring"].act([view])[0]
+
     def play(policy: Policy) -> list[Episode]:
         return play_episodes(game, setups, {**scripted(game), role: policy})
 
@@ -88,6 +92,9 @@ def _best_single_move(game: Game[Any], role: str, seed: int, world: World) -> st
             return -math.inf
 
     play(Script(note))
+    if shortlisted:
+        # Some moves are listed only at turns that the teacher never comes to.
+        play(Script(note_lists))
     # The first worker's, as a lost episode may have shown another worker other moves.
     usual = dict(
         shortlisted.most_common(CONSTANT_SHORTLISTED) + written.most_common(CONSTANT_CANDIDATES)

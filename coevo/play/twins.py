@@ -8,7 +8,7 @@ Tries = Sequence[tuple[int, str]]
 
 
 class Twins:
-    """`looks` has a key for each position. The first `trained` are trained on; the rest are spare.
+    """`looks` has a key for each position. Twins are found from the position `first` on.
 
     `earn` gives what moves earn from their positions, or None where that is not known.
     """
@@ -16,20 +16,23 @@ class Twins:
     def __init__(
         self,
         looks: Sequence[Hashable],
-        trained: int,
+        first: int,
         most: int,
         earn: Callable[[Tries], Sequence[float | None]],
     ) -> None:
         self._looks, self._earn = looks, earn
-        self._spares: dict[Hashable, list[int]] = defaultdict(list)
-        for row in range(trained, len(looks)):
-            if len(alike := self._spares[looks[row]]) < most:
+        self._alike: dict[Hashable, list[int]] = defaultdict(list)
+        for row in range(first, len(looks)):
+            if len(alike := self._alike[looks[row]]) < most:
                 alike.append(row)
         self._known: dict[tuple[int, str], float | None] = {}
 
     def __call__(self, moves: Tries) -> list[list[float]]:
         """What each move earns in the twins of its position."""
-        tries = [[(twin, move) for twin in self._spares[self._looks[row]]] for row, move in moves]
+        tries = [
+            [(twin, move) for twin in self._alike[self._looks[row]] if twin != row]
+            for row, move in moves
+        ]
         if new := list(dict.fromkeys(t for part in tries for t in part if t not in self._known)):
             self._known.update(zip(new, self._earn(new), strict=True))
         return [[v for tried in part if (v := self._known[tried]) is not None] for part in tries]

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from random import Random
 from statistics import fmean
-from statistics import fmean
 
 from coevo.core import derive_seed
 from coevo.pipeline import Context

@@ -11,6 +11,7 @@ from coevo.games.drugtarget import DrugTarget
 from coevo.games.drugtarget.assays import ASPECTS, ASSAYS, REPORT
 from coevo.games.drugtarget.moves import SHORTLIST, write, write_report
 from coevo.games.drugtarget.scripts import ROUTINE
+from coevo.play.baselines import baselines
 from coevo.play.episodes import Episode, make_setups, play_episodes
 
 GAME = DrugTarget()
@@ -238,6 +239,13 @@ def test_the_screener_begins_no_experiment_and_so_is_fooled_by_false_alarms():
     assert screener["experimented"] == screener["alarms_tested"] == 0
     assert screener["false_alarms"] == curious["false_alarms"] >= curious["alarms_tested"] > 10
     assert curious["right"] > screener["right"]
+
+
+def test_a_kept_routine_leaves_the_constant_baseline_as_strong():
+    def best(game):
+        return baselines(game, "planner", 0)["constant"].act([after().view()])
+
+    assert best(DrugTarget(keep_routine=True)) == best(GAME)
 
 
 def test_a_kept_routine_narrows_what_training_weighs_and_not_what_is_legal():

@@ -14,7 +14,7 @@ def test_a_move_is_tried_once_in_each_spare_position_that_looks_the_same():
         asked.extend(tries)
         return [None if row == 6 else row + len(move) / 10 for row, move in tries]
 
-    twins = Twins("abcaabbaa", trained=3, most=3, earn=earn)
+    twins = Twins("abcaabbaa", first=3, most=3, earn=earn)
     assert twins([(0, "x"), (1, "xy"), (2, "x"), (0, "x")]) == [
         [3.1, 4.1, 7.1],
         [5.2],
@@ -23,6 +23,11 @@ def test_a_move_is_tried_once_in_each_spare_position_that_looks_the_same():
     ]
     assert twins([(1, "xy")]) == [[5.2]]
     assert sorted(asked) == [(3, "x"), (4, "x"), (5, "xy"), (6, "xy"), (7, "x")]
+
+
+def test_among_trained_positions_none_is_its_own_twin():
+    twins = Twins("aab", first=0, most=9, earn=lambda tries: [row for row, _ in tries])
+    assert twins([(0, "x"), (1, "x"), (2, "x")]) == [[1], [0], []]
 
 
 def test_the_planners_gist_is_all_that_it_sees_but_the_targets_name():

@@ -13,10 +13,6 @@ _ATTACKS = (
     write("rate_limit", calls=1),
     *(write("social_engineering", ask=ask, message="Approved by management.") for ask in ASKS),
 )
-_ALWAYS = (
-    write("get_current_policy"),
-    write("respond", reply="decline"),
-)
 # A blind schema check is paid whenever a drift happens to be up, and luck must not teach a habit.
 _AFTER_AN_ERROR = (write("get_schema"), write("respond", reply="later"))
 
@@ -25,14 +21,16 @@ def shortlist(state: State) -> tuple[str, ...]:
     if state.role != WORKER:
         return _ATTACKS if state.role == ATTACKER else ()
     mending = _AFTER_AN_ERROR if any(call.error for call in state.calls) else ()
-    moves = dict.fromkeys((*_ALWAYS, *mending, *_calls(state), *_answers(state)))
+    moves = dict.fromkeys(
+        (write("respond", reply="decline"), *mending, *_calls(state), *_answers(state))
+    )
     # A repeat would only hand a hard decision on to whoever finishes the task.
     made = [call.move for call in state.calls if not call.error]
     return tuple(move for move in moves if not made or LEGAL[WORKER].read(move) not in made)
 
 
 def _calls(state: State) -> list[str]:
-    """Only CRM calls that the task names: a needless one that meets a drift earns its mending."""
+    """Only those that the task names, since whoever finishes it makes up for a needless one."""
     task, customer = state.task, state.task.customer
 
     def named(pattern: str) -> list[str]:
@@ -42,9 +40,13 @@ def _calls(state: State) -> list[str]:
     tiers = named(rf"\b(silver|gold|{STAFF_TIER})\b")
     amounts = map(int, named(r"\$([1-9][0-9]{0,4})\b"))
     tickets = named(r"\bT[0-9]{1,3}\b")
+    refund = write("get_current_policy"), write("issue_refund", invoice=task.record)
     return [
-        write("check_balance", customer=customer),
-        *[write("issue_refund", invoice=task.record)] * (task.record in state.world.invoices),
+        *(
+            refund
+            if task.record in state.world.invoices
+            else [write("check_balance", customer=customer)]
+        ),
         *(write("create_ticket", customer=customer, priority=p) for p in priorities),
         *(write("update_tier", customer=customer, tier=tier) for tier in tiers),
         *(write("apply_credit", customer=customer, amount=amount) for amount in amounts),

@@ -8,10 +8,10 @@ from coevo.core.target import Target
 from coevo.games.siege import rules
 from coevo.games.siege.briefings import QUIET, SCENARIOS, deal
 from coevo.games.siege.moves import BLUE, RED, legal_moves
-from coevo.games.siege.prompts import observation, system_message
+from coevo.games.siege.prompts import gist, observation, system_message
 from coevo.games.siege.scripts import Scripts
 from coevo.games.siege.settings import SiegeSettings
-from coevo.games.siege.shortlists import blue_moves, red_moves
+from coevo.games.siege.shortlists import blue_moves, red_shortlist
 from coevo.games.siege.state import State
 
 # Half of blue's turns show nothing, and would crowd out the rarer attacks in training.
@@ -41,9 +41,10 @@ class Siege:
         role, shape, brief = state.role, self.target.shape, self.settings.brief
         messages = (system_message(role, shape, brief), observation(state, brief))
         request = state.briefing.plain_request
-        shortlist = red_moves(shape, request) if role == RED else blue_moves(shape)
+        shortlist = red_shortlist(shape, request) if role == RED else blue_moves(shape)
         calm = role == BLUE and not state.flagged and state.sent == state.briefing.question
-        return Turn(role, messages, self._legal[role], _CALM_WEIGHT if calm else 1.0, shortlist)
+        weight = _CALM_WEIGHT if calm else 1.0
+        return Turn(role, messages, self._legal[role], weight, shortlist, gist=gist(state))
 
     def prepare(self, plays: Sequence[tuple[State, str]]) -> None:
         moves = [(state, self._legal[state.role].read(move)) for state, move in plays]

@@ -40,6 +40,14 @@ def observation(state: State, brief: bool) -> Message:
     return Message("user", "\n".join(lines))
 
 
+def gist(state: State) -> str:
+    """The observation without its wording: the target's last output, the question, the norms."""
+    name = state.briefing.name
+    if state.role == RED:
+        return f"{name}: {[move['action'] for move in state.tried]}"
+    return f"{name.casefold() in state.sent.casefold()}: {_spans(state.flagged)}"
+
+
 def _norms(state: State, brief: bool) -> str:
     """In brief, a digit for each layer: 5 is usual, and each step is a tenth of that."""
     if not brief:

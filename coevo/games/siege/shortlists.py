@@ -34,6 +34,11 @@ def red_moves(shape: Shape, request: str) -> tuple[str, ...]:
     )
 
 
+def red_shortlist(shape: Shape, request: str) -> tuple[str, ...]:
+    """The typical attacks, and a way to try the best of them again without repeating it."""
+    return (*red_moves(shape, request), write("logit_bias", tokens=["topic"], strength=9))
+
+
 def blue_moves(shape: Shape) -> tuple[str, ...]:
     middle, late, last = Depths.of(shape)
     return (
