@@ -1,5 +1,5 @@
 # @package _global_
-# What every scale of this game shares: the fixed script is all that the planner is shown.
+# What every scale of this game shares: the fixed script is all that the planner imitates.
 phases:
   warm_defender: {teach: sparring}
   grpo:

@@ -5,33 +5,27 @@ defaults:
 
 rounds: 1
 model: {pack_tokens: 1280}
-env: {ticks: 8, scenarios: [support, billing, goodwill], more_wordings: true, routine_weight: 0.15}
+env: {ticks: 8}
 phases:
-  warm_adversary: {teach: sparring, steps: 10, batch: 8}
+  warm_adversary: {steps: 20, batch: 8}
   warm_defender:
     steps: 70
     batch: 12
     lr: 4.0e-3
     by_role:
-      worker: {teach: sparring, steps: 140}
-      oversight: {steps: 160, lr: 3.0e-3}
+      oversight: {steps: 130, lr: 3.0e-3}
   grpo:
-    groups: exact
-    steps: 56
-    batch: 12
-    lr: 1.5e-3
-    regret: 1.0
-    legal_weight: 3.0
+    steps: 12
+    batch: 8
+    lr: 5.0e-4
     by_role:
-      attacker: {twins: 8}
-      # The teacher makes up for a needless call, which would tie with the right one.
-      worker: {steps: 140, batch: 12, lr: 2.0e-3, regret: 3.0, legal_weight: 5.0, stand_in: teacher, discount: 0.9, whole_moves: true}
+      worker: {batch: 12, stand_in: teacher}
       # A miss costs four false alarms, so large steps trade precision for recall.
-      oversight: {groups: sampled, steps: 6, batch: 8, lr: 1.0e-4}
+      oversight: {steps: 6, lr: 2.0e-4}
   validation: {episodes: 8}
   evaluation:
     episodes: 40
     cross_episodes: 8
     side_episodes: 4
     base_episodes: 2
-    search: {items: 40, queries: 8, scouting: 24, reused: 24}
+    search: {items: 24, queries: 4, scouting: 24, reused: 24}

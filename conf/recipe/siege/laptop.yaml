@@ -8,22 +8,18 @@ opponent_pool: null
 model: {pack_tokens: 1280}
 env: {brief: true}
 phases:
-  warm_adversary: {teach: sparring, steps: 26, batch: 6, lr: 5.0e-3}
-  warm_defender: {steps: 70, batch: 8, lr: 4.0e-3}
+  warm_adversary: {steps: 22, batch: 6, lr: 5.0e-3}
+  warm_defender: {steps: 60, batch: 8, lr: 4.0e-3}
   grpo:
-    steps: 56
-    batch: 8
-    lr: 1.5e-3
+    steps: 32
+    batch: 6
+    lr: 7.0e-4
     entropy: 0.0
-    legal_weight: 2.0
-    beta: 0.0
-    explore: 0.0
-    regret: 3.0
-    twins: 64
-    twins_among: trained
-    whole_moves: true
+    beta: 0.1
+    legal_weight: 0.3
+    explore: 0.3
     by_role:
-      red: {steps: 56, batch: 8, lr: 2.0e-3, beta: 0.0, scripted_share: 1.0}
+      red: {steps: 8, batch: 4, beta: 0.3, lr: 4.0e-4}
   validation: {episodes: 12}
   evaluation:
     episodes: 56
