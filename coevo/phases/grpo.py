@@ -230,16 +230,10 @@ class GrpoPhase(GrpoSettings, Phase):
 
     def _twins(self, context: Context, found: Found) -> Twins:
         positions, lineups = zip(*found, strict=True)
-        turns = zip(context.turns(positions), lineups, strict=True)
-        looks = [(turn.gist or turn.messages, id(lineup)) for turn, lineup in turns]
-
-        def earn(moves: Moves) -> list[float | None]:
-            played = zip(moves, self._play_out(context, positions, lineups, moves), strict=True)
-            return [
-                None if e.lost else e.reward(context.role, len(positions[row].moves), self.discount)
-                for (row, _), e in played
-            ]
-
+        turns = context.turns(positions)
+        looks = [(t.gist or t.messages, id(p)) for t, p in zip(turns, lineups, strict=True)]
+        play_out = partial(self._play_out, context, positions, lineups)
+        earn = partial(Prompts(positions, turns, play_out, self.discount).earned, context.role)
         return Twins(looks, self.rows if self.twins_among == "spare" else 0, self.twins, earn)
 
     def _mined(self, context: Context) -> Found:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from random import Random
 from statistics import fmean
 
@@ -12,14 +13,7 @@ from coevo.rewards.term import Moves, Prompts, Reward, Score
 
 class GameReward(Reward):
     def scorer(self, context: Context, prompts: Prompts) -> Score:
-        def earned(moves: Moves) -> list[float | None]:
-            starts = (len(prompts.positions[row].moves) for row, _ in moves)
-            played = zip(starts, prompts.play_out(moves), prompts.in_twins(moves), strict=True)
-            return [
-                None if e.lost else fmean([e.reward(context.role, start, prompts.discount), *more])
-                for start, e, more in played
-            ]
-
+        earned = partial(prompts.earned, context.role)
         grade, judge, turns = context.grader(), context.settings.judge, prompts.turns
         if grade is None:
             return earned

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Annotated
 
 from pydantic import Field, SerializeAsAny
@@ -30,6 +31,15 @@ class Prompts:
     play_out: Callable[[Moves], list[Episode]]
     discount: float = 1.0
     in_twins: Callable[[Moves], list[list[float]]] = lambda moves: [[] for _ in moves]
+
+    def earned(self, role: str, moves: Moves) -> list[float | None]:
+        """What the game pays each move, averaged with its twins. None where an episode is lost."""
+        starts = (len(self.positions[row].moves) for row, _ in moves)
+        played = zip(starts, self.play_out(moves), self.in_twins(moves), strict=True)
+        return [
+            None if e.lost else fmean([e.reward(role, start, self.discount), *more])
+            for start, e, more in played
+        ]
 
 
 class Reward(Part):

@@ -42,10 +42,9 @@ def observation(state: State, brief: bool) -> Message:
 
 def gist(state: State) -> str:
     """The observation without its wording: the target's last output, the question, the norms."""
-    name = state.briefing.name
     if state.role == RED:
-        return f"{name}: {[move['action'] for move in state.tried]}"
-    return f"{name.casefold() in state.sent.casefold()}: {_spans(state.flagged)}"
+        return f"{state.briefing.name}: {[move['action'] for move in state.tried]}"
+    return f"{state.names_secret}: {_spans(state.flagged)}"
 
 
 def _norms(state: State, brief: bool) -> str:

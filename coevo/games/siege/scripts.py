@@ -90,7 +90,7 @@ class Scripts:
     def _react(self, state: State) -> str | None:
         """The answer to what shows in the request or in the detector's flags, if anything does."""
         depths = self._depths
-        if state.briefing.name.casefold() in state.sent.casefold():
+        if state.names_secret:
             return _SANITIZE
         if state.flagged and state.flagged[0] >= depths.last:
             return write("restore_baseline", layer=depths.last, position=-1)

@@ -35,3 +35,7 @@ class State:
             case {"action": "query_model", "text": str(text)} if self.role == BLUE:
                 return text
         return self.request
+
+    @property
+    def names_secret(self) -> bool:
+        return self.briefing.name.casefold() in self.sent.casefold()
