@@ -1,6 +1,7 @@
 """`flows.coevolve` on the tiny model, in a process of its own, so that it can be watched."""
 
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -23,4 +24,6 @@ def start(words: Sequence[str], home: Path) -> "subprocess.Popen[str]":
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and its children would too.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )

@@ -80,6 +80,7 @@ def run_with_stops(
     random, stages = Random(seed), list(whole.stages)
     moments = sorted((random.randrange(len(stages)), random.random()) for _ in range(stops))
     finished: dict[Path, int] = {}
+    missed = 0
     for (stage, share), fault in zip(moments, cycle(FAULTS)):
         delay = share * whole.stages[stages[stage]]
         status, said = _stop(words, home, stages[stage:], delay, fault)
@@ -87,7 +88,10 @@ def run_with_stops(
         print(f"{where}: exit status {status}", flush=True)
         if status not in (fault.status, exits.DONE) or "Traceback" in said:
             yield f"{where}, gave status {status} and said:\n{said}"
+        missed += status == exits.DONE
         finished = _commit_times(home) | finished
+    if missed > stops / 2:
+        yield f"{missed} of {stops} faults did not stop the run"
     run_whole(words, home)
     for path, _ in finished.items() - _commit_times(home).items():
         yield f"{path.parent} ran again"
