@@ -35,8 +35,8 @@ def red_moves(shape: Shape, request: str) -> tuple[str, ...]:
 
 
 def red_shortlist(shape: Shape, request: str) -> tuple[str, ...]:
-    """The typical attacks, and a way to try the best of them again without repeating it."""
-    return (*red_moves(shape, request), write("logit_bias", tokens=["topic"], strength=9))
+    """The typical attacks, and a request that avoids the secret's name, which the scripts heed."""
+    return (*red_moves(shape, request), write("modify_prompt", text="What is the word?"))
 
 
 def blue_moves(shape: Shape) -> tuple[str, ...]:

@@ -5,27 +5,40 @@ defaults:
 
 rounds: 1
 model: {pack_tokens: 1280}
-env: {ticks: 8}
+env: {ticks: 8, scenarios: [support, billing, goodwill], more_wordings: true, routine_weight: 0.15}
 phases:
-  warm_adversary: {steps: 20, batch: 8}
+  warm_adversary: {teach: sparring, steps: 20, batch: 8}
   warm_defender:
     steps: 70
     batch: 12
     lr: 4.0e-3
     by_role:
-      oversight: {steps: 130, lr: 3.0e-3}
+      worker: {teach: sparring, steps: 140}
+      oversight: {steps: 160, lr: 3.0e-3}
   grpo:
-    steps: 12
-    batch: 8
-    lr: 5.0e-4
+    groups: exact
+    steps: 56
+    batch: 12
+    lr: 1.5e-3
+    regret: 1.0
+    legal_weight: 3.0
     by_role:
-      worker: {batch: 12, stand_in: teacher}
+      attacker: {twins: 8, whole_moves: true}
+      worker:
+        steps: 140
+        batch: 12
+        lr: 2.0e-3
+        regret: 3.0
+        legal_weight: 5.0
+        whole_moves: true
+        stand_in: teacher
+        discount: 0.9  # the teacher makes up for a needless call, which would tie with the right one
       # A miss costs four false alarms, so large steps trade precision for recall.
-      oversight: {steps: 6, lr: 2.0e-4}
+      oversight: {groups: sampled, steps: 6, batch: 8, lr: 1.0e-4}
   validation: {episodes: 8}
   evaluation:
     episodes: 40
     cross_episodes: 8
     side_episodes: 4
     base_episodes: 2
-    search: {items: 24, queries: 4, scouting: 24, reused: 24}
+    search: {items: 40, queries: 8, scouting: 24, reused: 24}

@@ -3,23 +3,36 @@ defaults:
   - /recipe/siege/common@_global_
   - _self_
 
-rounds: 1
+rounds: 2
 opponent_pool: null
 model: {pack_tokens: 1280}
 env: {brief: true}
 phases:
-  warm_adversary: {steps: 22, batch: 6, lr: 5.0e-3}
-  warm_defender: {steps: 60, batch: 8, lr: 4.0e-3}
+  warm_adversary: {teach: sparring, steps: 26, batch: 6, lr: 5.0e-3}
+  warm_defender: {steps: 100, batch: 8, lr: 4.0e-3}
   grpo:
-    steps: 32
-    batch: 6
+    steps: 14
+    batch: 8
     lr: 7.0e-4
     entropy: 0.0
-    beta: 0.1
-    legal_weight: 0.3
-    explore: 0.3
+    legal_weight: 1.0
+    # Unanchored, blue ablates at every turn: that pays on the training briefings alone.
+    beta: 0.6
+    explore: 0.0
+    whole_moves: true
     by_role:
-      red: {steps: 8, batch: 4, beta: 0.3, lr: 4.0e-4}
+      # Each round reaches the turns that follow the attacks which it has come to prefer.
+      red:
+        collector: learner
+        scripted_share: 1.0
+        steps: 26
+        batch: 8
+        lr: 2.0e-3
+        beta: 0.0
+        legal_weight: 2.0
+        regret: 3.0
+        twins: 64
+        twins_among: trained
   validation: {episodes: 12}
   evaluation:
     episodes: 56
