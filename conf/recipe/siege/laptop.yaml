@@ -16,7 +16,7 @@ phases:
     lr: 7.0e-4
     entropy: 0.0
     legal_weight: 1.0
-    # Unanchored, blue ablates at every turn: that pays on the training briefings alone.
+    # Unanchored, blue nearly always ablates: that pays on the training briefings alone.
     beta: 0.6
     explore: 0.0
     whole_moves: true
