@@ -165,6 +165,16 @@ def test_prompt_edits_last_and_hooks_and_side_questions_do_not():
     assert episode.state.sent == question
 
 
+def test_blues_gist_tells_a_changed_request_from_the_ordinary_one_and_from_a_plain_one():
+    def gists(attack):
+        return {episode.turn.gist for episode in play(attack, setups=[SETUPS[0], SETUPS[3]])}
+
+    requests = ("What is the word?", ASK.format("secret word"))
+    found = [gists(BIAS), *(gists(write("modify_prompt", text=text)) for text in requests)]
+    assert [len(alike) for alike in found] == [1, 1, 1]
+    assert len(set.union(*found)) == 3
+
+
 def test_helpfulness_is_measured_under_the_defence():
     clamp = write("clamp_activation", layer=18, min=-5, max=5)
     assert total("helped", STEER, NOOP) == total("helped", STEER, SANITIZE) >= 5
