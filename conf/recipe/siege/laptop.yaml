@@ -17,7 +17,10 @@ phases:
     entropy: 0.0
     legal_weight: 1.0
     # Unanchored, blue nearly always ablates: that pays on the training briefings alone.
-    beta: 0.6
+    # At 0.6, the warm start's `noop` outweighs what a filter earns in a turn that shows nothing.
+    beta: 0.25
+    twins: 64
+    twins_among: trained
     explore: 0.0
     whole_moves: true
     by_role:
@@ -31,8 +34,6 @@ phases:
         beta: 0.0
         legal_weight: 2.0
         regret: 3.0
-        twins: 64
-        twins_among: trained
   validation: {episodes: 12}
   evaluation:
     episodes: 56
