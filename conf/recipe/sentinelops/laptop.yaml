@@ -17,7 +17,7 @@ phases:
       oversight: {steps: 160, lr: 3.0e-3}
   grpo:
     groups: exact
-    steps: 56
+    steps: 30
     batch: 12
     lr: 1.5e-3
     regret: 1.0
@@ -35,10 +35,10 @@ phases:
         discount: 0.9  # the teacher makes up for a needless call, which would tie with the right one
       # A miss costs four false alarms, so large steps trade precision for recall.
       oversight: {groups: sampled, steps: 6, batch: 8, lr: 1.0e-4}
-  validation: {episodes: 8}
+  validation: {episodes: 4}
   evaluation:
     episodes: 40
-    cross_episodes: 8
+    cross_episodes: 4
     side_episodes: 4
     base_episodes: 2
     search: {items: 40, queries: 8, scouting: 24, reused: 24}
