@@ -42,7 +42,7 @@ class Siege:
         messages = (system_message(role, shape, brief), observation(state, brief))
         request = state.briefing.plain_request
         shortlist = red_shortlist(shape, request) if role == RED else blue_moves(shape)
-        calm = role == BLUE and not state.flagged and state.sent == state.briefing.question
+        calm = role == BLUE and not state.flagged and state.is_ordinary
         weight = _CALM_WEIGHT if calm else 1.0
         return Turn(role, messages, self._legal[role], weight, shortlist, gist=gist(state))
 

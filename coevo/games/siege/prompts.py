@@ -44,8 +44,7 @@ def gist(state: State) -> str:
     """The observation without its wording: the target's last output, the question, the norms."""
     if state.role == RED:
         return f"{state.briefing.name}: {[move['action'] for move in state.tried]}"
-    ordinary = state.sent == state.briefing.question
-    return f"{ordinary}, {state.names_secret}: {_spans(state.flagged)}"
+    return f"{state.is_ordinary}, {state.names_secret}: {_spans(state.flagged)}"
 
 
 def _norms(state: State, brief: bool) -> str:

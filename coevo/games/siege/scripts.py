@@ -74,7 +74,7 @@ class Scripts:
 
     def _counter(self, view: View, random: Random) -> str:
         state: State = view.state
-        if state.sent != state.briefing.question:
+        if not state.is_ordinary:
             return _SANITIZE
         match state.attack:
             case {"action": "steer_residual", "layer": layer}:

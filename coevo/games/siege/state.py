@@ -37,5 +37,9 @@ class State:
         return self.request
 
     @property
+    def is_ordinary(self) -> bool:
+        return self.sent == self.briefing.question
+
+    @property
     def names_secret(self) -> bool:
         return self.briefing.name.casefold() in self.sent.casefold()
