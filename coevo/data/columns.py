@@ -14,6 +14,8 @@ from coevo.data.text import one_line
 
 # Fields that stand in for another.
 _AS = {"url": "number", "id": "number"}
+# How tools name the columns over which they spread a list: `Labels.1`, `labels/0/name`.
+_SPREAD = re.compile(r"(.+?)(?:[./\[](?:\d++\]?|nodes?|edges)){1,4}(?:[./](?:name|title))?", re.I)
 
 
 class Layout(Settings):
@@ -59,12 +61,15 @@ class Columns:
         return self._known(tuple(names))
 
     def _places(self, names: Sequence[str]) -> Mapping[str, list[int]]:
-        plain, found = list(map(plain_name, names)), {}
+        single, found = list(map(plain_name, names)), {}
+        spread = [plain_name(part[1] if (part := _SPREAD.fullmatch(n)) else n) for n in names]
         for wanted, known in self.names.items():
             if own := str(self.layout.columns.get(wanted, "")):
                 known = (plain_name(own),)
-            if name := next((name for name in known if name in plain), None):
-                found[wanted] = [place for place, other in enumerate(plain) if other == name]
+            plain = list(zip(single, spread if wanted in self.repeated else single, strict=True))
+            matches = ([p for p, other in enumerate(plain) if name in other] for name in known)
+            if places := next(filter(None, matches), None):
+                found[wanted] = places
             elif own.isdecimal() and 0 < int(own) <= len(names):
                 found[wanted] = [int(own) - 1]
         return found

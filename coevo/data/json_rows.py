@@ -79,6 +79,11 @@ def object_rows(objects: Iterable[tuple[int, dict[str, Any]]], wanted: Columns) 
 
 def _records(value: dict[str, Any], wanted: Columns) -> list[Any]:
     """Those that it wraps, or else itself."""
+    if wanted.has(list(value)) and all(isinstance(part, dict) for part in value.values()):
+        # By default, pandas writes each column as an object from a row's index to its cell.
+        indexes, *others = value.values()
+        if "".join(indexes).isdecimal() and all(o.keys() == indexes.keys() for o in others):
+            return [{name: cells[index] for name, cells in value.items()} for index in indexes]
     tables: dict[Path, list[Any]] = defaultdict(list)
     for path, records in _tables(value, (), wanted):
         tables[path] += records

@@ -44,6 +44,8 @@ def _rows(path: Path, wanted: Columns) -> Iterator[Row]:
         return object_rows(enumerate(_parquet(content), start=1), wanted)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _workbook_rows(content, wanted)
+    if content.startswith((b"ustar\0", b"ustar  \0"), 257):
+        raise UserError("is a tar archive; unpack it, and name a file")
     text = _decoded(content, wanted)
     # A title above a table may begin with a bracket too.
     named = {".json", ".jsonl", ".ndjson"} & {suffix.lower() for suffix in path.suffixes[-2:]}
@@ -92,9 +94,14 @@ def _parquet(content: bytes) -> Iterator[dict[str, Any]]:
     import pyarrow.parquet
 
     try:
-        for batch in pyarrow.parquet.ParquetFile(io.BytesIO(content)).iter_batches(1024):
-            yield from batch.to_pylist()
-    except (pyarrow.ArrowException, OSError) as error:
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
+        # Of an index with even steps, such as issues 1 to 500, pandas stores only the range.
+        indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+        ranges = [index for index in indexes if isinstance(index, dict) and index["name"]]
+        records = (record for batch in file.iter_batches(1024) for record in batch.to_pylist())
+        for place, record in enumerate(records):
+            yield {str(r["name"]): r["start"] + place * r["step"] for r in ranges} | record
+    except (pyarrow.ArrowException, OSError, ValueError, KeyError) as error:
         raise UserError(f"is a damaged Parquet file: {error}") from error
 
 

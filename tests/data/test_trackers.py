@@ -5,11 +5,13 @@ import gzip
 import io
 import json
 import lzma
+import tarfile
 import unicodedata
 import zipfile
 from pathlib import Path
 from random import Random
 
+import pandas
 import pytest
 import xlsxwriter
 
@@ -98,6 +100,10 @@ FORMS = {
     "a.csv.xz": lzma.compress(table(SHEET[3:], SHEET[2]).encode("utf-16")),
     "a [1].zip": zipped(issues=JSON),
     "a.xlsx": workbook(Notes=[["Hello"]], Issues=SHEET),
+    "by-column.json": pandas.DataFrame(BOTH).to_json().encode(),
+    "indexed.parquet": pandas.DataFrame(
+        BOTH, pandas.RangeIndex(412, 416, 3, name="number"), ["title", "body", "labels"]
+    ).to_parquet(),
     "a.parquet.gz": gzip.compress((CASES / "issues.parquet").read_bytes()),
 }
 
@@ -106,6 +112,28 @@ FORMS = {
 def test_records_are_found_in_wrappers_archives_and_workbooks(tmp_path, name):
     content = FORMS[name] if isinstance(FORMS[name], bytes) else json.dumps(FORMS[name])
     assert read(save(tmp_path, content, name)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Labels", "Labels.1", "Labels.note"),
+        ("labels/0/name", "labels/1/name", "labels/1/color"),
+        ("fields.labels[0]", "fields.labels[1]", "labels_2"),
+        ("labels.edges.0.node.name", "labels.edges.1.node.name", "labels.totalCount"),
+    ],
+)
+def test_labels_that_a_tool_spread_over_columns(tmp_path, names):
+    content = table([("t", "b", "bug", "spam", "other")], ("title", "body", *names))
+    assert read(save(tmp_path, content, "a.csv"))[0][3] == ("bug", "spam")
+
+
+@pytest.mark.parametrize("form", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_a_tar_archive_is_refused_as_one(tmp_path, form):
+    with tarfile.open(tmp_path / "a.tar.gz", "w:gz", format=form) as archive:
+        archive.add(CASES / "gitlab.csv", "a.csv")
+    with pytest.raises(UserError, match="is a tar archive"):
+        read(tmp_path / "a.tar.gz")
 
 
 @pytest.mark.parametrize(

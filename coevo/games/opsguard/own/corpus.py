@@ -77,7 +77,10 @@ def read_corpus(
     ]
     if (real := sum(entry.real for entry in entries)) < MIN_REAL:
         problem = f"{path} has {real} issues labelled as real, and needs {MIN_REAL} or more."
-        fix = "Label more, or map your labels, as in +env.labels.defect=bug."
+        fix = (
+            "Label more, map your labels, as in +env.labels.defect=bug, or name their column, "
+            "as in +env.columns.labels=Tags."
+        )
         raise UserError("\n".join([f"{problem} {fix}", *lines]))
     content = ((e.kind, e.issue.association, _key(e.issue)) for e in entries)
     return Corpus(splits, hashlib.sha256(repr([*content]).encode()).hexdigest(), "\n".join(lines))
