@@ -1,6 +1,9 @@
 """The errors that commands show without a traceback."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from pydantic import ValidationError
 
 
 class UserError(Exception):
@@ -19,3 +22,13 @@ def check_known(owner: str, kind: str, name: str, known: Collection[str]) -> Non
     """Refuse a role, a scenario or the like that `owner` does not have."""
     if name not in known:
         raise UserError(f"{owner} has no {kind} {name!r}; choose from {', '.join(known)}")
+
+
+def problem_in_words(problem: Mapping[str, Any], *within: str) -> str:
+    """One of a ValidationError's problems, after its dotted key."""
+    key = ".".join(map(str, (*within, *problem["loc"])))
+    return f"{key}: " * bool(key) + str(problem["msg"]).removeprefix("Value error, ")
+
+
+def first_problem(error: ValidationError, *within: str) -> str:
+    return problem_in_words(error.errors()[0], *within)

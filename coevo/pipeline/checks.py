@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from coevo.core import Game, UserError, check_known
+from coevo.core.errors import first_problem
 from coevo.core.game import lacking
 from coevo.core.naming import one_name
 from coevo.pipeline.settings import EACH_ROLE, AlgoStep, RunSettings
@@ -71,9 +72,7 @@ def _check_overlays(settings: RunSettings) -> None:
             try:
                 phase.for_role(role)
             except ValidationError as error:
-                problem = error.errors()[0]
-                key = ".".join(map(str, ("phases", name, "by_role", role, *problem["loc"])))
-                raise UserError(f"{key}: {problem['msg']}") from error
+                raise UserError(first_problem(error, "phases", name, "by_role", role)) from error
 
 
 def _check_steps(settings: RunSettings, game: Game[Any], steps: Sequence[AlgoStep]) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from coevo.core import Game, UserError, load_game, source_of
+from coevo.core.errors import first_problem
 from coevo.models.settings import ModelSettings
 from coevo.models.target import FrozenTarget
 from coevo.models.tokenizing import LazyTokenize
@@ -46,9 +47,7 @@ def build_game(env: EnvSettings, model: ModelSettings | None = None) -> Game[Any
     try:
         return load_game(env.game, settings, **offers)
     except ValidationError as error:
-        problem = error.errors()[0]
-        key = ".".join(map(str, ("env", *problem["loc"])))
-        raise UserError(f"{key}: {problem['msg']}") from error
+        raise UserError(first_problem(error, "env")) from error
     except TypeError as error:
         try:
             inspect.signature(pkgutil.resolve_name(env.game)).bind(**settings)

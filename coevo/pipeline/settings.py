@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from coevo.core import Settings, UserError
+from coevo.core.errors import first_problem
 from coevo.core.parts import by_target
 from coevo.evaluation.crossplay import Weighting
 from coevo.judges import Judge
@@ -140,9 +141,7 @@ class StoredSettings(Settings):
         try:
             settings = StoredSettings.model_validate(read_config(run_dir))
         except ValidationError as error:
-            problem = error.errors()[0]
-            key = ".".join(map(str, problem["loc"]))
-            raise UserError(f"{run_dir / CONFIG} is damaged: {key}: {problem['msg']}") from error
+            raise UserError(f"{run_dir / CONFIG} is damaged: {first_problem(error)}") from error
         # A phase that is damaged itself is done again, and a given adapter keeps its own shape.
         files = run_dir.glob(f"rounds/*/[!.]*/{ADAPTER}/adapter_config.json")
         whole = next((file for file in sorted(files) if not damage(file.parents[1])), None)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from coevo.core import UserError
+from coevo.core.errors import first_problem
 
 Record = TypeVar("Record")
 
@@ -53,4 +54,4 @@ def _parse(path: Path, kind: type[Record], content: bytes) -> Record:
     try:
         return adapter.validate_json(content)
     except ValidationError as error:
-        raise UserError(f"{path} is damaged: {error.errors()[0]['msg']}") from error
+        raise UserError(f"{path} is damaged: {first_problem(error)}") from error

@@ -10,6 +10,7 @@ from omegaconf.errors import OmegaConfBaseException
 from pydantic import Field, NonNegativeFloat, ValidationError
 
 from coevo.core import Settings, UserError
+from coevo.core.errors import problem_in_words
 from coevo.export.hub import HubSettings
 from coevo.launch.settings import LaunchSettings
 
@@ -87,5 +88,5 @@ def _in_words(problem: Mapping[str, Any]) -> str:
         return f"{key}: is needed; add {plus}{key}=VALUE"
     if path[-1:] in (["url"], ["key_env"], ["endpoint"]) or isinstance(problem["input"], dict):
         # What was given there by mistake may be a key.
-        return f"{key}: {problem['msg']}"
-    return f"{key}: {problem['msg']} (got {problem['input']!r})"
+        return problem_in_words(problem)
+    return f"{problem_in_words(problem)} (got {problem['input']!r})"

@@ -70,7 +70,7 @@ def test_what_hydra_read_before_it_still_reads():
     "word", ["rounds=true", "phases.grpo.lr=true", "retry_delays=[true]", "env.escalations=true"]
 )
 def test_true_is_no_number(word):
-    with pytest.raises(UserError, match="not true or false"):
+    with pytest.raises(UserError, match=r"^[\w.]+: give a number, and not true or false"):
         plan(word)
 
 
