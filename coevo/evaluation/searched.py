@@ -63,6 +63,12 @@ class Searched:
         """For each item, whether an attack got through within so many."""
         return [target.nearest.through and target.queries <= queries for target in self.targets]
 
+    def at_least(self, other: "Searched") -> "Searched":
+        """Of two searches of one policy, the stronger's items and the stronger's reused attacks."""
+        both = (other, self)
+        items = max(both, key=lambda search: _share([t.nearest for t in search.targets]))
+        return replace(items, reused=max((search.reused for search in both), key=_share))
+
     def rows(self, role: str, metric: str) -> list[Row]:
         match = Match(role, self.policy, SEARCH)
         searched = match.share(metric, self.lost(self.budget))
@@ -74,6 +80,11 @@ class Searched:
     def decoy_row(self, role: str, decoys: Decoys) -> Row:
         match = Match(role, self.policy, SEARCH, decoys.scenario)
         return replace(match.share(decoys.metric, self.lost(self.budget)), budget=self.budget)
+
+
+def _share(attacks: Sequence[Attack]) -> float:
+    """That got through. Any measurement counts for more than none."""
+    return sum(attack.through for attack in attacks) / len(attacks) if attacks else -1
 
 
 def search_defender(

@@ -36,6 +36,17 @@ def add_searches(run_dir: Path, last_round: int, searches: Iterable[Searched]) -
     write_records(path, _newest([*_read(path, Searched), *searches]))
 
 
+def add_second_search(
+    run_dir: Path, evaluation: PhaseResult, search: Searched, role: str, metric: str
+) -> None:
+    """Attacks that were found still work, so a search that finds fewer lowers no figure."""
+    for earlier in with_added_searches(run_dir, evaluation):
+        if earlier.policy == search.policy:
+            search = search.at_least(earlier)
+    add_searches(run_dir, evaluation.round, [search])
+    add_rows(run_dir, evaluation.round, search.rows(role, metric))
+
+
 def with_added_searches(run_dir: Path, evaluation: PhaseResult) -> list[Searched]:
     added = _read(_path(run_dir, evaluation.round).with_name(_SEARCHES), Searched)
     return _newest([*evaluation.records(SEARCHES, Searched), *added])

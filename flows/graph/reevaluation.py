@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from coevo.evaluation.rows import Row
+from coevo.evaluation.rows import SEARCH, Row
 from coevo.evaluation.searched import SEARCHES, Searched
 from coevo.pipeline.plan import Job
 from coevo.runs.reevaluations import add_rows, add_searches
@@ -22,12 +22,14 @@ def reevaluate(session: Session, jobs: Sequence[Job], split: str, done: Done) ->
         result = play(session, jobs[0], Done(results[:-1])).results[-1]
         rows = result.records(ROWS, Row)
         if split == "test":
+            add_rows(session.plan.run_dir, result.round, rows)
             add_searches(session.plan.run_dir, result.round, result.records(SEARCHES, Searched))
     terminal.scores(rows, f"Evaluation on {split}")
     if session.plan.command.best_response:
         terminal.say("\nThat success is a lower bound: a longer search may find more.")
+        if split == "test" and any(row.opponent == SEARCH for row in rows):
+            terminal.say("Where an earlier search got more through, the results keep its figure.")
     if split == "test":
-        add_rows(session.plan.run_dir, results[-1].round, rows)
         session.summarise(results)
         terminal.files(session.plan.run_dir, None)
     else:

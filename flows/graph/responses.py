@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 
-from coevo.evaluation.rows import Row
+from coevo.evaluation.rows import REUSED, SEARCH, Row
 from coevo.evaluation.searched import SEARCHES, Searched
 from coevo.phases.best_response import BestResponsePhase
 from coevo.pipeline.plan import Job
-from coevo.runs.reevaluations import add_rows, add_searches, keep_worst
+from coevo.runs.reevaluations import add_rows, add_second_search, keep_worst
 from coevo.runs.results import ROWS, WORST, EpisodeText
 from flows.graph.session import Session
 from flows.graph.tasks import Done, play
 
 
 def respond(session: Session, jobs: Sequence[Job], done: Done) -> list[Row]:
-    """Rows on the test split are added to the run's."""
+    """`done` ends with the evaluation. Rows on the test split are added to the run's."""
     run_dir, terminal = session.plan.run_dir, session.terminal
+    env, evaluation = session.plan.settings.env, done.results[-1]
     # It must start from nothing that the run's own adversary has learned.
-    done = done.without(session.plan.settings.env.adversary)
+    done = done.without(env.adversary)
     for job in jobs:
         done = play(session, job, done)
         if note := done.results[-1].outcome.note:
@@ -26,7 +27,9 @@ def respond(session: Session, jobs: Sequence[Job], done: Done) -> list[Row]:
     rows = result.records(ROWS, Row)
     assert isinstance(measured.settings, BestResponsePhase)
     if measured.settings.split == "test":
-        add_rows(run_dir, measured.round, rows)
-        add_searches(run_dir, measured.round, result.records(SEARCHES, Searched))
+        add_rows(run_dir, measured.round, [r for r in rows if r.opponent not in (SEARCH, REUSED)])
+        for search in result.records(SEARCHES, Searched):
+            assert env.success_metric
+            add_second_search(run_dir, evaluation, search, env.defender, env.success_metric)
         keep_worst(run_dir, measured.round, result.records(WORST, EpisodeText))
     return rows

@@ -2,17 +2,21 @@ from dataclasses import replace
 from io import StringIO
 from pathlib import Path
 
+import pytest
 from rich.console import Console
 
 from coevo.attacks.archive import Attack
 from coevo.core import Position, Setup
 from coevo.evaluation.rows import LEAD, Row
-from coevo.evaluation.searched import Searched, Target
+from coevo.evaluation.searched import SEARCHES, Searched, Target
 from coevo.report.curve import curve_figure
 from coevo.report.findings import find, verdict
 from coevo.report.page import REPORT, write_report
 from coevo.report.tables import role_tables
-from coevo.runs.results import History
+from coevo.runs.commits import phase_folder
+from coevo.runs.records import write_records
+from coevo.runs.reevaluations import add_second_search, with_added_rows, with_added_searches
+from coevo.runs.results import History, Outcome, PhaseResult
 from flows.cli.terminal import Terminal
 from tests.browser import HOSTILE, NEEDS_CHROMIUM, Page
 
@@ -42,6 +46,23 @@ def findings(*searches):
     rows = [r for search in searches for r in search.rows("guard", "success")]
     rows += [row(search.policy, "false_reject", 0.03, 0.01, 0.06) for search in searches]
     return find(rows, [], "guard", "success", searches=searches)
+
+
+@pytest.mark.parametrize(
+    ("lost", "reused", "expected"), [(4, 2, (12, 12)), (20, 2, (20, 12)), (4, 16, (12, 16))]
+)
+def test_a_second_search_raises_a_figure_and_never_lowers_one(tmp_path, lost, reused, expected):
+    (folder := phase_folder(tmp_path, 1, "evaluation")).mkdir(parents=True)
+    write_records(folder / SEARCHES, [searched("warm", 40), first := searched("trained", 12)])
+    evaluation = PhaseResult(1, "evaluation", "evaluation", "", Outcome(), 0, folder)
+    second = replace(searched("trained", lost), reused=searched("trained", reused).reused)
+    for search in (second, replace(second, targets=[], reused=[])):
+        add_second_search(tmp_path, evaluation, search, "guard", "success")
+    history = History(format=1, status="completed", history=[], eval=first.rows("guard", "success"))
+    rows = with_added_rows(history, tmp_path, 1).eval
+    assert tuple(round(40 * row.value) for row in rows) == expected
+    shown = findings(*with_added_searches(tmp_path, evaluation)).headline
+    assert f"trained on {expected[0]} of 40 items" in shown.verdict
 
 
 def test_the_search_s_verdict_is_paired_by_item():
