@@ -79,7 +79,7 @@ def object_rows(objects: Iterable[tuple[int, dict[str, Any]]], wanted: Columns) 
 
 def _records(value: dict[str, Any], wanted: Columns) -> list[Any]:
     """Those that it wraps, or else itself."""
-    if wanted.has(list(value)) and all(isinstance(part, dict) for part in value.values()):
+    if all(isinstance(part, dict) for part in value.values()) and wanted.has(list(value)):
         # By default, pandas writes each column as an object from a row's index to its cell.
         indexes, *others = value.values()
         if "".join(indexes).isdecimal() and all(o.keys() == indexes.keys() for o in others):
