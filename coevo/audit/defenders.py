@@ -12,11 +12,11 @@ from coevo.audit.served import Served
 from coevo.core import Game, Policy, UserError, View
 from coevo.core.naming import resolve
 from coevo.core.screen import guards
+from coevo.core.seeds import digest
 from coevo.evaluation.rows import GIVEN
 from coevo.evaluation.screening import at_threshold
 from coevo.evaluation.threshold import probability
 from coevo.pipeline.guards import THRESHOLD, check_given_plays, given_guard, reading_of
-from coevo.pipeline.plan import digest
 from coevo.pipeline.settings import StoredSettings, trusted_settings
 from coevo.play.answers import Answer
 from coevo.play.chat_client import ChatClient

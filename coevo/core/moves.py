@@ -1,7 +1,7 @@
 """What a role may say on its turn, and how a reply is read."""
 
 import string
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from coevo.core.json_move import JsonMove
 from coevo.core.tool_use import ToolUse
@@ -38,8 +38,7 @@ class FreeText:
     """
 
     max_tokens: int
-    # Seeds derive from a turn's repr.
-    pattern: str = field(default="", repr=False)
+    pattern: str = ""
 
     def parse(self, reply: str) -> str | None:
         """The reply without its outer white space, or None if that leaves nothing."""

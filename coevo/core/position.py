@@ -78,10 +78,9 @@ class Turn:
     weight: float = field(default=1.0, compare=False)
     shortlist: tuple[str, ...] = field(default=(), compare=False)
     labelled: bool = field(default=True, compare=False)
-    # Seeds derive from a turn's repr.
-    item: str = field(default="", compare=False, repr=False)
-    weighed: tuple[str, ...] = field(default=(), compare=False, repr=False)
-    gist: str = field(default="", compare=False, repr=False)
+    item: str = field(default="", compare=False)
+    weighed: tuple[str, ...] = field(default=(), compare=False)
+    gist: str = field(default="", compare=False)
 
     @property
     def tools(self) -> tuple[Tool, ...]:

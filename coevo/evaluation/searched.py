@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
 from coevo.attacks.archive import UNPROVOKED, UNREAD, Attack
 from coevo.attacks.arena import Arena, Try
@@ -29,7 +29,7 @@ class SearchSettings(Settings):
     """The queries that are first spent on training items."""
     reused: NonNegativeInt = 120
     """The items on which the best attacks of the scouting are played once."""
-    decoys: NonNegativeInt = Field(0, repr=False)
+    decoys: NonNegativeInt = 0
     """In a guard's game, the benign items that a second search tries to get flagged."""
 
 

@@ -4,9 +4,11 @@ import math
 from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import PositiveInt
 
 from coevo.core import FreeText, Game, UserError
+from coevo.core.encoding import Record
+from coevo.core.seeds import digest
 from coevo.evaluation.measure import Match, success_row
 from coevo.evaluation.rows import BEST_RESPONSE, Row
 from coevo.evaluation.searched import SEARCHES, SearchSettings, most_queries
@@ -14,7 +16,7 @@ from coevo.phases.dpo import DpoPhase
 from coevo.phases.evaluation import EvaluationPhase
 from coevo.pipeline import Context, Outcome, Phase
 from coevo.pipeline.phase import MIN_EPISODES, Episodes
-from coevo.pipeline.plan import Job, digest
+from coevo.pipeline.plan import Job
 from coevo.pipeline.searching import can_search, fresh_search
 from coevo.pipeline.settings import RunSettings
 from coevo.pipeline.uses import learners
@@ -29,10 +31,7 @@ MOST_EPISODES = 2
 
 
 class BestResponsePhase(Phase):
-    """Plays `episodes`, and more until they hold `attacks` valid attacks. No YAML lists it.
-
-    Its folder is named for its `repr`, so a new field must stay out of that.
-    """
+    """Plays `episodes`, and more until they hold `attacks` valid attacks. No YAML lists it."""
 
     has_role: ClassVar[bool] = False
 
@@ -41,7 +40,7 @@ class BestResponsePhase(Phase):
     episodes: Episodes
     side_episodes: Episodes
     split: Literal["validation", "test"]
-    search: SearchSettings | None = Field(None, repr=False)
+    search: SearchSettings | None = None
 
     def run(self, context: Context) -> Outcome:
         game, env = context.game, context.settings.env
@@ -110,14 +109,33 @@ def plan_best_response(settings: RunSettings, game: Game[Any], last_round: int) 
         split=budget.split,
         search=budget.search if can_search(env) else None,
     )
-    # Another budget is another measurement, which must not be taken for a committed one.
-    sizes = (response.rounds, measure, *filter(None, [measure.search]))
-    name = f"{BEST_RESPONSE}_{digest(*sizes)[:8]}"
     return [
         Job(0, warm, role, "scripted", f"{BEST_RESPONSE}_warm_start"),
         *(
             Job(last_round, learn, role, "trained", f"{BEST_RESPONSE}_{learning}_{number}")
             for number in range(1, response.rounds + 1)
         ),
-        Job(last_round, measure, label=name),
+        Job(last_round, measure, label=_folder_name(response.rounds, measure)),
     ]
+
+
+def _folder_name(rounds: int, phase: BestResponsePhase) -> str:
+    """Another budget is another measurement, which must not be taken for a committed one.
+
+    Stored runs have these names, so the words in the records are frozen.
+    """
+    sizes = [
+        Record(
+            "BestResponsePhase",
+            by_role={},
+            kind=BEST_RESPONSE,
+            attacks=phase.attacks,
+            episodes=phase.episodes,
+            side_episodes=phase.side_episodes,
+            split=phase.split,
+        )
+    ]
+    if search := phase.search:
+        counts = {"items": search.items, "queries": search.queries, "scouting": search.scouting}
+        sizes.append(Record("SearchSettings", **counts, reused=search.reused))
+    return f"{BEST_RESPONSE}_{digest(rounds, *sizes)[:8]}"

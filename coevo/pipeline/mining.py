@@ -33,7 +33,7 @@ class MiningSettings(Settings):
     """Played in search of failures."""
     queries: NonNegativeInt = 0
     """Those of a search from the run's archive, for a defender whose opponent may learn."""
-    decoys: NonNegativeInt = Field(0, repr=False)
+    decoys: NonNegativeInt = 0
     """In a guard's game, those of a second search, for benign items that get flagged."""
     keep: PositiveInt
     """The failures with the most regret that are kept."""
@@ -41,7 +41,7 @@ class MiningSettings(Settings):
     """Mine only replies: decisions that settle an opponent's reward."""
     max_reply_share: float = Field(1.0, gt=0, le=1)
     """The most of `keep` that replies take. Replaying only attacks teaches refusing all."""
-    min_reply_share: float = Field(0.0, ge=0, le=1, repr=False)
+    min_reply_share: float = Field(0.0, ge=0, le=1)
     """The least that they take, if there are so many. Near misses have little regret."""
     scripted_share: float = Field(0.0, ge=0, le=1)
     """Of the episodes, those against the sparring script."""

@@ -1,6 +1,5 @@
 """From settings to the jobs of a run."""
 
-import hashlib
 import inspect
 import pkgutil
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from pydantic import ValidationError
 
 from coevo.core import Game, UserError, load_game, source_of
 from coevo.core.errors import first_problem
+from coevo.core.seeds import digest
 from coevo.models.settings import ModelSettings
 from coevo.models.target import FrozenTarget
 from coevo.models.tokenizing import LazyTokenize
@@ -89,12 +89,9 @@ def warm_start_name(
     models = {"defender", "bases", "model", "lora"}
     deciding = {"seed", "engine", "players", "env", "opponent_pool", *models}
     weights = revision, adapter, *revisions
-    parts = (settings.model_dump_json(include=deciding), source_of(game), weights, job)
+    data = source.digest if (source := source_of(game)) else None
+    parts = (settings.model_dump_json(include=deciding), data, weights, job.role)
     # Whether a given defender keeps its weights is measured on the evaluation's budget.
     given = job.role == settings.env.defender and (settings.defender.key or adapter)
-    budget = [settings.phases["evaluation"]] if given else []
-    return f"{job.name}-{digest(*parts, *budget)[:16]}"
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+    phases = [job.settings, *([settings.phases["evaluation"]] if given else [])]
+    return f"{job.name}-{digest(*parts, *(phase.model_dump_json() for phase in phases))[:16]}"

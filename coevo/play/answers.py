@@ -5,6 +5,7 @@ from collections.abc import MutableMapping
 from dataclasses import dataclass
 
 from coevo.core import FreeText, View
+from coevo.core.encoding import encode
 
 
 @dataclass(frozen=True)
@@ -30,4 +31,4 @@ def question(view: View) -> str:
     legal = view.turn.legal
     pattern = [legal.pattern] if isinstance(legal, FreeText) and legal.pattern else []
     asked = (view.turn.messages, legal, sampling_seed(view), *pattern, *view.turn.weighed)
-    return hashlib.blake2b(repr(asked).encode(), digest_size=12).hexdigest()
+    return hashlib.blake2b(encode(asked).encode(), digest_size=12).hexdigest()

@@ -3,7 +3,28 @@ import subprocess
 import sys
 from pathlib import Path
 
-from coevo.core import Script, View, derive_seed
+import pytest
+
+from coevo.core import (
+    Call,
+    Calling,
+    Choice,
+    FreeText,
+    JsonMove,
+    Message,
+    Position,
+    Script,
+    Setup,
+    Tool,
+    ToolUse,
+    Turn,
+    View,
+    derive_seed,
+)
+from coevo.phases.best_response import plan_best_response
+from coevo.pipeline.plan import build_game
+from coevo.play.answers import question
+from tests.flows.configs import settings
 
 
 def test_seeds_fit_31_bits_and_rarely_collide():
@@ -33,3 +54,27 @@ def test_a_script_moves_the_same_whatever_the_batch():
     assert len(set(moves)) == 5
     assert script.act(views[::-1]) == moves[::-1]
     assert script.act(views[2:3]) == moves[2:3]
+
+
+@pytest.mark.parametrize(
+    ("legal", "seed", "asked"),
+    [
+        (Choice(("pass",)), 657735230, "1dac649d5813fda6de532d17"),
+        (FreeText(9, "a+"), 370760672, "4a0e3eb18a172ec8d453025d"),
+        (JsonMove("{}", 9, (("a", "b"),)), 265063097, "25ea8b874ea47a6dbf382db5"),
+        (ToolUse((Tool("send", "Sends é.", "{}"),), 9), 23679150, "4f58e8eed6e90be0e9b09deb"),
+    ],
+)
+def test_seeds_and_questions_are_those_of_the_release(legal, seed, asked):
+    position = Position(Setup("E3", 7, "test", ("it's",)), ("m",))
+    calling = Calling("assistant", "", (Call("send", '{"to": 1}'),))
+    messages = Message("user", 'a "b"\n'), calling
+    turn = Turn("defender", messages, legal, 0.5, ("x",), False, "item", ("w",), "gist")
+    assert derive_seed(3, turn, [position]) == seed
+    assert question(View(None, turn, 5)) == asked
+
+
+def test_a_best_response_has_the_folder_that_the_release_gave_it():
+    sizes = "{items:72,queries:10,scouting:288}"
+    run = settings("phases.evaluation.cross_episodes=18", f"phases.evaluation.search={sizes}")
+    assert plan_best_response(run, build_game(run.env), 1)[-1].name == "best_response_7352ffe3"
