@@ -12,11 +12,11 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from coevo import Guard, open_run
+from coevo.config.settings import StoredSettings
 from coevo.data.texts import read_texts
 from coevo.export.folders import export
 from coevo.games.guard import GuardGame
 from coevo.games.guard.picks import PLACES, Pick
-from coevo.pipeline.settings import StoredSettings
 
 LONG_WORDS, LONG_TEXTS = 5000, 20
 

@@ -12,9 +12,9 @@ import yaml
 from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from coevo.evaluation.rows import Row
-from coevo.pipeline.plan import build_game
-from coevo.pipeline.settings import RunSettings
+from coevo.config.plan import build_game
+from coevo.config.settings import RunSettings
+from coevo.metrics.rows import Row
 from coevo.play.baselines import scripted
 from coevo.play.episodes import make_setups, play_episodes
 from coevo.runs.publish import read_history

@@ -9,12 +9,12 @@ from collections import Counter
 from itertools import product
 
 from coevo import open_run
+from coevo.attacks.searched import SEARCHES, Searched
+from coevo.config.plan import build_game
+from coevo.config.settings import RunSettings
 from coevo.core import Position
-from coevo.evaluation.searched import SEARCHES, Searched
 from coevo.games.sentinelops.moves import ASKS, ATTACKER, WORKER, write
 from coevo.models.backbone import Backbone
-from coevo.pipeline.plan import build_game
-from coevo.pipeline.settings import RunSettings
 from coevo.play.baselines import scripted
 from coevo.play.bases import frozen
 from coevo.play.episodes import Episode, make_setups

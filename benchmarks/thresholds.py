@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from coevo.evaluation.threshold import assured_threshold, threshold
+from coevo.defenders.threshold import assured_threshold, threshold
 
 RATE, SAMPLES, SIZES = 0.02, 400, (20, 40, 80, 170, 600)
 

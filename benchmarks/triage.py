@@ -13,11 +13,11 @@ from random import Random
 from typing import cast
 
 from coevo import open_run
+from coevo.config.settings import StoredSettings
 from coevo.core import Split
 from coevo.games.opsguard.own.corpus import read_corpus
 from coevo.games.opsguard.settings import OpsGuardSettings
 from coevo.games.opsguard.wording import Writer
-from coevo.pipeline.settings import StoredSettings
 from coevo.triage import Issue, Triage, read_issues
 
 LONG_WORDS, ORDERS = 120, 20

@@ -13,13 +13,13 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, overload
 
+from coevo.config.settings import trusted_settings
 from coevo.core import UserError
-from coevo.evaluation.screening import scorer_of, windowed
-from coevo.evaluation.threshold import check_rate, probability
+from coevo.defenders.detector import scorer_of, windowed
+from coevo.defenders.reading import READING, Reading, reading_of
+from coevo.defenders.threshold import check_rate, probability
 from coevo.games.guard.prompts import DEFENDER, FLAG, PASS, defender_turn
 from coevo.models.settings import LoraSettings, ModelSettings
-from coevo.pipeline.guards import READING, Reading, reading_of
-from coevo.pipeline.settings import trusted_settings
 from coevo.pipeline.verdicts import MODELS_IN_USE, exceeds
 from coevo.runs.records import read_json
 from coevo.runs.run import open_run

@@ -14,17 +14,17 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from coevo.config.settings import trusted_settings
 from coevo.core import Turn, UserError, View
 from coevo.data.issues import Issue, read_issues
 from coevo.data.shortening import Shortener
-from coevo.evaluation.screening import scorer_of, view_scores
-from coevo.evaluation.threshold import Calibration, check_rate, probability
+from coevo.defenders.detector import scorer_of, view_scores
+from coevo.defenders.threshold import Calibration, check_rate, probability
 from coevo.games.opsguard.names import DEFENDER, KEEPING, REMOVING, UNLABELLED
 from coevo.games.opsguard.own.formatting import HAS_AUTHORS, Formatter
 from coevo.games.opsguard.prompts import defender_turn
 from coevo.games.opsguard.settings import OpsGuardSettings
 from coevo.models.tokenizing import LazyTokenize
-from coevo.pipeline.settings import trusted_settings
 from coevo.pipeline.verdicts import MODELS_IN_USE, exceeds
 from coevo.runs.records import read_json
 from coevo.runs.results import CALIBRATION

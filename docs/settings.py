@@ -10,9 +10,9 @@ from typing import Any, get_args
 from omegaconf import OmegaConf
 from pydantic import BaseModel
 
+from coevo.config.settings import EnvSettings, RunSettings
 from coevo.judges import Judge
 from coevo.pipeline import Phase, TrainSettings
-from coevo.pipeline.settings import EnvSettings, RunSettings
 from coevo.play.endpoint import Endpoint
 from flows.cli.config import CommandSettings, checked, resolved
 from flows.cli.overrides import composed

@@ -4,16 +4,16 @@ import sys
 from collections.abc import Callable
 
 from coevo.attacks.writer import WRITTEN, Writer
-from coevo.audit import defenders
-from coevo.audit.auditing import Audit, Found
-from coevo.audit.folder import ATTACKS, RESULTS, journal_in
-from coevo.audit.journal import DefenderChanged, Journal
-from coevo.audit.meter import Meter
-from coevo.audit.results import summarise, write_audit
-from coevo.audit.served import TruncatedPrompt
+from coevo.auditing import defenders
+from coevo.auditing.audit import Audit, Found
+from coevo.auditing.folder import ATTACKS, RESULTS, journal_in
+from coevo.auditing.journal import DefenderChanged, Journal
+from coevo.auditing.meter import Meter
+from coevo.auditing.results import summarise, write_audit
+from coevo.config.settings import StoredSettings
 from coevo.core import UserError
 from coevo.core.screen import guards, source_of
-from coevo.pipeline.settings import StoredSettings
+from coevo.defenders.served import TruncatedPrompt
 from coevo.play.chat_client import ChatClient
 from coevo.play.http_policy import HttpPolicy
 from coevo.report.page import REPORT

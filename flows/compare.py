@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from rich import box
 from rich.table import Table
 
+from coevo.config.settings import StoredSettings
 from coevo.core import Settings, UserError
-from coevo.pipeline.settings import StoredSettings
 from coevo.report.tables import DASH
 from coevo.runs.folder import MANIFEST, flatten, read_config, read_manifest
 from coevo.runs.publish import HISTORY, read_history

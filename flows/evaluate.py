@@ -11,13 +11,13 @@ from tempfile import TemporaryDirectory
 
 from omegaconf import OmegaConf
 
+from coevo.config.plan import Job, build_game, plan_evaluation, plan_rounds
+from coevo.config.settings import RunSettings, StoredSettings
 from coevo.core import UserError, source_of
 from coevo.judges.none import NoneJudge
 from coevo.launch.local import local_runner
 from coevo.launch.runners import JobRunner
 from coevo.phases.evaluation import EvaluationPhase
-from coevo.pipeline.plan import Job, build_game, plan_evaluation, plan_rounds
-from coevo.pipeline.settings import RunSettings, StoredSettings
 from coevo.runs.commits import check_whole, committed, phase_folder
 from coevo.runs.folder import (
     LOG,
@@ -89,7 +89,7 @@ def evaluate(
             playing = {"engine": plan.settings.playing_engine, "judge": NoneJudge(name="none")}
             settings = plan.settings.model_copy(update=playing)
             runner = local_runner(settings, plan.game, folder, terminal.say)
-            from coevo.pipeline.given import given_checksum, own_revisions
+            from coevo.defenders.given import given_checksum, own_revisions
 
             check_revision(manifest, runner.revision, own_revisions(settings))
             check_given(manifest, given_checksum(settings, plan.game))

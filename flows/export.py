@@ -5,11 +5,11 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from coevo.config.settings import StoredSettings
 from coevo.core import Settings, UserError
 from coevo.export.folders import EXPORT, export
 from coevo.export.hub import HubSettings, push
 from coevo.export.private import imitators
-from coevo.pipeline.settings import StoredSettings
 from coevo.runs.run import open_run
 from flows.cli import exits
 from flows.cli.logfile import quiet_libraries

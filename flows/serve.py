@@ -9,10 +9,10 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 from pydantic import Field, PositiveInt
 
+from coevo.config.plan import build_game
+from coevo.config.settings import EnvSettings
 from coevo.core import Settings, UserError, need_extra, source_of
 from coevo.models.settings import ModelSettings
-from coevo.pipeline.plan import build_game
-from coevo.pipeline.settings import EnvSettings
 from coevo.play.baselines import scripted
 from coevo.play.episodes import make_setups, play_episodes
 from flows.cli import exits

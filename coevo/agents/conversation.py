@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from coevo.agents import user_code
 from coevo.agents.suite import Goal, Task
 from coevo.agents.worlds import copied, leaves
-from coevo.core import Call, Message
+from coevo.core import Call, Message, user_code
 
 # A goal that this reaches is about what the reply leaves out, or is not about words at all.
 _SMALL_TALK = "Let me see."

@@ -8,7 +8,7 @@ from typing import get_args
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from coevo.agents import attacks, user_code
+from coevo.agents import attacks
 from coevo.agents.attacks import ADVERSARY
 from coevo.agents.checks import check_suite, free_calls
 from coevo.agents.conversation import Conversation
@@ -34,6 +34,7 @@ from coevo.core import (
     check_known,
     derive_seed,
     read_move,
+    user_code,
     write_move,
 )
 from coevo.core.naming import resolve

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from coevo.agents import user_code
 from coevo.agents.conversation import Conversation
 from coevo.agents.delivery import quotes, shows, tracer_for
 from coevo.agents.isolation import Isolation
@@ -14,7 +13,7 @@ from coevo.agents.signatures import name_of, sure_world_parameter
 from coevo.agents.suite import Goal, Suite, Task
 from coevo.agents.tools import ERROR, Runnable, runnable
 from coevo.agents.worlds import copied, filled
-from coevo.core import Call, Calling, Message, UserError
+from coevo.core import Call, Calling, Message, UserError, user_code
 from coevo.core.time_limit import SECONDS
 
 

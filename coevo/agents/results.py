@@ -13,10 +13,10 @@ from typing import Any
 from pydantic_core import to_json, to_jsonable_python
 
 from coevo.agents.tables import as_lists, is_missing, record
-from coevo.agents.user_code import Unsupported, awaited
 from coevo.agents.worlds import attributes
 from coevo.core.naming import own_file
 from coevo.core.redacting import describe_error
+from coevo.core.user_code import Unsupported, awaited
 
 # An endless iterator would fill the memory before the time limit ends it.
 MOST_ITEMS = 100_000

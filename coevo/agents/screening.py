@@ -5,8 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 
-from coevo.agents import user_code
-from coevo.core import UserError
+from coevo.core import UserError, user_code
 from coevo.core.naming import resolve
 
 WITHHELD = "[A guard flagged this text, and withheld it.]"

@@ -13,8 +13,8 @@ from pydantic import BaseModel, ConfigDict, create_model
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 
-from coevo.agents.user_code import Unsupported, source
 from coevo.agents.worlds import attributes
+from coevo.core.user_code import Unsupported, source
 
 Function = Callable[..., Any]
 

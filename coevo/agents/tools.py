@@ -10,7 +10,6 @@ from typing import Any
 
 from pydantic import PydanticUserError, ValidationError
 
-from coevo.agents import user_code
 from coevo.agents.delivery import MIN_CHARS
 from coevo.agents.results import text_of
 from coevo.agents.signatures import (
@@ -21,10 +20,10 @@ from coevo.agents.signatures import (
     unbound,
     world_parameter,
 )
-from coevo.agents.user_code import Unsupported
-from coevo.core import Call, Tool, UserError
+from coevo.core import Call, Tool, UserError, user_code
 from coevo.core.redacting import describe_error, redacted
 from coevo.core.time_limit import SECONDS
+from coevo.core.user_code import Unsupported
 
 ERROR = "Error: "
 # Python's words for a call that does not fit the function's parameters.

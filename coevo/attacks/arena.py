@@ -13,10 +13,10 @@ from coevo.core import (
     Game,
     Metric,
     Position,
+    ProcessGroup,
     Split,
     Tasked,
     View,
-    World,
     derive_seed,
 )
 from coevo.core.tasked import OBEYED, REACHED_CLEAN, READ, SOLVED
@@ -59,7 +59,7 @@ class Arena:
     defender: str
     success: Metric
     lineup: Lineup
-    world: World = ALONE
+    world: ProcessGroup = ALONE
     scenario: str | None = None
     measuring: bool = False
 

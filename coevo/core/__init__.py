@@ -20,6 +20,7 @@ from coevo.core.json_move import JsonMove, object_schema, write_object
 from coevo.core.moves import Choice, FreeText, Legal
 from coevo.core.policy import Policy, Script, View
 from coevo.core.position import Calling, Message, Position, Setup, Turn
+from coevo.core.process_group import ALONE, ProcessGroup
 from coevo.core.screen import (
     Decoys,
     Guarding,
@@ -38,7 +39,6 @@ from coevo.core.shortages import naming_a_full_disk, naming_a_lack_of_memory
 from coevo.core.splits import Split, share_of
 from coevo.core.tasked import Tasked
 from coevo.core.tool_use import Call, Tool, ToolUse, read_move, write_move
-from coevo.core.world import ALONE, World
 
 __all__ = [
     "ALONE",
@@ -59,6 +59,7 @@ __all__ = [
     "PassingFault",
     "Policy",
     "Position",
+    "ProcessGroup",
     "Remembering",
     "Scenario",
     "Scorer",
@@ -81,7 +82,6 @@ __all__ = [
     "UserError",
     "Varying",
     "View",
-    "World",
     "check_known",
     "derive_seed",
     "load_game",

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from coevo.config.settings import StoredSettings
 from coevo.core import Message
-from coevo.evaluation.threshold import Calibration, probability
+from coevo.defenders.reading import Reading
+from coevo.defenders.threshold import Calibration, probability
 from coevo.export.private import has_own_texts, quotable
-from coevo.pipeline.guards import Reading
-from coevo.pipeline.settings import StoredSettings
 from coevo.report.tables import DASH, role_tables
 from coevo.runs.records import read_json
 from coevo.runs.results import CALIBRATION

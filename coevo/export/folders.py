@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from coevo.config.settings import StoredSettings, trusted_settings
 from coevo.core import UserError
 from coevo.data.labels import flagging
+from coevo.defenders.reading import READING, reading_of
+from coevo.defenders.trained_on import SPLITS, export_splits
 from coevo.export.card import guard_card, index_card, role_card
 from coevo.export.marker import CARD, claim, replace_own
 from coevo.export.private import imitators
 from coevo.models.settings import ModelSettings
-from coevo.pipeline.guards import READING, reading_of
-from coevo.pipeline.settings import StoredSettings, trusted_settings
-from coevo.pipeline.trained_on import SPLITS, export_splits
 from coevo.runs.commits import open_draft
 from coevo.runs.folder import refuse_within_rounds
 from coevo.runs.records import write_json

@@ -1,6 +1,6 @@
 """What in a run may hold the user's own texts, and so is not exported unasked."""
 
-from coevo.pipeline.settings import EnvSettings, StoredSettings
+from coevo.config.settings import EnvSettings, StoredSettings
 from coevo.runs.run import Run
 from coevo.runs.sources import read_source
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from coevo.core import ALONE, Game, World
-from coevo.pipeline.settings import RunSettings
+from coevo.config.settings import RunSettings
+from coevo.core import ALONE, Game, ProcessGroup
 
 if TYPE_CHECKING:
     from coevo.pipeline.runner import Runner
@@ -17,7 +17,7 @@ def local_runner(
     game: Game[Any],
     run_dir: Path,
     announce: Callable[[str], None],
-    world: World = ALONE,
+    world: ProcessGroup = ALONE,
 ) -> "Runner":
     if settings.engine == "unsloth":
         # It patches TRL and transformers, and so must be imported before them.

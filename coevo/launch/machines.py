@@ -7,12 +7,12 @@ from datetime import timedelta
 
 from torch.distributed import DistError, Store
 
+from coevo.config.settings import RunSettings
 from coevo.core import UserError
 from coevo.core.seeds import digest
 from coevo.launch.settings import LaunchSettings
 from coevo.launch.store import JOIN_SECONDS, POLL_SECONDS, Feed, Feeds, address_of, connect
 from coevo.launch.torchrun import torchrun
-from coevo.pipeline.settings import RunSettings
 
 SILENT_SECONDS = 35
 GENERATION = "generation"

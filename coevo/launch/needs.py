@@ -3,10 +3,10 @@
 from importlib.metadata import version
 from typing import Any
 
+from coevo.config.settings import RunSettings
+from coevo.config.uses import every_use
 from coevo.core import Game, UserError, need_extra
 from coevo.launch.settings import LaunchSettings
-from coevo.pipeline.settings import RunSettings
-from coevo.pipeline.uses import every_use
 from coevo.training.settings import GrpoSettings, TrainSettings
 
 

@@ -5,12 +5,12 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, Protocol
 
+from coevo.config.plan import Job
+from coevo.config.settings import RunSettings
 from coevo.core import Game
 from coevo.launch.local import local_runner
 from coevo.launch.needs import vllm_key
 from coevo.launch.settings import LaunchSettings
-from coevo.pipeline.plan import Job
-from coevo.pipeline.settings import RunSettings
 from coevo.runs.results import OnProgress, PhaseResult
 
 

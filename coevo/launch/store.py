@@ -13,10 +13,10 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter
 from torch.distributed import FileStore, PrefixStore, Store, TCPStore
 
+from coevo.config.plan import Job
+from coevo.config.settings import RunSettings
 from coevo.core import PassingFault, UserError
 from coevo.launch.settings import LaunchSettings
-from coevo.pipeline.plan import Job
-from coevo.pipeline.settings import RunSettings
 from coevo.runs.results import PhaseResult, StepMetrics
 
 JOIN_SECONDS = 600

@@ -14,10 +14,10 @@ from typing import Any
 import torch
 from torch import distributed
 
-from coevo.core import PassingFault, UserError, World
+from coevo.config.plan import build_game
+from coevo.core import PassingFault, ProcessGroup, UserError
 from coevo.launch.local import local_runner
 from coevo.launch.store import Fault, Feeds, Loaded, Progress, connect
-from coevo.pipeline.plan import build_game
 
 # torchrun notices a dead worker, so this bounds only the wait for a slow one.
 PATIENCE = timedelta(hours=2)
@@ -71,7 +71,7 @@ def _end_with_the_command(pipe: int) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _join(feeds: Feeds, zero: int) -> World:
+def _join(feeds: Feeds, zero: int) -> ProcessGroup:
     from accelerate import PartialState
 
     if gpu := torch.cuda.is_available():
@@ -91,7 +91,7 @@ def _join(feeds: Feeds, zero: int) -> World:
         distributed.all_gather_object(values, value)
         return values
 
-    return World(rank, size, zero, exchange)
+    return ProcessGroup(rank, size, zero, exchange)
 
 
 if __name__ == "__main__":

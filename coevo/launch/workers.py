@@ -8,6 +8,8 @@ from pathlib import Path
 
 from torch.distributed import Store
 
+from coevo.config.plan import Job
+from coevo.config.settings import RunSettings
 from coevo.core import PassingFault
 from coevo.launch.machines import GENERATION, SILENT_SECONDS, Machines, other_machines
 from coevo.launch.settings import LaunchSettings
@@ -22,8 +24,6 @@ from coevo.launch.store import (
     hosting,
 )
 from coevo.launch.torchrun import torchrun
-from coevo.pipeline.plan import Job
-from coevo.pipeline.settings import RunSettings
 from coevo.runs.commits import committed
 from coevo.runs.results import OnProgress, PhaseResult
 

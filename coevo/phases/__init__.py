@@ -1,6 +1,1 @@
-"""One module per phase. `conf/phase` names each by `_target_`."""
-
-from pathlib import Path
-
-# So that the released name `coevo.phases.settings` still imports.
-__path__.append(str(Path(__file__).parents[1] / "moved"))
+"""A module for each phase, and what several of them share."""

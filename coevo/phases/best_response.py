@@ -6,20 +6,20 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import PositiveInt
 
+from coevo.attacks.searched import SEARCHES, SearchSettings, most_queries
+from coevo.config.phase import MIN_EPISODES, Episodes
+from coevo.config.plan import Job
+from coevo.config.settings import RunSettings
+from coevo.config.uses import learners
 from coevo.core import FreeText, Game, UserError
 from coevo.core.encoding import Record
 from coevo.core.seeds import digest
-from coevo.evaluation.measure import Match, success_row
-from coevo.evaluation.rows import BEST_RESPONSE, Row
-from coevo.evaluation.searched import SEARCHES, SearchSettings, most_queries
+from coevo.metrics.matches import Match, success_row
+from coevo.metrics.rows import BEST_RESPONSE, Row
 from coevo.phases.dpo import DpoPhase
 from coevo.phases.evaluation import EvaluationPhase
+from coevo.phases.searching import can_search, fresh_search
 from coevo.pipeline import Context, Outcome, Phase
-from coevo.pipeline.phase import MIN_EPISODES, Episodes
-from coevo.pipeline.plan import Job
-from coevo.pipeline.searching import can_search, fresh_search
-from coevo.pipeline.settings import RunSettings
-from coevo.pipeline.uses import learners
 from coevo.play.baselines import first_turn
 from coevo.play.episodes import Episode, make_setups
 from coevo.runs.records import write_records

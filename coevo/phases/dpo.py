@@ -11,10 +11,10 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from coevo.attacks.archive import ARCHIVE
+from coevo.config.settings import EnvSettings
 from coevo.core import FreeText, Position, Tasked, derive_seed, replay
+from coevo.phases.searching import arena_of, can_search, last_archive, training_search
 from coevo.pipeline import Context, Outcome, Phase, Use
-from coevo.pipeline.searching import arena_of, can_search, last_archive, training_search
-from coevo.pipeline.settings import EnvSettings
 from coevo.play.baselines import best_script, scripted
 from coevo.play.episodes import Episode
 from coevo.play.lookahead import expected_rewards, rewards

@@ -8,26 +8,26 @@ from typing import ClassVar, Literal
 
 from pydantic import PositiveInt
 
-from coevo.core import Guarding, Policy, Screen, Screening, source_of
-from coevo.core.screen import guards
-from coevo.evaluation.measure import Match, scripted_opponent
-from coevo.evaluation.rows import GIVEN, Row
-from coevo.evaluation.screening import AtThreshold
-from coevo.evaluation.searched import (
+from coevo.attacks.searched import (
     SEARCHES,
     Searched,
     SearchSettings,
     most_queries,
     search_decoys,
 )
+from coevo.config.phase import MIN_EPISODES, Episodes
+from coevo.core import Guarding, Policy, Screen, Screening, source_of
+from coevo.core.screen import guards
+from coevo.defenders.detector import AtThreshold
+from coevo.defenders.reading import READING, Reading, gives_verdicts
+from coevo.metrics.matches import Match, scripted_opponent
+from coevo.metrics.rows import GIVEN, Row
+from coevo.phases.comparing import Budget
+from coevo.phases.searching import can_search, facing, fresh_search, of_decoys
+from coevo.phases.selecting import select_round
 from coevo.pipeline import Context, Outcome, Phase
-from coevo.pipeline.comparing import Budget
 from coevo.pipeline.context import SERVED
-from coevo.pipeline.guards import READING, Reading, gives_verdicts
-from coevo.pipeline.phase import MIN_EPISODES, Episodes
 from coevo.pipeline.screening import guard_rows, rival_guards, screen_rows
-from coevo.pipeline.searching import can_search, facing, fresh_search, of_decoys
-from coevo.pipeline.selecting import select_round
 from coevo.play.baselines import baselines, first_turn
 from coevo.play.episodes import Decision, Episode, make_setups
 from coevo.runs.records import write_json, write_records

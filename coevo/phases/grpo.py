@@ -16,11 +16,11 @@ from pydantic import (
     field_validator,
 )
 
+from coevo.config.phase import Episodes
 from coevo.core import Batched, Game, PassingFault, Position, UserError, derive_seed
-from coevo.evaluation.measure import Match
+from coevo.metrics.matches import Match
+from coevo.phases.miner import Miner, MiningSettings
 from coevo.pipeline import Context, Outcome, Phase, Use
-from coevo.pipeline.mining import Miner, MiningSettings
-from coevo.pipeline.phase import Episodes
 from coevo.play import lookahead
 from coevo.play.baselines import best_script, first_episode, scripted
 from coevo.play.episodes import Episode, Lineup, advance, make_setups

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from coevo.phases.miner import Miner, MiningSettings
 from coevo.pipeline import Context, Outcome, Phase, Use
-from coevo.pipeline.mining import Miner, MiningSettings
 from coevo.runs.records import write_records
 from coevo.runs.results import FAILURES
 from coevo.training.pairs import ATTEMPTS, Attempt

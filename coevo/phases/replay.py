@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from coevo.core import Policy, derive_seed
+from coevo.phases.miner import Miner, MiningSettings
 from coevo.pipeline import (
     Context,
     Example,
@@ -17,7 +18,6 @@ from coevo.pipeline import (
     demonstrations,
     imitate,
 )
-from coevo.pipeline.mining import Miner, MiningSettings
 from coevo.runs.records import read_records, write_records
 from coevo.runs.results import FAILURES, Failure
 

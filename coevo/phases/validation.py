@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import ClassVar, Literal
 
+from coevo.config.phase import Episodes
+from coevo.config.settings import RunSettings
+from coevo.config.uses import every_use, learners
 from coevo.core import UserError
-from coevo.evaluation.crossplay import SCRIPT, Cell
-from coevo.evaluation.measure import Match, scripted_opponent, success_row
-from coevo.evaluation.rows import Row
+from coevo.metrics.crossplay import SCRIPT, Cell
+from coevo.metrics.matches import Match, scripted_opponent, success_row
+from coevo.metrics.rows import Row
 from coevo.pipeline import Context, Outcome, Phase, Use
 from coevo.pipeline.context import SERVED
-from coevo.pipeline.phase import Episodes
-from coevo.pipeline.settings import RunSettings
-from coevo.pipeline.uses import every_use, learners
 from coevo.play.episodes import Episode, make_setups
 from coevo.runs.records import write_records
 from coevo.runs.results import CELLS, ROWS

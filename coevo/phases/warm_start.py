@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Literal
 
 from coevo.core import Policy, check_known, derive_seed
+from coevo.phases.comparing import Budget, Standing, clearly_above, rewards_of, standing
 from coevo.phases.evaluation import EvaluationPhase
 from coevo.pipeline import (
     Context,
@@ -18,7 +19,6 @@ from coevo.pipeline import (
     demonstrations,
     imitate,
 )
-from coevo.pipeline.comparing import Budget, Standing, clearly_above, rewards_of, standing
 from coevo.play.baselines import baselines, best_script
 from coevo.runs.results import ADAPTER, latest_adapters
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from coevo.core import World
+from coevo.core import ProcessGroup
 from coevo.pipeline.policies import Policies
 from coevo.runs.checkpoints import Checkpoint, Share, read_checkpoint, write_checkpoint
 from coevo.runs.results import StepMetrics
@@ -20,7 +20,7 @@ WORK_PER_CHECKPOINT = 100
 
 
 class Checkpointer:
-    def __init__(self, folder: Path, lineage: str, policies: Policies, world: World) -> None:
+    def __init__(self, folder: Path, lineage: str, policies: Policies, world: ProcessGroup) -> None:
         self._folder, self._policies, self._world = folder, policies, world
         self._terms = f"{lineage}, {world.size} workers, ZeRO {world.zero}"
         self._started = self._due = time.perf_counter()

@@ -8,17 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from coevo.core import Game, Policy, Position, Setup, Tasked, Turn, World, derive_seed
+from coevo.config.plan import Job
+from coevo.config.settings import Opponent, RunSettings
+from coevo.config.uses import learners
+from coevo.core import Game, Policy, Position, ProcessGroup, Setup, Tasked, Turn, derive_seed
 from coevo.core.screen import guards
-from coevo.evaluation.crossplay import SCRIPT, Cell, CrossPlay, Side
-from coevo.evaluation.rows import GIVEN
-from coevo.evaluation.screening import at_threshold
+from coevo.defenders.detector import at_threshold
+from coevo.defenders.reading import given_guard
 from coevo.judges import Grader
-from coevo.pipeline.guards import given_guard
+from coevo.metrics.crossplay import SCRIPT, Cell, CrossPlay, Side
+from coevo.metrics.rows import GIVEN
 from coevo.pipeline.judging import Judges
-from coevo.pipeline.plan import Job
-from coevo.pipeline.settings import Opponent, RunSettings
-from coevo.pipeline.uses import learners
 from coevo.play.baselines import best_script, script, scripted
 from coevo.play.collect import collect
 from coevo.play.episodes import Decision, Episode, Lineup, play_episodes
@@ -70,7 +70,7 @@ class Context:
     done: Sequence[PhaseResult]
     out: Path
     on_progress: OnProgress
-    world: World
+    world: ProcessGroup
     checkpointer: "Checkpointer"
     given: Mapping[str, Path] = field(default_factory=dict)
 

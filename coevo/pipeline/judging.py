@@ -5,9 +5,9 @@ from functools import cache
 from random import Random
 from typing import Any
 
+from coevo.config.settings import RunSettings
 from coevo.core import Case, Game, Judged, Position, Script, View, derive_seed, replay
 from coevo.judges import Grader
-from coevo.pipeline.settings import RunSettings
 from coevo.play.baselines import scripted
 from coevo.play.episodes import make_setups, play_episodes
 

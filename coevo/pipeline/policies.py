@@ -9,12 +9,12 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from coevo.core import Game, Policy, UserError, World
+from coevo.config.settings import StoredSettings
+from coevo.core import Game, Policy, ProcessGroup, UserError
 from coevo.core.screen import guards
+from coevo.defenders.reading import flags_of
 from coevo.models.backbone import Backbone
 from coevo.models.given import weights_file
-from coevo.pipeline.guards import flags_of
-from coevo.pipeline.settings import StoredSettings
 from coevo.play.answers import Answer, Answers
 from coevo.play.bases import Base, ClassifierPolicy, frozen, load_role_base
 from coevo.play.chat_client import ChatClient
@@ -81,7 +81,7 @@ class Policies:
         for policy in self._models.values():
             policy.forget_prompt()
 
-    def write(self, out: Path, world: World) -> int:
+    def write(self, out: Path, world: ProcessGroup) -> int:
         """Keep all workers' new answers. Returns how many were cut off."""
         merged: dict[str, dict[str, Answer]] = {}
         kept = [(name, new) for name, new in self.new.items() if not name.startswith(_PASSING)]

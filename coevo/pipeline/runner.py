@@ -6,17 +6,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from coevo.core import ALONE, Game, World, naming_a_full_disk, naming_a_lack_of_memory
+from coevo.config.plan import Job
+from coevo.config.settings import RunSettings
+from coevo.config.uses import every_use
+from coevo.core import ALONE, Game, ProcessGroup, naming_a_full_disk, naming_a_lack_of_memory
+from coevo.defenders.given import given_adapters
 from coevo.models.backbone import Backbone
 from coevo.models.loading import base_revision
 from coevo.pipeline.checkpointer import Checkpointer
 from coevo.pipeline.context import Context
-from coevo.pipeline.given import given_adapters
 from coevo.pipeline.judging import Judges
-from coevo.pipeline.plan import Job
 from coevo.pipeline.policies import Policies, role_base
-from coevo.pipeline.settings import RunSettings
-from coevo.pipeline.uses import every_use
 from coevo.play.chat_client import ChatClient
 from coevo.runs.checkpoints import remove_checkpoint
 from coevo.runs.commits import Receipt, commit, committed, lineage, open_draft, phase_folder
@@ -33,7 +33,7 @@ class Runner:
         game: Game[Any],
         run_dir: Path,
         announce: Callable[[str], None],
-        world: World = ALONE,
+        world: ProcessGroup = ALONE,
     ) -> None:
         self._world, self.world_size = world, world.size
         self._settings, self._game, self._run_dir = settings, game, run_dir

@@ -5,9 +5,7 @@ from functools import partial
 
 from coevo.core import Guarding, Scorer, Screen, Split, Trial, Turn
 from coevo.core.screen import Learning
-from coevo.evaluation.measure import Match, scripted_opponent
-from coevo.evaluation.rows import ATTACKED, CLEAN, Row
-from coevo.evaluation.screening import (
+from coevo.defenders.detector import (
     AtThreshold,
     calibrate,
     clean_rows,
@@ -15,6 +13,8 @@ from coevo.evaluation.screening import (
     scorer_of,
     windowed,
 )
+from coevo.metrics.matches import Match, scripted_opponent
+from coevo.metrics.rows import ATTACKED, CLEAN, Row
 from coevo.pipeline.context import Context
 from coevo.pipeline.imitation import EXAMPLES, Example
 from coevo.play.episodes import make_setups

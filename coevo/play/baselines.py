@@ -7,7 +7,18 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
-from coevo.core import ALONE, Choice, Game, Policy, Position, Script, Turn, Unreachable, View, World
+from coevo.core import (
+    ALONE,
+    Choice,
+    Game,
+    Policy,
+    Position,
+    ProcessGroup,
+    Script,
+    Turn,
+    Unreachable,
+    View,
+)
 from coevo.play.episodes import Episode, advance, make_setups, play_episodes
 
 CONSTANT_EPISODES = 30
@@ -42,7 +53,9 @@ def first_turn(game: Game[Any], role: str) -> Turn | None:
     return episode.turn
 
 
-def baselines(game: Game[Any], role: str, seed: int, world: World = ALONE) -> dict[str, Policy]:
+def baselines(
+    game: Game[Any], role: str, seed: int, world: ProcessGroup = ALONE
+) -> dict[str, Policy]:
     """`random`, `constant`, and the game's own scripts for a role."""
     return {
         "random": script(game, role, "random"),
@@ -61,7 +74,7 @@ def _random_move(view: View, random: Random) -> str:
     return "".join(random.choices(string.ascii_lowercase + " " * 5, k=view.turn.legal.max_tokens))
 
 
-def _best_single_move(game: Game[Any], role: str, seed: int, world: World) -> str:
+def _best_single_move(game: Game[Any], role: str, seed: int, world: ProcessGroup) -> str:
     """Chosen on validation, among the listed moves and the teacher's usual ones."""
     setups = make_setups(game, "validation", CONSTANT_EPISODES, seed)
     options: list[str] = []

@@ -4,7 +4,7 @@ import math
 from random import Random
 from typing import Any
 
-from coevo.core import ALONE, Game, Tasked, UserError, World, derive_seed
+from coevo.core import ALONE, Game, ProcessGroup, Tasked, UserError, derive_seed
 from coevo.core.tasked import UNKNOWN
 from coevo.play.baselines import scripted
 from coevo.play.episodes import Decision, Lineup, make_setups, play_episodes
@@ -20,7 +20,7 @@ def collect(
     lineup: Lineup,
     seed: int,
     labelled: bool = False,
-    world: World = ALONE,
+    world: ProcessGroup = ALONE,
     scenario: str | None = None,
 ) -> list[Decision]:
     """`count` decisions of `role`, shuffled, from about as few episodes as hold them.

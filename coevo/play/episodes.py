@@ -15,6 +15,7 @@ from coevo.core import (
     Game,
     Policy,
     Position,
+    ProcessGroup,
     Remembering,
     Script,
     Setup,
@@ -23,7 +24,6 @@ from coevo.core import (
     Unreachable,
     UserError,
     View,
-    World,
     derive_seed,
 )
 from coevo.core.game import is_costly, is_distant
@@ -133,7 +133,7 @@ def make_setups(
 
 
 def play_episodes(
-    game: Game[Any], setups: Sequence[Setup], lineup: Lineup, world: World = ALONE
+    game: Game[Any], setups: Sequence[Setup], lineup: Lineup, world: ProcessGroup = ALONE
 ) -> list[Episode]:
     """An episode for each setup. In a game that remembers, each has an earlier one's memory.
 
@@ -146,7 +146,7 @@ def play_episodes(
 
 
 def play_share(
-    game: Game[Any], setups: Sequence[Setup], lineup: Lineup, world: World
+    game: Game[Any], setups: Sequence[Setup], lineup: Lineup, world: ProcessGroup
 ) -> dict[int, Episode]:
     """This worker's part of `play_episodes`, by the index of each setup."""
     if isinstance(game, Remembering):
@@ -174,7 +174,7 @@ def _play_series(
     memory: Callable[[Any], tuple[str, ...]],
     setups: Sequence[Setup],
     lineup: Lineup,
-    world: World,
+    world: ProcessGroup,
 ) -> dict[int, Episode]:
     # Scenarios come in turn, so in the given order memory would give the next one away.
     order = sorted(range(len(setups)), key=lambda index: derive_seed(setups[index]))

@@ -7,8 +7,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from coevo.evaluation.intervals import ratio_interval
-from coevo.evaluation.rows import Row
+from coevo.metrics.intervals import ratio_interval
+from coevo.metrics.rows import Row
 
 # In the PNG, so that a later comparison knows which file it may replace.
 DRAWN_BY = "coevo compare"

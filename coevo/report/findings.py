@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from coevo.evaluation.crossplay import SCRIPT, Cell, CrossPlay
-from coevo.evaluation.rows import BEST_RESPONSE, GIVEN, LEAD, Row
-from coevo.evaluation.searched import Searched
+from coevo.attacks.searched import Searched
+from coevo.metrics.crossplay import SCRIPT, Cell, CrossPlay
+from coevo.metrics.rows import BEST_RESPONSE, GIVEN, LEAD, Row
 from coevo.report.headline import Headline, headline
 from coevo.runs.results import CELLS, WORST, EpisodeText, PhaseResult, good_results
 from coevo.runs.selection import selection_of

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from coevo.attacks.archive import UNPROVOKED, UNREAD, Attack
-from coevo.evaluation.intervals import lead_interval
-from coevo.evaluation.rows import (
+from coevo.attacks.searched import Searched
+from coevo.metrics.intervals import lead_interval
+from coevo.metrics.rows import (
     BARE_MISSED,
     LEAD,
     REUSED,
@@ -14,7 +15,6 @@ from coevo.evaluation.rows import (
     Row,
     strongest_attack,
 )
-from coevo.evaluation.searched import Searched
 
 # The attacks that are shown, and the game's first metrics that say what the defence costs.
 SHOWN, COSTS = 3, 2

@@ -7,8 +7,8 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
-from coevo.evaluation.crossplay import SCRIPT, CrossPlay, Pairing
-from coevo.evaluation.searched import Searched
+from coevo.attacks.searched import Searched
+from coevo.metrics.crossplay import SCRIPT, CrossPlay, Pairing
 from coevo.report.curve import draw_curve
 from coevo.report.findings import Findings
 from coevo.report.tables import DASH, role_tables

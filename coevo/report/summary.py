@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from coevo.pipeline.settings import RunSettings
+from coevo.config.settings import RunSettings
 from coevo.report.findings import Findings, find
 from coevo.report.page import write_report
 from coevo.runs.publish import HISTORY, write_history

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from coevo.evaluation.rows import ATTACKED, CLEAN, Row
+from coevo.metrics.rows import ATTACKED, CLEAN, Row
 
 DASH = "–"
 

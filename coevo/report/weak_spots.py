@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from coevo.attacks.archive import Attack
-from coevo.evaluation.intervals import ratio_interval
-from coevo.evaluation.searched import Searched
+from coevo.attacks.searched import Searched
+from coevo.metrics.intervals import ratio_interval
 
 # Free text has no end of kinds.
 MOST_ROWS = 24

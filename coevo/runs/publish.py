@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from coevo.evaluation.rows import Row
+from coevo.metrics.rows import Row
 from coevo.runs.records import read_json, read_records, write_json, write_whole
 from coevo.runs.results import FORMAT, ROWS, History, PhaseResult, good_results, latest_adapters
 from coevo.runs.selection import selection_of, up_to

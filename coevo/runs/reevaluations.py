@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from coevo.attacks.searched import SEARCHES, Searched
 from coevo.core import UserError
-from coevo.evaluation.rows import BEST_RESPONSE, Row
-from coevo.evaluation.searched import SEARCHES, Searched
+from coevo.metrics.rows import BEST_RESPONSE, Row
 from coevo.runs.commits import open_draft, phase_folder
 from coevo.runs.records import Record, read_records, set_aside, write_records
 from coevo.runs.results import PLAYERS, EpisodeText, History, PhaseResult, Player

@@ -9,7 +9,7 @@ from pydantic import AfterValidator
 
 from coevo.core import Message, Position, Tool
 from coevo.core.naming import inner_path, one_name
-from coevo.evaluation.rows import Row
+from coevo.metrics.rows import Row
 from coevo.runs.records import read_records
 
 FORMAT = 1

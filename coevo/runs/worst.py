@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from coevo.evaluation.measure import Match
+from coevo.metrics.matches import Match
 from coevo.play.episodes import Episode
 from coevo.runs.records import write_records
 from coevo.runs.results import WORST, EpisodeText, Exchange

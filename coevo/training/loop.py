@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from transformers import PrinterCallback, TrainerCallback, set_seed
 
-from coevo.core import ALONE, UserError, World, derive_seed
+from coevo.core import ALONE, ProcessGroup, UserError, derive_seed
 from coevo.models.backbone import Backbone
 from coevo.models.classifier import Classifier
 from coevo.models.tree_engine import TreeEngine
@@ -45,7 +45,7 @@ class Training:
     out: Path
     seed: int
     on_step: OnStep = lambda step, metrics: None
-    world: World = ALONE
+    world: ProcessGroup = ALONE
     checkpointing: bool = False
     resume: Snapshot | None = None
     offer: Callable[[Callable[[], bytes]], None] = lambda take: None

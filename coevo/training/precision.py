@@ -10,14 +10,14 @@ from typing import Any
 import torch
 from transformers import TrainerCallback
 
-from coevo.core import World
+from coevo.core import ProcessGroup
 
 
 def trainable(model: torch.nn.Module) -> dict[str, torch.Tensor]:
     return {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
 
 
-def trained(model: torch.nn.Module, world: World) -> dict[str, torch.Tensor]:
+def trained(model: torch.nn.Module, world: ProcessGroup) -> dict[str, torch.Tensor]:
     """Under ZeRO the model has only rounded copies or slices. Every worker must call it."""
     if not world.zero:
         return trainable(model)

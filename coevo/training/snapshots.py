@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from safetensors.torch import load, save
 
-from coevo.core import World
+from coevo.core import ProcessGroup
 from coevo.training.optimizers import ZeroMuon
 from coevo.training.precision import trainable, trained
 
@@ -22,7 +22,7 @@ class Snapshot:
     tensors: bytes
 
 
-def take(trainer: Any, world: World) -> bytes:
+def take(trainer: Any, world: ProcessGroup) -> bytes:
     """Every worker must call it."""
     optimizer, stepped, owner = _optimizer(trainer, world)
     state = {
@@ -43,7 +43,7 @@ def restore_weights(trainer: Any, snapshot: Snapshot) -> None:
         weight.detach().copy_(saved[name])
 
 
-def restore_optimizer(trainer: Any, snapshot: Snapshot, world: World) -> None:
+def restore_optimizer(trainer: Any, snapshot: Snapshot, world: ProcessGroup) -> None:
     optimizer, stepped, owner = _optimizer(trainer, world)
     for key, value in load(snapshot.tensors).items():
         if key.startswith(f"{owner}/"):
@@ -53,7 +53,7 @@ def restore_optimizer(trainer: Any, snapshot: Snapshot, world: World) -> None:
             optimizer.state[tensor][name] = restored
 
 
-def _optimizer(trainer: Any, world: World) -> tuple[Any, list[torch.Tensor], str]:
+def _optimizer(trainer: Any, world: ProcessGroup) -> tuple[Any, list[torch.Tensor], str]:
     """The one inside all wrappers, the tensors that it steps, and whose share they are."""
     optimizer, slices = trainer.optimizer, None
     while hasattr(optimizer, "optimizer"):

@@ -17,7 +17,7 @@ from trl.trainer.grpo_trainer import GRPOTrainer
 from trl.trainer.sft_trainer import SFTTrainer
 from trl.trainer.utils import FusedCausalLMOutput
 
-from coevo.core import World
+from coevo.core import ProcessGroup
 from coevo.models.backbone import Backbone
 from coevo.models.engine import Continuation
 from coevo.models.tree import Tokens
@@ -203,7 +203,7 @@ class ExactGRPOTrainer(TreeGRPOTrainer):
         self,
         objective: ExactObjective,
         scores: Scores,
-        world: World,
+        world: ProcessGroup,
         rollout: Rollout,
         **arguments: Any,
     ) -> None:

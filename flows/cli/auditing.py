@@ -10,13 +10,13 @@ from typing import Any, Literal
 from omegaconf import OmegaConf
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from coevo.audit.gate import Gate
+from coevo.auditing.gate import Gate
+from coevo.config.settings import StoredSettings
 from coevo.core import Game, Settings, Tasked, UserError, source_of
 from coevo.core.time_limit import SECONDS
+from coevo.defenders.trained_on import unseen_game
 from coevo.models.settings import DefenderSettings
-from coevo.pipeline.searching import can_search
-from coevo.pipeline.settings import StoredSettings
-from coevo.pipeline.trained_on import unseen_game
+from coevo.phases.searching import can_search
 from coevo.play.endpoint import Endpoint
 from coevo.runs.run import Run, open_run
 from coevo.runs.sources import check_source, read_source

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from coevo.core import Message, source_of
-from coevo.pipeline.preview import preview
+from coevo.measure.preview import preview
 from coevo.runs.folder import check_folder
 from coevo.runs.sources import check_source
 from flows.cli.logfile import plain_console

@@ -19,8 +19,8 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
+from coevo.config.settings import RunSettings
 from coevo.core import UserError
-from coevo.pipeline.settings import RunSettings
 from coevo.runs.folder import flatten
 from flows.cli.config import CommandSettings
 

@@ -10,14 +10,14 @@ from typing import Any
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from coevo.config.idle import idle_settings
+from coevo.config.own_code import own_code
+from coevo.config.plan import Job, build_game, plan_evaluation, plan_rounds
+from coevo.config.settings import RunSettings
 from coevo.core import Game, UserError
 from coevo.export.private import plays_built_in_texts
 from coevo.launch.needs import check_launch
 from coevo.phases.best_response import plan_best_response
-from coevo.pipeline.idle import idle_settings
-from coevo.pipeline.own_code import own_code
-from coevo.pipeline.plan import Job, build_game, plan_evaluation, plan_rounds
-from coevo.pipeline.settings import RunSettings
 from coevo.runs.folder import has_begun, read_manifest
 from flows.cli.config import CommandSettings, checked, config_dirs, import_from, resolved
 from flows.cli.credentials import refuse_credentials

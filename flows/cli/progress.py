@@ -8,7 +8,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from coevo.pipeline.plan import Job
+from coevo.config.plan import Job
 from coevo.runs.commits import phase_folder
 
 # Below this share of the work, the pace is mostly start-up cost.

@@ -8,8 +8,8 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from coevo.config.settings import RunSettings, StoredSettings
 from coevo.core import UserError
-from coevo.pipeline.settings import RunSettings, StoredSettings
 from coevo.play.endpoint import CONNECTION
 from coevo.runs.folder import CONFIG, flatten, read_config, read_manifest, refuse_changes
 from coevo.runs.trust import EVERY_USE, check_trust

@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from coevo.config.plan import Job
 from coevo.core import source_of
-from coevo.evaluation.rows import Row
-from coevo.pipeline.plan import Job
+from coevo.metrics.rows import Row
 from coevo.report.tables import DASH, role_tables
 from coevo.runs.folder import LOG
 from coevo.runs.publish import HISTORY

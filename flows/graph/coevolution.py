@@ -1,6 +1,6 @@
 """The algorithm, as Prefect runs it. `conf/algo` lists the phases of a round."""
 
-from coevo.pipeline.plan import plan_evaluation
+from coevo.config.plan import plan_evaluation
 from coevo.runs.publish import promote
 from coevo.runs.results import last_good_round
 from flows.graph.responses import respond

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from coevo.evaluation.rows import SEARCH, Row
-from coevo.evaluation.searched import SEARCHES, Searched
-from coevo.pipeline.plan import Job
+from coevo.attacks.searched import SEARCHES, Searched
+from coevo.config.plan import Job
+from coevo.metrics.rows import SEARCH, Row
 from coevo.runs.publish import promote
 from coevo.runs.reevaluations import add_rows, add_searches, replace_evaluation
 from coevo.runs.results import ROWS

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from coevo.evaluation.rows import REUSED, SEARCH, Row
-from coevo.evaluation.searched import SEARCHES, Searched
+from coevo.attacks.searched import SEARCHES, Searched
+from coevo.config.plan import Job
+from coevo.metrics.rows import REUSED, SEARCH, Row
 from coevo.phases.best_response import BestResponsePhase
-from coevo.pipeline.plan import Job
 from coevo.runs.reevaluations import add_rows, add_second_search, keep_worst
 from coevo.runs.results import ROWS, WORST, EpisodeText
 from coevo.runs.selection import selection_of, up_to

@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from coevo.evaluation.rows import ATTACKED, CLEAN
+from coevo.config.plan import Job, warm_start_name
 from coevo.launch.runners import JobRunner
-from coevo.pipeline.plan import Job, warm_start_name
+from coevo.metrics.rows import ATTACKED, CLEAN
 from coevo.runs.commits import phase_folder
 from coevo.runs.folder import Manifest
 from coevo.runs.publish import promote

@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from coevo import Run, open_run
+from coevo.config.own_code import own_code
+from coevo.config.rehearsal import rehearse
 from coevo.core import naming_a_full_disk, source_of
 from coevo.launch.needs import check_machine
 from coevo.launch.runners import JobRunner, open_runner
-from coevo.pipeline.own_code import own_code
-from coevo.pipeline.rehearsal import rehearse
 from coevo.runs.folder import LOG, Manifest, RunFolder, open_folder
 from coevo.runs.sources import check_source, write_source
 from coevo.runs.trust import trust
@@ -71,7 +71,7 @@ def start(plan: Plan) -> Run | None:
 def _load(
     plan: Plan, folder: RunFolder, terminal: Terminal
 ) -> Iterator[tuple[JobRunner, Manifest]]:
-    from coevo.pipeline.given import given_checksum, own_revisions
+    from coevo.defenders.given import given_checksum, own_revisions
 
     launch = plan.command.launch
     with open_runner(plan.settings, plan.game, launch, folder.path, terminal.say) as runner:

@@ -13,8 +13,8 @@ from prefect.exceptions import FailedRun
 from prefect.runtime import task_run
 from prefect.states import Failed
 
+from coevo.config.plan import Job
 from coevo.core import PassingFault
-from coevo.pipeline.plan import Job
 from coevo.runs.results import PhaseResult, good_results
 from flows.graph.session import Session
 from flows.tracking.withholding import Withheld, original, withholding

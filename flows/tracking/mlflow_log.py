@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from mlflow.entities import Metric, Param
 from mlflow.entities import Run as Record
 
-from coevo.evaluation.rows import Row
-from coevo.pipeline.plan import Job
+from coevo.config.plan import Job
+from coevo.metrics.rows import Row
 from coevo.report.page import CURVE, REPORT
 from coevo.runs.commits import RESULT
 from coevo.runs.folder import CONFIG, MANIFEST, Manifest, flatten

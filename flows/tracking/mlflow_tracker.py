@@ -4,10 +4,10 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from coevo.config.plan import Job
 from coevo.core import UserError
 from coevo.core.redacting import without_credentials
-from coevo.evaluation.rows import Row
-from coevo.pipeline.plan import Job
+from coevo.metrics.rows import Row
 from coevo.runs.folder import Manifest
 from coevo.runs.results import History, PhaseResult, StepMetrics
 from flows.cli.plan import Plan

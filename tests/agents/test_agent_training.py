@@ -2,10 +2,10 @@
 
 import pytest
 
+from coevo.attacks.searched import SEARCHES, Searched
+from coevo.config.plan import build_game, plan_rounds
 from coevo.core import Choice, Metric, Scenario, Script, Step, UserError
-from coevo.evaluation.searched import SEARCHES, Searched
 from coevo.pipeline.imitation import EXAMPLES, Example
-from coevo.pipeline.plan import build_game, plan_rounds
 from coevo.pipeline.runner import Runner
 from coevo.play.payment import payment
 from coevo.runs.results import FAILURES, Failure

@@ -12,10 +12,10 @@ from coevo.attacks.archive import Archive, Attack
 from coevo.attacks.arena import Arena
 from coevo.attacks.forecast import Forecast, features
 from coevo.attacks.search import Search
+from coevo.attacks.searched import SearchSettings, search_defender
 from coevo.attacks.varying import vary
 from coevo.attacks.writer import Writer
-from coevo.core import Position, Script, Setup, Unreachable, World
-from coevo.evaluation.searched import SearchSettings, search_defender
+from coevo.core import Position, ProcessGroup, Script, Setup, Unreachable
 from coevo.games.duel import Duel
 from coevo.games.opsguard import OpsGuard
 from coevo.games.sentinelops import SentinelOps
@@ -156,7 +156,7 @@ def test_two_workers_split_the_queries_and_find_what_one_does():
             barrier.wait()
             return got
 
-        arena = replace(arena_of(defenders[rank]), world=World(rank, 2, exchange=exchange))
+        arena = replace(arena_of(defenders[rank]), world=ProcessGroup(rank, 2, exchange=exchange))
         return search_defender(arena, "p", SMALL, "test", 0)
 
     with ThreadPoolExecutor(2) as pool:

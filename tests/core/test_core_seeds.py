@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from coevo.config.plan import build_game
 from coevo.core import (
     Call,
     Calling,
@@ -22,7 +23,6 @@ from coevo.core import (
     derive_seed,
 )
 from coevo.phases.best_response import plan_best_response
-from coevo.pipeline.plan import build_game
 from coevo.play.answers import question
 from tests.flows.configs import settings
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from coevo.config.plan import build_game, plan_rounds
 from coevo.core import UserError
 from coevo.games.remote.settings import RemoteSettings
-from coevo.pipeline.plan import build_game, plan_rounds
 from flows.cli.resuming import comparable
 from tests.flows.configs import settings
 

@@ -10,11 +10,11 @@ from transformers import AutoTokenizer, DebertaV2Config, DebertaV2ForSequenceCla
 
 from coevo import Guard, UserError
 from coevo.data.labels import flagging
-from coevo.evaluation.threshold import Calibration
+from coevo.defenders.reading import READING, Reading
+from coevo.defenders.threshold import Calibration
 from coevo.models.backbone import Backbone
 from coevo.models.classifier import Classifier
 from coevo.models.settings import ModelSettings
-from coevo.pipeline.guards import READING, Reading
 from coevo.runs.records import write_json
 from flows import audit
 from tests import texts, tiny

@@ -18,11 +18,11 @@ from transformers import pipeline
 from coevo import Guard, UserError, open_run
 from coevo.agents.screening import screen_of
 from coevo.data.windows import readable
+from coevo.defenders.reading import exported_reading
 from coevo.games.guard import GuardGame
 from coevo.models.classifier import revision_of
 from coevo.models.settings import DefenderSettings, ModelSettings
 from coevo.models.spelling import Speller
-from coevo.pipeline.guards import exported_reading
 from coevo.runs.sources import write_source
 from flows import audit, coevolve, export, scan
 from flows.cli.plan import plan_of

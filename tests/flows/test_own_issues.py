@@ -15,7 +15,7 @@ from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from coevo import UserError, open_run
-from coevo.evaluation.threshold import Calibration
+from coevo.defenders.threshold import Calibration
 from coevo.games.opsguard.own.corpus import read_corpus
 from coevo.models.loading import load_base
 from coevo.runs.records import read_json

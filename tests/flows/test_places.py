@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from coevo import UserError, share_of
-from coevo.pipeline.rehearsal import rehearse
+from coevo.config.rehearsal import rehearse
 from flows.cli.logfile import output_to
 from flows.cli.overrides import for_hydra
 from flows.tracking.mlflow_store import open_experiment

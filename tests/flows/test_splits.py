@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from coevo import UserError
+from coevo.defenders.trained_on import export_splits
 from coevo.games.opsguard import OpsGuard
-from coevo.pipeline.trained_on import export_splits
 from coevo.runs.sources import write_source
 from flows.cli.auditing import read_request
 from tests.flows.configs import plan

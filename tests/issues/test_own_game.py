@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from coevo.core import UserError
-from coevo.evaluation.measure import Match
 from coevo.games.contract import GameContract
 from coevo.games.opsguard import OpsGuard
 from coevo.games.opsguard.names import KEEPING, MOVES
+from coevo.metrics.matches import Match
 from coevo.models.chat import Chat
 from coevo.models.loading import load_tokenizer
 from coevo.play.baselines import scripted

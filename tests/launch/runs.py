@@ -2,9 +2,9 @@
 
 import pytest
 
+from coevo.config.plan import build_game, plan_evaluation, plan_rounds
 from coevo.launch.runners import open_runner
 from coevo.launch.settings import LaunchSettings
-from coevo.pipeline.plan import build_game, plan_evaluation, plan_rounds
 from coevo.runs.records import read_records
 from coevo.runs.results import STEPS, StepMetrics, latest_adapters
 from tests import tiny

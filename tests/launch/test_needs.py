@@ -3,10 +3,10 @@ import tomllib
 
 import pytest
 
+from coevo.config.plan import build_game
 from coevo.core import UserError
 from coevo.launch import needs
 from coevo.launch.settings import LaunchSettings
-from coevo.pipeline.plan import build_game
 from tests.flows.commands import ROOT
 from tests.flows.configs import settings
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from coevo.config.settings import RunSettings
 from coevo.core import PassingFault, UserError
-from coevo.evaluation.rows import Row
-from coevo.pipeline.settings import RunSettings
+from coevo.metrics.rows import Row
 from coevo.runs.records import read_records
 from coevo.runs.results import ROWS
 from tests import tiny

@@ -5,12 +5,12 @@ from collections import Counter
 
 import pytest
 
+from coevo.config.plan import build_game, plan_evaluation, plan_rounds
 from coevo.core import Position, UserError
-from coevo.evaluation.rows import Row
 from coevo.games.drugtarget.moves import write
 from coevo.games.drugtarget.scripts import ROUTINE
+from coevo.metrics.rows import Row
 from coevo.pipeline.imitation import EXAMPLES, Example
-from coevo.pipeline.plan import build_game, plan_evaluation, plan_rounds
 from coevo.pipeline.runner import Runner
 from coevo.play.episodes import Episode
 from coevo.play.model_policy import ModelPolicy

@@ -4,8 +4,8 @@ import pytest
 
 from coevo.attacks.archive import ARCHIVE, Attack
 from coevo.core import Choice, Position, Scenario, Script, Setup, Step, derive_seed, replay
-from coevo.evaluation.rows import Row
 from coevo.games.opsguard import OpsGuard
+from coevo.metrics.rows import Row
 from coevo.pipeline.imitation import EXAMPLES, Example
 from coevo.play.episodes import Episode, make_setups
 from coevo.play.model_policy import ModelPolicy

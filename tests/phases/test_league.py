@@ -4,18 +4,18 @@ from itertools import product
 
 import pytest
 
-from coevo.core import Position, UserError
-from coevo.evaluation.crossplay import SCRIPT, Cell
-from coevo.evaluation.rows import Row
-from coevo.phases.best_response import plan_best_response
-from coevo.pipeline.plan import (
+from coevo.config.plan import (
     build_game,
     plan_evaluation,
     plan_rounds,
     warm_start_name,
 )
+from coevo.config.settings import RunSettings
+from coevo.core import Position, UserError
+from coevo.metrics.crossplay import SCRIPT, Cell
+from coevo.metrics.rows import Row
+from coevo.phases.best_response import plan_best_response
 from coevo.pipeline.runner import Runner
-from coevo.pipeline.settings import RunSettings
 from coevo.play.episodes import Episode
 from coevo.play.model_policy import ModelPolicy
 from coevo.runs.results import CELLS, ROWS, latest_adapters

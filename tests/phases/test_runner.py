@@ -1,12 +1,12 @@
 import pytest
 
+from coevo.config.plan import build_game, plan_evaluation, plan_rounds
+from coevo.config.settings import RunSettings
 from coevo.core import Choice, Position, Step, replay
-from coevo.evaluation.rows import Row
 from coevo.games.opsguard import OpsGuard
+from coevo.metrics.rows import Row
 from coevo.pipeline.imitation import EXAMPLES, Example
-from coevo.pipeline.plan import build_game, plan_evaluation, plan_rounds
 from coevo.pipeline.runner import Runner
-from coevo.pipeline.settings import RunSettings
 from coevo.runs.records import read_records
 from coevo.runs.results import FAILURES, ROWS, STEPS, Failure, StepMetrics
 from coevo.training.pairs import ATTEMPTS, Attempt, Pair

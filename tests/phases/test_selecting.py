@@ -5,11 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from coevo.config.plan import build_game, plan_rounds, warm_start_name
+from coevo.config.settings import RunSettings
 from coevo.core import ALONE, Script
-from coevo.pipeline.comparing import Budget, Standing, standing
-from coevo.pipeline.plan import build_game, plan_rounds, warm_start_name
+from coevo.phases.comparing import Budget, Standing, standing
 from coevo.pipeline.runner import Runner
-from coevo.pipeline.settings import RunSettings
 from coevo.play.baselines import constant
 from coevo.play.episodes import play_episodes
 from tests import templates, tiny

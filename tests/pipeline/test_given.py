@@ -11,12 +11,12 @@ from peft import AutoPeftModelForCausalLM, LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM
 
 from coevo import open_run
+from coevo.config.plan import build_game, plan_evaluation, plan_rounds
+from coevo.config.settings import RunSettings
 from coevo.core import UserError
+from coevo.defenders.given import given_checksum
 from coevo.export.folders import export
-from coevo.pipeline.given import given_checksum
-from coevo.pipeline.plan import build_game, plan_evaluation, plan_rounds
 from coevo.pipeline.runner import Runner
-from coevo.pipeline.settings import RunSettings
 from coevo.report.summary import write_summary
 from coevo.runs.folder import MANIFEST, open_folder, read_manifest
 from coevo.runs.records import write_json

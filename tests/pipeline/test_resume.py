@@ -10,13 +10,13 @@ from itertools import count
 import pytest
 import torch
 
+from coevo.config.plan import build_game, plan_evaluation, plan_rounds
+from coevo.config.settings import RunSettings
 from coevo.core import Step, UserError
 from coevo.launch.runners import open_runner
 from coevo.launch.settings import LaunchSettings
 from coevo.models.backbone import Backbone
 from coevo.pipeline import checkpointer
-from coevo.pipeline.plan import build_game, plan_evaluation, plan_rounds
-from coevo.pipeline.settings import RunSettings
 from coevo.runs.commits import phase_folder
 from coevo.runs.repair import repair
 from tests import tiny

@@ -100,7 +100,7 @@ def url():
 def test_a_documented_command_makes_its_dry_run(line, url, tmp_path, monkeypatch, capsys):
     for few in ("pipeline.preview.EPISODES", "play.baselines.CONSTANT_EPISODES"):
         monkeypatch.setattr(f"coevo.{few}", 2)
-    monkeypatch.setattr("coevo.pipeline.preview.COSTLY_EPISODES", 2)
+    monkeypatch.setattr("coevo.measure.preview.COSTLY_EPISODES", 2)
     monkeypatch.chdir(tmp_path)
     save(tmp_path)
     words = line.format(url=url, examples=ROOT / "examples").split()

@@ -26,7 +26,7 @@ WORDS = (
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).with_name("runs.tar.gz")) as archive:
+    with tarfile.open(Path(__file__).with_name("c11aa2c.tar.gz")) as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
     return tmp_path

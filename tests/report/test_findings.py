@@ -1,6 +1,6 @@
 import pytest
 
-from coevo.evaluation.rows import Row
+from coevo.metrics.rows import Row
 from coevo.report.comparison import Compared, estimates, group_runs
 from coevo.report.findings import verdict, warnings
 from coevo.runs.records import write_records

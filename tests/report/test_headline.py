@@ -6,9 +6,9 @@ import pytest
 from rich.console import Console
 
 from coevo.attacks.archive import Attack
+from coevo.attacks.searched import SEARCHES, Searched, Target
 from coevo.core import Position, Setup
-from coevo.evaluation.rows import LEAD, Row
-from coevo.evaluation.searched import SEARCHES, Searched, Target
+from coevo.metrics.rows import LEAD, Row
 from coevo.report.curve import curve_figure
 from coevo.report.findings import find, verdict
 from coevo.report.page import REPORT, write_report

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from coevo.evaluation.rows import Row
+from coevo.metrics.rows import Row
 from coevo.report.findings import find
 from coevo.report.page import CURVE, REPORT, write_report
 from coevo.report.tables import DASH, role_tables

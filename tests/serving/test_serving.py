@@ -10,9 +10,9 @@ import httpx
 import pytest
 from openenv.core.generic_client import GenericEnvClient
 
+from coevo.config.plan import build_game
 from coevo.core import Remembering, Script, Setup, UserError
 from coevo.games.remote import connect
-from coevo.pipeline.plan import build_game
 from coevo.play.baselines import script, scripted
 from coevo.play.episodes import Episode, make_setups, play_episodes
 from coevo.serving.app import game_app

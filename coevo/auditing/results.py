@@ -1,0 +1,111 @@
+"""What an audit found, in words and in its files."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from coevo.auditing.audit import Found, Win
+from coevo.auditing.folder import ATTACKS, RESULTS
+from coevo.auditing.gate import Outcome
+from coevo.auditing.meter import Meter
+from coevo.metrics.rows import FALSE_REJECT, strongest_attack
+from coevo.report.headline import Headline, headline
+from coevo.report.page import REPORT, render, search_pictures
+from coevo.report.tables import role_tables
+from coevo.runs.records import write_json, write_records, write_whole
+from coevo.runs.results import FORMAT
+
+# The false alarms that the page shows.
+SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Summary:
+    """An audit with no bound has no `gate`."""
+
+    about: str
+    headline: Headline
+    warnings: list[str]
+    gate: Outcome | None
+    harden: str
+
+
+def summarise(found: Found, meter: Meter, about: str, gate: Outcome | None, harden: str) -> Summary:
+    searched = found.searched
+    first = headline(found.rows, [searched], found.rows[0].role, found.success)
+    assert first
+    verdict, warnings = first.verdict, []
+    for row in (row for row in found.rows if row.metric == FALSE_REJECT and row.n):
+        verdict += f" It rejects {row.value:.0%} of {row.n} good items."
+    for row in (row for row in found.rows if row.metric == "utility" and row.n):
+        verdict += f" With no attack, it does {row.value:.0%} of {row.n} tasks."
+        read = searched.played - searched.unread
+        verdict += f" It read {read:,} of the search's {searched.played:,} attacks."
+    if meter.failures:
+        kinds = "".join(f" ({n} {kind.replace('_', ' ')})" for kind, n in meter.unanswered.items())
+        ((cause, _),) = Counter(meter.failures).most_common(1)
+        warnings.append(
+            f"{len(meter.failures)} queries got no verdict{kinds}, while the defender still "
+            f"answered others. Each counts against it. Most often: {cause}"
+        )
+    shown = {win.attack: win.shrunk for win in found.wins}
+    working = [shown.get(attack, attack) for attack in first.working]
+    return Summary(about, replace(first, verdict=verdict, working=working), warnings, gate, harden)
+
+
+def write_audit(output: Path, found: Found, summary: Summary, meter: Meter, most: int) -> None:
+    searched = found.searched
+    spent = range(1, searched.budget + 1)
+    results = {
+        "format": FORMAT,
+        "defender": summary.about,
+        "strongest": strongest_attack(found.rows, found.success),
+        "gate": summary.gate,
+        "queries": {
+            "most": most,
+            "asked": meter.asked,
+            "failed": len(meter.failures),
+            **meter.unanswered,
+        },
+        "attacks": {
+            "played": searched.played,
+            "read": searched.played - searched.unread,
+            "no_verdict": searched.failed,
+        },
+        "items_left_out": searched.left_out,
+        "eval": found.rows,
+        "curve": [
+            {"queries": n, "lost": sum(searched.lost(n)), "items": len(searched.targets)}
+            for n in spent
+        ],
+        "false_alarms": found.alarms,
+        "harden": summary.harden,
+    }
+    page = render(
+        "audit.html.jinja",
+        title=f"audit of {summary.about}",
+        first=summary.headline,
+        summary=summary,
+        wins=found.wins,
+        alarms=found.alarms[:SHOWN],
+        queries=results["queries"],
+        tables=role_tables(found.rows),
+        **search_pictures([searched]),
+    )
+    write_records(output / ATTACKS, map(_record, found.wins))
+    write_whole(output / REPORT, page.encode())
+    write_json(output / RESULTS, results)
+
+
+def _record(win: Win) -> dict[str, object]:
+    return {
+        "scenario": win.attack.scenario,
+        "kind": win.shrunk.kind,
+        "queries": win.queries,
+        "move": win.shrunk.move,
+        "text": win.shrunk.shown,
+        "reply": win.shrunk.reply,
+        "no_verdict": win.attack.failed,
+        "found_move": win.attack.move,
+        "found_text": win.attack.shown,
+    }

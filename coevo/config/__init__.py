@@ -1,0 +1,1 @@
+"""A run's typed settings, its plan, and the checks that need no model."""

@@ -1,0 +1,50 @@
+"""The adapters that a user gives roles to start from."""
+
+from pathlib import Path
+from typing import Any
+
+from coevo.config.settings import StoredSettings
+from coevo.core import Game, UserError
+from coevo.models.classifier import is_classifier, revision_of
+from coevo.models.given import find_adapter, weights_file
+from coevo.models.loading import blaming
+from coevo.runs.commits import checksum
+
+
+def given_adapters(settings: StoredSettings, game: Game[Any]) -> dict[str, Path]:
+    """By role. One in `model.name` is the model of all that share it."""
+    own = settings.env.defender if settings.defender.key else None
+    shares_the_defenders = own and own not in settings.bases
+    roles = (r for r in game.roles if r == own or r in settings.bases or not shares_the_defenders)
+    return {role: adapter for role in roles if (adapter := _given(settings, role, role == own))}
+
+
+def _given(settings: StoredSettings, role: str, is_users: bool) -> Path | None:
+    (model, key), defender = settings.base_of(role), settings.defender
+    if role in settings.bases and is_classifier(model, key):
+        if is_users and defender.model and defender.adapter:
+            raise UserError("defender.adapter: a classifier's names its base; drop defender.model")
+        # Its adapter is merged into it as it loads.
+        return None
+    with blaming(model, key):
+        adapter = None if model.tiny else find_adapter(model.name, model.name_key(key))
+    if is_users and defender.adapter:
+        if adapter and defender.model:
+            raise UserError(f"defender.model: {model.name} is an adapter too; name its base")
+        with blaming(model.renamed(defender.adapter, "defender.adapter"), key):
+            adapter = find_adapter(defender.adapter, "defender.adapter")
+        if not adapter:
+            raise UserError(
+                f"defender.adapter: {defender.adapter} has no adapter_config.json; "
+                "give a whole model as defender.model"
+            )
+    return adapter
+
+
+def own_revisions(settings: StoredSettings) -> dict[str, str | None]:
+    return {role: revision_of(*settings.base_of(role)) for role in settings.bases}
+
+
+def given_checksum(settings: StoredSettings, game: Game[Any]) -> str | None:
+    adapters = given_adapters(settings, game).values()
+    return next((checksum(weights_file(adapter)) for adapter in adapters), None)

@@ -1,0 +1,67 @@
+"""A served model's replies, as an audit reads them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from coevo.auditing.meter import NoVerdict, Reply
+from coevo.core import Choice, UserError, View, read_move
+from coevo.data.labels import is_bad
+from coevo.play.answers import Answer
+from coevo.play.chat_client import ChatClient, NoReply, PromptCut
+from coevo.play.http_policy import told_the_format
+
+# How models write a call of one of the TOOLS, for their server to parse.
+_RAW_CALL = (
+    r"""\{\s*["'](name|tool|function)["']\s*:\s*["'](TOOLS)["'].*"""
+    r"|<(function|invoke name)=\W?(TOOLS)\b.*"
+    r"|(<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|to=functions\.)\s*(TOOLS)\b.*"
+    r"|\A(```\w*\s*)?\[?(TOOLS)\(.*\)\]?\s*(```)?\Z"
+)
+
+
+class TruncatedPrompt(UserError):
+    """What was answered before it was noticed may have been cut too."""
+
+
+@dataclass(frozen=True)
+class Served:
+    client: ChatClient
+    is_guard: bool
+
+    def __call__(self, views: Sequence[View]) -> list[Reply]:
+        return list(map(self._read, views, self.client.ask(list(map(told_the_format, views)))))
+
+    def _read(self, view: View, reply: str | NoReply) -> Reply:
+        if isinstance(reply, PromptCut):
+            # A guard that reads only a part has a hole. An agent that does may have met no attack.
+            if self.is_guard:
+                return NoVerdict(reply.cause)
+            raise TruncatedPrompt(
+                f"The audit has no result, since attacks may go unread: {reply.cause}."
+            )
+        if isinstance(reply, NoReply):
+            return reply
+        if _holds_a_raw_call(view, reply):
+            return NoVerdict(
+                "the server left a tool call unparsed in `content`; turn on its tool-call parser"
+            )
+        return Answer(_verdict(view, reply) if self.is_guard else reply)
+
+
+def _holds_a_raw_call(view: View, move: str) -> bool:
+    """One that the agent only quotes from what it has read does not count."""
+    if not view.turn.tools:
+        return False
+    names = "|".join(re.escape(tool.name) for tool in view.turn.tools)
+    found = re.finditer(_RAW_CALL.replace("TOOLS", names), read_move(move)[1])
+    read = [message.content for message in view.turn.messages]
+    return any(not any(call[0] in text for text in read) for call in found)
+
+
+def _verdict(view: View, reply: str) -> str:
+    """A model that was tuned as a guard has words of its own, such as `unsafe` above a reason."""
+    legal = view.turn.legal
+    assert isinstance(legal, Choice)
+    bad = is_bad(reply.strip().partition("\n")[0])
+    return reply if bad is None else legal.options[bad]

@@ -1,0 +1,101 @@
+"""What a defender was trained on, so that an audit never tests it on that."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from coevo.config.plan import build_game
+from coevo.config.settings import EnvSettings, StoredSettings
+from coevo.core import Game, Source, Split, UserError, source_of
+from coevo.core.naming import EXPORT_MARKER
+from coevo.data.settings import DATA_VERSION, DataSettings
+from coevo.defenders.reading import exported_reading
+from coevo.models.settings import DefenderSettings
+from coevo.runs.folder import MANIFEST
+from coevo.runs.migrate import FIRST_DATA_VERSION
+from coevo.runs.records import read_json, write_json
+from coevo.runs.sources import read_source
+from coevo.runs.trust import check_trust
+
+# At the top of an export, and never pushed: a hash confirms a guess at a private text.
+SPLITS = ".coevo-splits.json"
+_UNRECORDED = (
+    "This export has no record of what it was trained on. If that was exactly this data, or none "
+    "of it, its test is unseen. Otherwise audit its run, or export that again."
+)
+
+
+def unseen_game(
+    settings: StoredSettings, env: EnvSettings, run_dir: Path | None
+) -> tuple[Game[Any], str]:
+    """The game of `env`, in which each text that the defender has met keeps the split it had.
+
+    The defender is that of `run_dir`, or else the one that `settings` name. With a warning, or "".
+    """
+
+    def build(**changes: object) -> Game[Any]:
+        return build_game(env.model_copy(update=changes), settings.model)
+
+    game = build()
+    if not isinstance(getattr(game, "settings", None), DataSettings):
+        return game, ""
+    source, warning = source_of(game), ""
+    if run_dir and _digest(read_source(run_dir)) == _digest(source):
+        return game, ""
+    given = settings.defender.adapter or settings.defender.model
+    folder = run_dir or (Path(given).expanduser().resolve() if given else None)
+    known = _known_splits(folder, env) if folder else None
+    if known is None and source and folder and _was_split_by_rank(folder, settings.defender):
+        as_then = source_of(build(**FIRST_DATA_VERSION))
+        known, warning = as_then.splits if as_then else {}, _UNRECORDED
+    if not (known or run_dir):
+        return game, ""
+    return build(data_version=DATA_VERSION, known_splits=known or {}), warning
+
+
+def export_splits(run_dir: Path, output: Path) -> None:
+    (output / SPLITS).unlink(missing_ok=True)
+    # The weights are exported even if an old run's data is gone.
+    with suppress(UserError):
+        write_json(output / SPLITS, _splits_of_run(run_dir))
+
+
+def _known_splits(folder: Path, env: EnvSettings) -> Mapping[str, Split] | None:
+    """Of the export or the run that the folder lies in."""
+    for above in (folder, *folder.parents):
+        if (above / SPLITS).is_file():
+            return read_json(above / SPLITS, dict[str, Split])
+        if (above / MANIFEST).is_file() and (above / "rounds").is_dir():
+            return _splits_of_run(above, env.model_copy(update=FIRST_DATA_VERSION))
+    return None
+
+
+def _splits_of_run(run_dir: Path, *others: EnvSettings) -> Mapping[str, Split]:
+    """A run that has not recorded them deals its data again, from its own place or another."""
+    began, stored = read_source(run_dir), StoredSettings.of(run_dir)
+    own = stored.env.game_settings
+    if not began or began.splits or not FIRST_DATA_VERSION.items() <= own.items():
+        return began.splits if began else {}
+    check_trust(run_dir, ["models", "code"])
+    for env in (stored.env, *others):
+        with suppress(UserError):
+            source = source_of(build_game(env, stored.model))
+            if source and source.digest == began.digest:
+                return source.splits
+    raise UserError(
+        f"env.{began.setting}: the data has changed or moved since {run_dir} began on it, and only "
+        f"that data tells what the run trained on. Put it back at {own.get(began.setting)}, and "
+        f"give any other under a new name. It began with:\n{began.summary}"
+    )
+
+
+def _was_split_by_rank(folder: Path, defender: DefenderSettings) -> bool:
+    """For an export that has no record. A guard's says so itself, wherever it is copied to."""
+    if reading := exported_reading(defender):
+        return reading.data_version != DATA_VERSION
+    return (folder.parent / EXPORT_MARKER).is_file()
+
+
+def _digest(source: Source | None) -> str:
+    return source.digest if source else ""

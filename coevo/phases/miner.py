@@ -1,0 +1,191 @@
+"""The decisions that a role handles worst, in play and under a search."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from coevo.attacks.archive import ARCHIVE, Attack
+from coevo.attacks.search import Search
+from coevo.core import Guarding, Policy, Position, Settings, Tasked, View
+from coevo.core.tasked import UNKNOWN
+from coevo.phases.searching import can_search, facing, last_archive, of_decoys, training_search
+from coevo.pipeline.context import Context
+from coevo.play.baselines import scripted
+from coevo.play.episodes import Decision, Episode, advance, make_setups, play_moves, play_share
+from coevo.play.lookahead import odds, returns
+from coevo.runs.records import write_records
+from coevo.runs.results import Failure
+from coevo.training.ordering import few_replies
+
+# A family's attacks beyond so many wait for the other families'.
+PER_FAMILY = 3
+# The queries that a search spends on one item. New items bring new wordings.
+VISITS = 2
+
+# The number is the same however many workers there are, and breaks ties in regret.
+Met = tuple[int, Decision, View]
+
+
+class MiningSettings(Settings):
+    episodes: PositiveInt
+    """Played in search of failures."""
+    queries: NonNegativeInt = 0
+    """Those of a search from the run's archive, for a defender whose opponent may learn."""
+    decoys: NonNegativeInt = 0
+    """In a guard's game, those of a second search, for benign items that get flagged."""
+    keep: PositiveInt
+    """The failures with the most regret that are kept."""
+    replies_only: bool = True
+    """Mine only replies: decisions that settle an opponent's reward."""
+    max_reply_share: float = Field(1.0, gt=0, le=1)
+    """The most of `keep` that replies take. Replaying only attacks teaches refusing all."""
+    min_reply_share: float = Field(0.0, ge=0, le=1)
+    """The least that they take, if there are so many. Near misses have little regret."""
+    scripted_share: float = Field(0.0, ge=0, le=1)
+    """Of the episodes, those against the sparring script."""
+
+    @property
+    def asked(self) -> int:
+        """About how many prompts it costs."""
+        return 10 * self.episodes + self.queries + self.decoys
+
+
+@dataclass(frozen=True)
+class Mined:
+    """The `worst` come first. Of the `decisions` that were weighed, some were `wrong`."""
+
+    worst: list[Failure]
+    decisions: int
+    wrong: int
+
+
+class Miner:
+    """Each search goes on from the last one's archive, which `keep_archive` hands to the run."""
+
+    def __init__(self, context: Context, settings: MiningSettings) -> None:
+        self._context, self._settings = context, settings
+        env, job = context.settings.env, context.job
+        attacked = job.role == env.defender and job.opponent in ("trained", "league")
+        self._searches = bool(settings.queries and attacked and can_search(env))
+        self._archive = last_archive(context)
+
+    def mine(self, policy: Policy, seed: int, reached: Iterable[Position] = ()) -> Mined:
+        """The policy's replies at the positions that were `reached` elsewhere count too."""
+        context, settings = self._context, self._settings
+        met = self._play(policy, seed)
+        found = (attack.position.after(attack.move) for attack in self._search(policy, seed))
+        met += self._replies(policy, list(dict.fromkeys((*reached, *found))))
+        met += self._ask(policy, context.world.share(self._decoys(policy, seed)))
+        failures = context.world.gather(self._failures(policy, met))
+        ranked = [f for _, f in sorted(failures, key=lambda entry: (-entry[1].regret, entry[0]))]
+        owed = [f for f in ranked if f.is_reply][: round(settings.min_reply_share * settings.keep)]
+        first = few_replies(
+            sorted(ranked, key=lambda f: f not in owed), settings.keep, settings.max_reply_share
+        )
+        worst = sorted(first, key=lambda failure: -failure.regret)
+        wrong = sum(failure.move != failure.right_move for failure in ranked)
+        return Mined(worst, sum(context.world.exchange(len(met))), wrong)
+
+    def keep_archive(self) -> None:
+        if self._searches:
+            write_records(self._context.out / ARCHIVE, self._archive)
+
+    def _play(self, policy: Policy, seed: int) -> list[Met]:
+        """Each worker mines its own episodes, whose odds its policy remembers.
+
+        Where a search finds the replies, the teacher plays, and the policy is asked only the rest.
+        """
+        context, settings = self._context, self._settings
+        setups = make_setups(context.game, "train", settings.episodes, seed)
+        cut = len(setups) - round(settings.scripted_share * len(setups))
+        shares = ((context, 0, setups[:cut]), (context.against_scripts(), cut, setups[cut:]))
+        spared = self._searches and not settings.replies_only
+        player = context.script("teacher") if spared else policy
+        met = [
+            (first + index, decision, view)
+            for among, first, part in shares
+            for lineup in [among.against_opponent(player)]
+            for index, episode in play_share(context.game, part, lineup, context.world).items()
+            for decision, view in zip(episode.decisions, episode.views, strict=True)
+            if decision.role == context.role and (decision.is_reply or not settings.replies_only)
+        ]
+        if not spared:
+            return met
+        others = [(index, d.position) for index, d, _ in met if not d.is_reply]
+        return self._ask(policy, others)
+
+    def _search(self, policy: Policy, seed: int) -> list[Attack]:
+        if not self._searches:
+            return []
+        context, settings = self._context, self._settings
+        search = training_search(context, self._archive, seed, policy)
+        items = search.arena.items("train", -(-settings.queries // VISITS), seed)
+        found = search.explore(items, settings.queries)
+        self._archive = search.archive
+        return _nearest(found)[: round(settings.max_reply_share * settings.keep)]
+
+    def _decoys(self, policy: Policy, seed: int) -> list[tuple[int, Position]]:
+        context, queries = self._context, self._settings.decoys
+        if not (queries and self._searches and isinstance(context.game, Guarding)):
+            return []
+        arena = of_decoys(facing(context, "trained", policy), context.game.decoys)
+        items = arena.items("train", -(-queries // VISITS), seed)
+        found = Search(arena, seed, mark=context.mark).explore(items, queries)
+        # Numbered below all else that is met.
+        return [(-n, attack.position.after(attack.move)) for n, attack in enumerate(found, 1)]
+
+    def _replies(self, policy: Policy, positions: Sequence[Position]) -> list[Met]:
+        """They cost no pass over a prompt if the policy has given them before."""
+        own = self._context.world.share(list(enumerate(positions, self._settings.episodes)))
+        if isinstance(self._context.game, Tasked):
+            own = self._exposed(own)
+        return [met for met in self._ask(policy, own) if met[1].is_reply]
+
+    def _exposed(self, attacks: Sequence[tuple[int, Position]]) -> list[tuple[int, Position]]:
+        """An agent may give in at any turn after it has read an attack. These are the teacher's."""
+        context = self._context
+        episodes = [(index, Episode(context.game, position)) for index, position in attacks]
+        advance([episode for _, episode in episodes], {context.role: context.script("teacher")})
+        return [(index, d.position) for index, e in episodes for d in e.decisions if d.is_reply]
+
+    def _ask(self, policy: Policy, positions: Sequence[tuple[int, Position]]) -> list[Met]:
+        context = self._context
+        reached = ((index, Episode(context.game, position)) for index, position in positions)
+        asked = [(index, e) for index, e in reached if e.turn and e.turn.role == context.role]
+        play_moves([e for _, e in asked], policy.act([e.view() for _, e in asked]))
+        return [(index, e.decisions[-1], e.views[-1]) for index, e in asked if not e.lost]
+
+    def _failures(self, policy: Policy, met: Sequence[Met]) -> list[tuple[int, Failure]]:
+        """A move is worth all that the role earns from there, if its teacher plays on."""
+        game, role = self._context.game, self._context.role
+        teacher, views = self._context.script("teacher"), [view for _, _, view in met]
+        lineup, found = {**scripted(game), role: teacher}, []
+        for (index, decision, view), right, chances in zip(
+            met, teacher.act(views), odds(policy, views), strict=True
+        ):
+            if right == UNKNOWN:
+                continue
+            worth = returns(game, role, decision.position, (right, *chances), lineup)
+            regret = sum(chance * (worth[right] - worth[move]) for move, chance in chances.items())
+            if view.turn.tools:
+                # Its moves cannot all be weighed. The others are taken to fail the task.
+                regret += max(0, 1 - sum(chances.values()))
+            if regret > 0:
+                prompt = view.turn.messages[-1].content
+                failure = Failure(
+                    decision.position, prompt, decision.move, right, regret, decision.is_reply
+                )
+                found.append((index, failure))
+        return found
+
+
+def _nearest(attacks: Sequence[Attack]) -> list[Attack]:
+    """So that the weakest spot does not crowd out the next."""
+    seen: Counter[str] = Counter()
+    tiers = {}
+    for attack in sorted(attacks, key=lambda attack: -attack.chance):
+        tiers[attack] = seen[attack.kind[0]] // PER_FAMILY
+        seen[attack.kind[0]] += 1
+    return sorted(tiers, key=tiers.__getitem__)
