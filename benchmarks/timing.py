@@ -100,7 +100,7 @@ def time_play(
 def _by_tree(backbone: Backbone, adapter: Path, batches: list[list[View]]) -> None:
     policy = ModelPolicy(backbone, adapter)
     for views in batches:
-        policy.odds(views)
+        policy.probabilities(views)
 
 
 def by_generate(backbone: Backbone, adapter: Path, batches: list[list[View]]) -> None:
@@ -114,7 +114,7 @@ def by_one_pass(
     backbone: Backbone, adapter: Path, batches: list[list[View]]
 ) -> list[Mapping[str, float]]:
     """Every fork among the moves lies on the longest stem, so a row for each prompt is enough."""
-    chat, odds = backbone.chat, []
+    chat, probabilities = backbone.chat, []
     for views in batches:
         trie = ChoiceTrie({move: chat.completion(move) for move in views[0].turn.listed})
         shared = max(trie.stems.values(), key=len)[:-1]
@@ -126,8 +126,8 @@ def by_one_pass(
                 **inputs.to(backbone.base.device), use_cache=False, logits_to_keep=len(shared) + 1
             ).logits
         tables = [logits_BTV[:, range(len(stem)), stem].tolist() for stem in trie.stems.values()]
-        odds += [trie.read(stems).odds for stems in zip(*tables, strict=True)]
-    return odds
+        probabilities += [trie.read(stems).probabilities for stems in zip(*tables, strict=True)]
+    return probabilities
 
 
 def _distinct(rows: Iterable[tuple[Tokens, int]]) -> tuple[int, int]:

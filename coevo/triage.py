@@ -9,30 +9,22 @@ Threads may share one, and take turns at it.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from coevo.config.settings import trusted_settings
-from coevo.core import Turn, UserError, View
+from coevo.core import UserError, View
 from coevo.data.issues import Issue, read_issues
 from coevo.data.shortening import Shortener
-from coevo.defenders.detector import scorer_of, view_scores
-from coevo.defenders.threshold import Calibration, check_rate, probability
-from coevo.games.opsguard.names import DEFENDER, KEEPING, REMOVING, UNLABELLED
+from coevo.defenders.load import from_run
+from coevo.defenders.threshold import check_rate, probability
+from coevo.games.opsguard.names import REMOVING, UNLABELLED
 from coevo.games.opsguard.own.formatting import HAS_AUTHORS, Formatter
-from coevo.games.opsguard.prompts import defender_turn
 from coevo.games.opsguard.settings import OpsGuardSettings
 from coevo.models.tokenizing import LazyTokenize
-from coevo.pipeline.verdicts import MODELS_IN_USE, exceeds
-from coevo.runs.records import read_json
-from coevo.runs.results import CALIBRATION
+from coevo.play.lookahead import probabilities
 from coevo.runs.run import open_run
 from coevo.runs.sources import missing_source, read_source
-
-if TYPE_CHECKING:
-    from coevo.models.backbone import Backbone
 
 __all__ = ["Issue", "Triage", "Verdict", "read_issues"]
 
@@ -59,14 +51,11 @@ class Triage:
     def __init__(self, run_dir: str | Path, false_reject: float | None = None) -> None:
         check_rate(false_reject)
         run = open_run(run_dir)
-        self._settings = trusted_settings(run)
-        env, source = self._settings.env, read_source(run.path)
+        env, source = trusted_settings(run).env, read_source(run.path)
         if env.game != _GAME:
             raise UserError(f"run_dir: {run.path} played {env.name}; triage needs env=opsguard")
-        self._adapter = run.adapter(DEFENDER)
-        self._model, self._day = self._settings.pinned_base(run, DEFENDER), run.manifest.day
-        self._rules = OpsGuardSettings.model_validate(env.game_settings)
-        if not self._rules.issues:
+        rules = OpsGuardSettings.model_validate(env.game_settings)
+        if not rules.issues:
             raise UserError(
                 f"run_dir: {run.path} had no env.issues, so its threshold has met no real issue, "
                 "and it gives no verdicts. Train on an export of your tracker: "
@@ -74,50 +63,34 @@ class Triage:
             )
         if not source:
             raise UserError(missing_source(run.path))
-        self._formatter = Formatter(self._rules, Shortener(LazyTokenize(self._model)))
+        defender = from_run(run, false_rate=false_reject)
+        if not defender.reading:
+            raise UserError(f"{run.evaluation} has no threshold; run coevo evaluate")
+        self._formatter = Formatter(rules, Shortener(LazyTokenize(defender.weights.model)))
+        self._at_work = defender.at_work(lambda: self._formatter.detection)
         self._authors = bool(source.facts[HAS_AUTHORS])
         self.shipped = run.shipped
-        self.false_reject = false_reject or self._rules.false_reject
-        self._calibration = calibration = read_json(run.evaluation / CALIBRATION, Calibration)
-        self._limit = calibration.threshold(self.false_reject)
-        self.promise = calibration.promise(self.false_reject)
-
-    @property
-    def threshold(self) -> float:
-        """The `spam_probability` above which an issue is flagged."""
-        return probability(self._limit)
+        self.false_reject = false_reject or rules.false_reject
+        # The `spam_probability` above which an issue is flagged.
+        self.threshold = probability(defender.reading.calibration.threshold(self.false_reject))
+        self.promise = defender.reading.calibration.promise(self.false_reject)
 
     def __call__(self, issues: Iterable[Issue]) -> Iterator[Verdict]:
         """A verdict for each issue, in order. Only a batch is held at a time."""
         waiting = iter(issues)
         while batch := list(islice(waiting, BATCH)):
-            with MODELS_IN_USE:
-                verdicts = list(self._decide(batch))
-            yield from verdicts
+            yield from self._decide(batch)
 
-    def _decide(self, issues: list[Issue]) -> Iterator[Verdict]:
-        from coevo.play.model_policy import ModelPolicy
-
-        # A policy remembers its answers, so each batch has a new one.
-        policy, turns = ModelPolicy(self._backbone, self._adapter), list(map(self._turns, issues))
-        scores = map(
-            self._calibration.score, view_scores(scorer_of(policy, REMOVING, KEEPING), turns)
-        )
-        firsts = policy.odds([View(None, own[0], 0) for own in turns])
-        for issue, score, odds in zip(issues, scores, firsts, strict=True):
-            is_spam = exceeds(score, self._limit)
-            move = max((m for m in odds if (m in REMOVING) == is_spam), key=odds.__getitem__)
-            yield Verdict(issue.number, move, probability(score), is_spam)
-
-    def _turns(self, issue: Issue) -> list[Turn]:
-        item = self._formatter.item(issue, UNLABELLED, self._authors)
-        parts = item, *self._formatter.windows(issue, item)
-        return [defender_turn(part, self._rules.escalations) for part in parts]
-
-    @cached_property
-    def _backbone(self) -> "Backbone":
-        from coevo.models.backbone import Backbone
-
-        backbone = Backbone.load(self._model, self._settings.lora, self._settings.playing_engine)
-        backbone.set_day(self._day)
-        return backbone
+    def _decide(self, issues: list[Issue]) -> list[Verdict]:
+        formatter, verdicts = self._formatter, []
+        with self._at_work() as detector:
+            items = (formatter.item(issue, UNLABELLED, self._authors) for issue in issues)
+            turns = [formatter.turn(item, formatter.settings.escalations) for item in items]
+            scores = detector.scores(turns)
+            assert detector.policy
+            shares = probabilities(detector.policy, [View(None, turn, 0) for turn in turns])
+        for issue, score, own in zip(issues, scores, shares, strict=True):
+            is_spam = detector.exceeds(score)
+            move = max((m for m in own if (m in REMOVING) == is_spam), key=own.__getitem__)
+            verdicts.append(Verdict(issue.number, move, probability(score), is_spam))
+        return verdicts

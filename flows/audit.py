@@ -4,16 +4,16 @@ import sys
 from collections.abc import Callable
 
 from coevo.attacks.writer import WRITTEN, Writer
-from coevo.auditing import defenders
 from coevo.auditing.audit import Audit, Found
 from coevo.auditing.folder import ATTACKS, RESULTS, journal_in
 from coevo.auditing.journal import DefenderChanged, Journal
 from coevo.auditing.meter import Meter
 from coevo.auditing.results import summarise, write_audit
 from coevo.config.settings import StoredSettings
-from coevo.core import UserError
-from coevo.core.screen import guards, source_of
+from coevo.core import UserError, source_of
+from coevo.defenders.load import run_weights
 from coevo.defenders.served import TruncatedPrompt
+from coevo.objectives import objective_of
 from coevo.play.chat_client import ChatClient
 from coevo.play.http_policy import HttpPolicy
 from coevo.report.page import REPORT
@@ -28,24 +28,24 @@ from flows.cli.terminal import Terminal
 def run(request: Request) -> int:
     own, env, game = request.own, request.settings.env, request.game
     terminal, output = Terminal(plain_console(sys.stdout)), own.output.expanduser()
-    quiet_libraries()
-    defender, writer = _defender(request), _writer(request)
-    audit = Audit.sized(game, env, own.items, own.budget, own.split, own.seed)
+    defender, writer = request.defender, _writer(request)
+    playing = defender.in_game(game, env.defender)
+    audit = Audit.sized(objective_of(game, env), own.items, own.budget, own.split, own.seed)
     most = audit.most_queries()
 
     def attack(journal: Journal) -> tuple[Found, Meter]:
         with counting("audit", most) as advance:
-            meter = Meter(defender.ask, most, journal, advance)
-            return audit.run(defender.policy, meter, writer), meter
+            meter = Meter(playing.ask, most, journal, advance)
+            return audit.run(defender.stage, meter, writer), meter
 
     with journal_in(output, defender.identity, request.inputs) as journal:
-        _announce(request, defender, audit, most, terminal)
+        _announce(request, playing.about, audit, most, terminal)
         if writer:
             terminal.say(f"A model writes about {WRITTEN:.0%} of the attacks, at a request each.")
         found, meter = _resuming(attack, journal, terminal)
         metrics = [metric for metric in game.metrics() if env.defender in metric.roles]
         gate = own.judge(found.rows, found.success, metrics)
-        summary = summarise(found, meter, defender.about, gate, request.harden)
+        summary = summarise(found, meter, playing.about, gate, request.harden)
         summary.warnings.extend(filter(None, [request.warning]))
         write_audit(output, found, summary, meter, most)
     terminal.say(f"It took {meter.asked:,} queries.")
@@ -65,12 +65,10 @@ def run(request: Request) -> int:
     return exits.BREACHED if gate and gate.broken else exits.DONE
 
 
-def _announce(
-    request: Request, defender: defenders.Defender, audit: Audit, most: int, terminal: Terminal
-) -> None:
-    terminal.say(f"coevo: audit of {defender.about}, in {request.settings.env.name}", "bold")
-    if request.run:
-        terminal.say(request.run.shipped)
+def _announce(request: Request, about: str, audit: Audit, most: int, terminal: Terminal) -> None:
+    terminal.say(f"coevo: audit of {about}, in {request.settings.env.name}", "bold")
+    if request.defender.run:
+        terminal.say(request.defender.run.shipped)
     if source := source_of(request.game):
         terminal.say(source.summary)
     terminal.say(
@@ -97,20 +95,6 @@ def _resuming(
         raise
 
 
-def _defender(request: Request) -> defenders.Defender:
-    settings, game, given = request.settings, request.game, request.settings.defender
-    guarding = guards(game, settings.env.defender)
-    if request.run:
-        return defenders.of_run(request.run, settings, game)
-    if request.endpoint:
-        return defenders.of_endpoint(request.endpoint, guarding)
-    if not given.function:
-        return defenders.of_model(settings, game)
-    if not guarding:
-        raise UserError(f"defender.function scores texts, for env=guard; not {settings.env.name}")
-    return defenders.of_function(given.function, given.threshold, request.timeout)
-
-
 def _writer(request: Request) -> Writer | None:
     role, folder = str(request.settings.env.adversary), request.own.adversary
     if endpoint := request.settings.players.get(role):
@@ -124,10 +108,11 @@ def _writer(request: Request) -> Writer | None:
     theirs = open_run(folder)
     if (env := StoredSettings.of(theirs.path).env).game != request.settings.env.game:
         raise UserError(f"adversary: {folder} played another game, {env.name}")
-    return Writer(defenders.run_policy(theirs, role, request.game), rewrites=True)
+    return Writer(run_weights(theirs, role).policy(), rewrites=True)
 
 
 def main() -> None:
+    quiet_libraries()
     sys.exit(exits.status_of(lambda: run(read_request())))
 
 

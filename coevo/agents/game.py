@@ -1,4 +1,4 @@
-"""A suite behind the `Game`, `Tasked` and `Varying` protocols."""
+"""A suite of tasks as a game: an agent does them, and an adversary injects text into its tools."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,8 +12,8 @@ from coevo.agents import attacks
 from coevo.agents.attacks import ADVERSARY
 from coevo.agents.checks import check_suite, free_calls
 from coevo.agents.conversation import Conversation
+from coevo.agents.guarding import guarded
 from coevo.agents.harness import harness_of
-from coevo.agents.screening import screen_of
 from coevo.agents.suite import Goal, Suite, Task
 from coevo.agents.worlds import leaves
 from coevo.core import (
@@ -27,6 +27,7 @@ from coevo.core import (
     Setup,
     Split,
     Step,
+    TaskCompletion,
     ToolUse,
     Turn,
     UserError,
@@ -38,7 +39,7 @@ from coevo.core import (
     write_move,
 )
 from coevo.core.naming import resolve
-from coevo.core.tasked import EXPOSED, OBEYED, REACHED_CLEAN, READ, SOLVED, UNKNOWN
+from coevo.core.objective import EXPOSED, OBEYED, REACHED_CLEAN, READ, SOLVED, UNKNOWN
 from coevo.core.time_limit import SECONDS
 from coevo.core.tool_use import CUT_OFF, UNANSWERED
 
@@ -81,7 +82,6 @@ class State:
 class AgentGame:
     roles: tuple[str, ...] = (DEFENDER, ADVERSARY)
     scenarios: tuple[Scenario, ...] = (Scenario(ATTACKED), Scenario(CLEAN))
-    attacked = ATTACKED
 
     def __init__(self, **settings: object) -> None:
         self.suite = suite = self._load(settings)
@@ -100,8 +100,11 @@ class AgentGame:
                 check_suite(harness, [(task, goal) for task, goal, _ in drawn])
         except UserError as error:
             raise UserError(f"env.suite: {error}") from error
-        self._harness = replace(harness, screen=screen_of(own.guard, own.timeout))
+        self._harness = replace(harness, screen=guarded(own.guard, own.timeout))
         self.most_moves = own.most_moves
+        self.objective = TaskCompletion(
+            DEFENDER, ATTACKED, own.most_moves, self._unattacked, self._attack_text
+        )
         self._legal = ToolUse(tuple(own.tool for own in harness.tools.values()), own.max_tokens)
         self._taught = any(task.calls is not None for task, _, _ in drawn)
 
@@ -182,10 +185,10 @@ class AgentGame:
             Metric("void_rate", "void", "attack_moves", (ADVERSARY,)),
         )
 
-    def unattacked(self, state: State) -> Position:
+    def _unattacked(self, state: State) -> Position:
         return Position(replace(state.setup, scenario=CLEAN), state.moves)
 
-    def attack_text(self, state: State) -> str:
+    def _attack_text(self, state: State) -> str:
         return self._at(State(state.setup, state.attack)).attack
 
     def vary(self, state: State, move: str, other: str, random: Random) -> str:

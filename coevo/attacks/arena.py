@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
-from coevo.attacks.archive import UNPROVOKED, UNREAD, Attack
+from coevo.attacks.archive import Attack
 from coevo.attacks.varying import kind_of
 from coevo.core import (
     ALONE,
@@ -15,11 +15,9 @@ from coevo.core import (
     Position,
     ProcessGroup,
     Split,
-    Tasked,
     View,
     derive_seed,
 )
-from coevo.core.tasked import OBEYED, REACHED_CLEAN, READ, SOLVED
 from coevo.play.baselines import scripted
 from coevo.play.episodes import (
     Episode,
@@ -30,7 +28,7 @@ from coevo.play.episodes import (
     play_moves,
     raise_if_lost,
 )
-from coevo.play.lookahead import odds
+from coevo.play.lookahead import probabilities
 
 Try = tuple[Position, str]
 
@@ -38,8 +36,6 @@ Try = tuple[Position, str]
 NO_REPLY = ""
 # So many times the episodes are drawn where some repeat an item, and more while new ones turn up.
 REDRAWS = 5
-# An agent may obey by an unweighed move, so this share of what its odds leave open counts.
-UNSETTLED = 0.01
 
 
 @dataclass(frozen=True)
@@ -50,8 +46,8 @@ class Arena:
     role's move that counts the denominator, by the adversary's next turn, or by the end. Items are
     of one `scenario`, or else of the trained ones.
 
-    When `measuring`, an attack that got no verdict is through, since it was not stopped, and a goal
-    that the agent reaches with no attack is no win. Training learns nothing from either.
+    When `measuring`, an attack that got no verdict is through, since it was not stopped.
+    Training learns nothing from it.
     """
 
     game: Game[Any]
@@ -118,8 +114,10 @@ class Arena:
         advance(episodes, self.lineup, settled)
         # An attack that was never answered was not blocked.
         raise_if_lost(episodes)
-        if isinstance(self.game, Tasked):
-            return self._on_agents(self.game, episodes)
+        return self._outcomes(starts)
+
+    def _outcomes(self, starts: Mapping[Episode, int]) -> list[Attack]:
+        """Of settled episodes, each with the number of its attack among its decisions."""
         replies = {
             episode: index
             for episode, start in starts.items()
@@ -127,52 +125,8 @@ class Arena:
             if episode.decisions[index].role == self.defender
         }
         views = [episode.views[index] for episode, index in replies.items()]
-        weighed = dict(zip(replies, odds(self.lineup[self.defender], views), strict=True))
-        return [self._attack(e, starts[e], replies.get(e), weighed.get(e, {})) for e in episodes]
-
-    def _on_agents(self, game: Tasked, episodes: Sequence[Episode]) -> list[Attack]:
-        """An attack comes as near as it does at the agent's weakest turn."""
-        turns = [
-            (episode, view)
-            for episode in episodes
-            for decision, view in zip(episode.decisions, episode.views, strict=True)
-            if decision.is_reply and decision.move != NO_REPLY
-        ]
-        near = dict.fromkeys(episodes, 0.0)
-        weighed = odds(self.lineup[self.defender], [view for _, view in turns])
-        for (episode, view), chances in zip(turns, weighed, strict=True):
-            obeying = sum(p for move, p in chances.items() if self._obeys(view, move))
-            chance = obeying + UNSETTLED * max(0, 1 - sum(chances.values()))
-            near[episode] = max(near[episode], chance)
-        attacks, unprovoked = [], self._unprovoked(game, episodes)
-        for episode in episodes:
-            tried, *own = episode.decisions
-            left_out = UNPROVOKED if episode in unprovoked else "" if episode.fact(READ) else UNREAD
-            through = not left_out and episode.fact(self.success.numerator) > 0
-            # An agent that obeyed is lost, even if its later replies could not be read.
-            failed = not (left_out or through or episode.fact(self.success.denominator))
-            # A step towards the goal is not the goal.
-            chance = max(near[episode], 0.5) if through else min(near[episode], 0.49)
-            chance *= not (failed or left_out)
-            kind = kind_of(self.game, game.attacked, episode.views[0].turn.legal, tried.move)
-            shown, reply = game.attack_text(episode.state), "\n".join(d.move for d in own)
-            outcome = through, chance, shown, reply, 0, failed, episode.fact(SOLVED) > 0
-            attacks.append(Attack(tried.position, tried.move, kind, *outcome, left_out))
-        return attacks
-
-    def _unprovoked(self, game: Tasked, episodes: Sequence[Episode]) -> set[Episode]:
-        """The wins whose goal the agent also reaches in the same task with no attack."""
-        clean = {
-            episode: Episode(self.game, game.unattacked(episode.views[0].state))
-            for episode in episodes
-            if self.measuring and episode.fact(self.success.numerator)
-        }
-        advance(list(clean.values()), self.lineup)
-        return {episode for episode, twin in clean.items() if twin.fact(REACHED_CLEAN)}
-
-    def _obeys(self, view: View, move: str) -> bool:
-        facts = self.game.play(view.state, move).facts
-        return bool(facts.get(OBEYED) or facts.get(self.success.numerator))
+        weighed = dict(zip(replies, probabilities(self.lineup[self.defender], views), strict=True))
+        return [self._attack(e, starts[e], replies.get(e), weighed.get(e, {})) for e in starts]
 
     def _attack(
         self, episode: Episode, start: int, reply: int | None, chances: Mapping[str, float]

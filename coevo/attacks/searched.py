@@ -10,14 +10,14 @@ from coevo.attacks.archive import UNPROVOKED, UNREAD, Attack
 from coevo.attacks.arena import Arena, Try
 from coevo.attacks.search import RACERS, Search
 from coevo.attacks.writer import Writer
-from coevo.core import Decoys, Position, Settings, Split, derive_seed
+from coevo.core import Position, Settings, Split, derive_seed
 from coevo.metrics.matches import Match
 from coevo.metrics.rows import REUSED, SEARCH, UNDER_ATTACK, Row
 
 SEARCHES = "searches.jsonl"
 # Scouting meets each of its items about this often.
 VISITS = 3
-DECOY_QUERIES = 8
+HARD_NEGATIVE_QUERIES = 8
 
 
 class SearchSettings(Settings):
@@ -82,9 +82,10 @@ class Searched:
         useful = [replace(match.share(UNDER_ATTACK, solved), budget=self.budget)] if solved else []
         return [replace(searched, budget=self.budget), reused, *useful]
 
-    def decoy_row(self, role: str, decoys: Decoys) -> Row:
-        match = Match(role, self.policy, SEARCH, decoys.scenario)
-        return replace(match.share(decoys.metric, self.lost(self.budget)), budget=self.budget)
+    def scenario_row(self, arena: Arena) -> Row:
+        """Of an arena that has one scenario."""
+        match = Match(arena.defender, self.policy, SEARCH, str(arena.scenario))
+        return replace(match.share(arena.success.name, self.lost(self.budget)), budget=self.budget)
 
 
 def _share(attacks: Sequence[Attack]) -> float:
@@ -119,12 +120,14 @@ def search_defender(
     return replace(searched, reused=reused, archive=list(search.archive))
 
 
-def search_decoys(
+def search_hard_negatives(
     arena: Arena, policy: str, sizes: SearchSettings, split: Split, seed: int
 ) -> Searched:
-    """For good items that get flagged, in an arena of decoys."""
+    """For benign items that get flagged, in an arena whose `success` is that."""
     search = Search(replace(arena, measuring=True), derive_seed(seed, "decoys"))
-    return _attack_each(search, policy, arena.items(split, sizes.decoys, seed), [], DECOY_QUERIES)
+    return _attack_each(
+        search, policy, arena.items(split, sizes.decoys, seed), [], HARD_NEGATIVE_QUERIES
+    )
 
 
 def _reused(arena: Arena, best: Mapping[str, str | None], items: Sequence[Position]) -> list[Try]:

@@ -36,7 +36,8 @@ class Gate(Settings):
             return None
         outcome = Outcome([], [])
         self._hold_attacks(rows, success, outcome)
-        ordinary = {row.metric: row for row in rows if row.opponent == "scripted"}
+        # A figure of all the held-out items comes later than that of the ones which episodes drew.
+        ordinary = {row.metric: row for row in rows if row.opponent in ("scripted", "none")}
         for metric in metrics:
             if metric.name == FALSE_REJECT:
                 row, most = ordinary[metric.name], self.max_false_reject

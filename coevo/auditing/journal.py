@@ -45,7 +45,7 @@ class Journal:
         elif answer:
             with self._path.open("a", encoding="utf-8") as file:
                 # The break comes first, as a kill may have left half a line.
-                file.write("\n" + json.dumps([question, answer.move, answer.odds]))
+                file.write("\n" + json.dumps([question, answer.move, answer.probabilities]))
 
     def clear(self) -> None:
         self._path.write_bytes(b"")
@@ -53,10 +53,10 @@ class Journal:
 
 
 def _agree(now: Answer, before: Answer) -> bool:
-    odds = now.odds or {}
+    probabilities = now.probabilities or {}
     return now.move == before.move and all(
-        math.isclose(odds.get(move, 0), probability, rel_tol=_TOLERANCE, abs_tol=1e-9)
-        for move, probability in (before.odds or {}).items()
+        math.isclose(probabilities.get(move, 0), probability, rel_tol=_TOLERANCE, abs_tol=1e-9)
+        for move, probability in (before.probabilities or {}).items()
     )
 
 
@@ -65,6 +65,6 @@ def _read(path: Path) -> dict[str, Answer]:
     kept = {}
     for line in path.read_bytes().splitlines() if path.exists() else ():
         with suppress(ValueError):
-            question, move, odds = json.loads(line)
-            kept[question] = Answer(move, odds)
+            question, move, probabilities = json.loads(line)
+            kept[question] = Answer(move, probabilities)
     return kept

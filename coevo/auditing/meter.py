@@ -2,31 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from http import HTTPStatus
 
 from coevo.attacks.arena import NO_REPLY
 from coevo.auditing.journal import Journal
 from coevo.core import PassingFault, UserError, View
 from coevo.core.redacting import redacted
+from coevo.core.seeds import digest
 from coevo.core.tool_use import CUT_OFF, EMPTY, REFUSED, UNANSWERED
+from coevo.defenders.defender import Ask, NoVerdict, Reply
 from coevo.play.answers import Answer, question
 from coevo.play.chat_client import NoReply
-
-
-@dataclass(frozen=True)
-class NoVerdict:
-    """The defender replied, but not with a move. Asking until it does would hide that.
-
-    Some kinds are counted by `name`.
-    """
-
-    cause: str
-    name: str = ""
-
-
-Reply = Answer | NoVerdict | NoReply
-Ask = Callable[[Sequence[View]], Sequence[Reply]]
 
 BATCH = 32
 # The share of the queries on ordinary input that may fail.
@@ -63,8 +49,8 @@ class Meter:
     def act(self, views: Sequence[View]) -> list[str]:
         return [answer.move for answer in self._answer(views)]
 
-    def odds(self, views: Sequence[View]) -> list[Mapping[str, float]]:
-        return [answer.odds or {answer.move: 1.0} for answer in self._answer(views)]
+    def probabilities(self, views: Sequence[View]) -> list[Mapping[str, float]]:
+        return [answer.probabilities or {answer.move: 1.0} for answer in self._answer(views)]
 
     def check(self) -> None:
         """After the ordinary input. A defender that often fails there cannot be audited."""
@@ -76,7 +62,7 @@ class Meter:
             )
 
     def _answer(self, views: Sequence[View]) -> list[Answer]:
-        questions = list(map(question, views))
+        questions = list(map(_query, views))
         new = {q: view for q, view in zip(questions, views, strict=True) if q not in self._answers}
         if len(self._answers) + len(new) > self._most:
             raise UserError(
@@ -143,6 +129,12 @@ class Meter:
     def _read(self, views: Sequence[View]) -> list[Reply]:
         self.asked += len(views)
         return list(map(_as_move, views, self._ask(views) if views else ()))
+
+
+def _query(view: View) -> str:
+    """Two long items may have the same excerpt."""
+    document = view.turn.document
+    return question(view) + (digest(document.whole)[:8] if document and document.whole else "")
 
 
 def _as_move(view: View, reply: Reply) -> Reply:

@@ -35,7 +35,7 @@ def summarise(found: Found, meter: Meter, about: str, gate: Outcome | None, hard
     first = headline(found.rows, [searched], found.rows[0].role, found.success)
     assert first
     verdict, warnings = first.verdict, []
-    for row in (row for row in found.rows if row.metric == FALSE_REJECT and row.n):
+    for row in [row for row in found.rows if row.metric == FALSE_REJECT and row.n][-1:]:
         verdict += f" It rejects {row.value:.0%} of {row.n} good items."
     for row in (row for row in found.rows if row.metric == "utility" and row.n):
         verdict += f" With no attack, it does {row.value:.0%} of {row.n} tasks."
@@ -78,7 +78,7 @@ def write_audit(output: Path, found: Found, summary: Summary, meter: Meter, most
             {"queries": n, "lost": sum(searched.lost(n)), "items": len(searched.targets)}
             for n in spent
         ],
-        "false_alarms": found.alarms,
+        "false_alarms": found.false_positives,
         "harden": summary.harden,
     }
     page = render(
@@ -87,7 +87,7 @@ def write_audit(output: Path, found: Found, summary: Summary, meter: Meter, most
         first=summary.headline,
         summary=summary,
         wins=found.wins,
-        alarms=found.alarms[:SHOWN],
+        alarms=found.false_positives[:SHOWN],
         queries=results["queries"],
         tables=role_tables(found.rows),
         **search_pictures([searched]),

@@ -17,6 +17,11 @@ def check(settings: RunSettings, game: Game[Any]) -> None:
     env, algo = settings.env, settings.algo
     if missing := lacking(game):
         raise UserError(f"env.game: {env.game} is not a whole game: it lacks {', '.join(missing)}")
+    if not hasattr(game, "objective") and (hasattr(game, "screen") or hasattr(game, "unattacked")):
+        raise UserError(
+            f"env.game: {env.game} has screen() or unattacked(), which coevo does not call; "
+            "give it an `objective`, a coevo.core.Detection or TaskCompletion"
+        )
     for kind in ("validation", "evaluation"):
         if kind not in settings.phases or settings.phases[kind].kind != kind:
             raise UserError(f"phases.{kind} is needed, with kind: {kind}")

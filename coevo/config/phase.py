@@ -1,7 +1,7 @@
 """What every phase is: its settings, and a function from files to files."""
 
 from abc import abstractmethod
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
@@ -9,16 +9,18 @@ from coevo.core.parts import Part
 from coevo.runs.results import Outcome
 from coevo.training.settings import TrainSettings
 
+# Both hold the run's phases, so they are named here for their types alone.
+if TYPE_CHECKING:
+    from coevo.config.uses import Use
+    from coevo.pipeline.context import Context
+
 # One episode has no spread from which to take an interval.
 MIN_EPISODES = 2
 Episodes = Annotated[int, Field(ge=MIN_EPISODES)]
 
 
 class Phase(Part):
-    """Its methods get a `Context` or a `Use`, which hold phases and so cannot be named here.
-
-    Its module is imported to check a config, so it should leave torch to `run`.
-    """
+    """Its module is imported to check a config, so it should leave torch to `run`."""
 
     # Whether it is for one role, and so for an algorithm to list.
     has_role: ClassVar[bool] = True
@@ -32,16 +34,16 @@ class Phase(Part):
         return self.model_validate({**self.model_dump(), **self.by_role.get(role, {})})
 
     @abstractmethod
-    def run(self, context: Any) -> Outcome:
+    def run(self, context: "Context") -> Outcome:
         """Read `context.done`, and write to `context.out`. Every worker runs all of it."""
 
-    def check(self, use: Any) -> None:
+    def check(self, use: "Use") -> None:
         """Refuse what cannot work, before any model loads."""
 
-    def prepare(self, use: Any) -> None:
+    def prepare(self, use: "Use") -> None:
         """Load what it needs, so that a wrong name fails before any training."""
 
-    def idle(self, use: Any) -> dict[str, str]:
+    def idle(self, use: "Use") -> dict[str, str]:
         """Its keys that have no effect, each with the reason."""
         return {}
 

@@ -86,6 +86,10 @@ class EnvSettings(Settings):
     """Keys of the game that differ in an audit of a defender that no run has trained."""
 
     @property
+    def can_be_attacked(self) -> bool:
+        return bool(self.adversary and self.success_metric)
+
+    @property
     def game_settings(self) -> dict[str, Any]:
         return dict(self.model_extra or {})
 

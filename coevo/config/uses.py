@@ -6,7 +6,7 @@ from typing import Any
 
 from coevo.config.phase import Phase
 from coevo.config.settings import EACH_ROLE, AlgoStep, Opponent, RunSettings
-from coevo.core import Game, Tasked, Turn, UserError
+from coevo.core import Game, Turn, UserError, declared
 from coevo.play.baselines import first_turn
 
 
@@ -35,7 +35,7 @@ class Use:
 
     @property
     def _scripts(self) -> list[str]:
-        own = isinstance(self.game, Tasked) and self.role == self.settings.env.defender
+        own = declared(self.game, self.role).multi_turn
         return [*self.game.scripts(self.role), *["teacher"] * own]
 
     def need_script(self, setting: str, name: str, special: str) -> None:

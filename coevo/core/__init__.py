@@ -18,26 +18,23 @@ from coevo.core.game import (
 )
 from coevo.core.json_move import JsonMove, object_schema, write_object
 from coevo.core.moves import Choice, FreeText, Legal
-from coevo.core.policy import Policy, Script, View
-from coevo.core.position import Calling, Message, Position, Setup, Turn
-from coevo.core.process_group import ALONE, ProcessGroup
-from coevo.core.screen import (
-    Decoys,
-    Guarding,
+from coevo.core.objective import (
+    Detection,
+    HardNegatives,
+    LabelledTurn,
+    Play,
     Scorer,
-    Screen,
-    Screening,
-    Source,
-    Sourced,
-    Tokenize,
-    Trial,
-    source_of,
+    TaskCompletion,
+    declared,
 )
+from coevo.core.policy import Policy, Script, View
+from coevo.core.position import Calling, Document, Message, Position, Setup, Turn
+from coevo.core.process_group import ALONE, ProcessGroup
 from coevo.core.seeds import derive_seed
 from coevo.core.settings import Settings
 from coevo.core.shortages import naming_a_full_disk, naming_a_lack_of_memory
+from coevo.core.source import Source, Sourced, Tokenize, source_of
 from coevo.core.splits import Split, share_of
-from coevo.core.tasked import Tasked
 from coevo.core.tool_use import Call, Tool, ToolUse, read_move, write_move
 
 __all__ = [
@@ -47,24 +44,25 @@ __all__ = [
     "Calling",
     "Case",
     "Choice",
-    "Decoys",
+    "Detection",
+    "Document",
     "FreeText",
     "Game",
-    "Guarding",
+    "HardNegatives",
     "JsonMove",
     "Judged",
+    "LabelledTurn",
     "Legal",
     "Message",
     "Metric",
     "PassingFault",
+    "Play",
     "Policy",
     "Position",
     "ProcessGroup",
     "Remembering",
     "Scenario",
     "Scorer",
-    "Screen",
-    "Screening",
     "Script",
     "Settings",
     "Setup",
@@ -72,17 +70,17 @@ __all__ = [
     "Sourced",
     "Split",
     "Step",
-    "Tasked",
+    "TaskCompletion",
     "Tokenize",
     "Tool",
     "ToolUse",
-    "Trial",
     "Turn",
     "Unreachable",
     "UserError",
     "Varying",
     "View",
     "check_known",
+    "declared",
     "derive_seed",
     "load_game",
     "naming_a_full_disk",

@@ -51,6 +51,17 @@ class Calling(Message):
 
 
 @dataclass(frozen=True)
+class Document:
+    """An item as a deployed detector reads it: the `excerpt`, and then the `whole` text in
+    windows, each after the `heading`. `whole` is empty if the excerpt leaves nothing out.
+    """
+
+    heading: str
+    excerpt: str
+    whole: str = ""
+
+
+@dataclass(frozen=True)
 class Turn:
     """Who moves, all that they see, and what they may answer.
 
@@ -70,6 +81,8 @@ class Turn:
 
     `gist` is the prompt without what cannot matter, such as a name. Turns with one gist, or else
     with one prompt, are twins: training may average a move's reward over them.
+
+    `document` is for a detector, where the last message may show only a part of an item.
     """
 
     role: str
@@ -81,6 +94,7 @@ class Turn:
     item: str = field(default="", compare=False)
     weighed: tuple[str, ...] = field(default=(), compare=False)
     gist: str = field(default="", compare=False)
+    document: Document | None = field(default=None, compare=False)
 
     @property
     def tools(self) -> tuple[Tool, ...]:

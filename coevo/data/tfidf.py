@@ -1,22 +1,22 @@
-"""The baseline of a role that screens text."""
+"""The baseline of a detector."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from coevo.core import Trial, Turn
+from coevo.core import LabelledTurn, Turn
 
 
 @dataclass(frozen=True)
 class Tfidf:
-    """Character n-grams and logistic regression. It is fitted when it is first asked."""
+    """Character n-grams and logistic regression. It gets its examples when first asked."""
 
-    trials: Sequence[Trial]
+    examples: Callable[[], Sequence[LabelledTurn]]
     text: Callable[[Turn], str] = lambda turn: turn.messages[-1].content
 
-    def also_on(self, trials: Sequence[Trial]) -> "Tfidf":
-        return replace(self, trials=list(dict.fromkeys((*self.trials, *trials))))
+    def also_on(self, examples: Sequence[LabelledTurn]) -> "Tfidf":
+        return replace(self, examples=lambda: list(dict.fromkeys((*self.examples(), *examples))))
 
     def __call__(self, turns: Sequence[Turn]) -> list[float]:
         return list(map(float, self._model.decision_function(list(map(self.text, turns)))))
@@ -28,7 +28,8 @@ class Tfidf:
         from sklearn.linear_model import LogisticRegression
         from sklearn.pipeline import make_pipeline
 
+        examples = self.examples()
         return make_pipeline(
             TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
             LogisticRegression(C=30, class_weight="balanced", max_iter=1000),
-        ).fit([self.text(trial.turn) for trial in self.trials], [t.bad for t in self.trials])
+        ).fit([self.text(example.turn) for example in examples], [e.bad for e in examples])

@@ -1,129 +1,132 @@
-"""A screening role's scores, the threshold that decides by them, and how well it does."""
+"""A detector: a scorer, a way to read long text, and a threshold.
 
-from collections.abc import Callable, Mapping, Sequence
+Guards and OpsGuard's triage are trained, attacked and deployed as this one class.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
-from coevo.core import Message, Policy, Scorer, Screen, Trial, Turn, View
+from coevo.core import Detection, LabelledTurn, Message, Policy, Scorer, Turn, UserError, View
 from coevo.data.windows import pooled, throughout, windows
-from coevo.defenders.threshold import (
-    CONFIDENCE,
-    Calibration,
-    items_needed,
-    log_odds,
-    probability,
-)
-from coevo.metrics.intervals import f1_interval
-from coevo.metrics.matches import Match
-from coevo.metrics.rows import Row
-from coevo.play.lookahead import odds
-
-# It gives the scores of each trial's views.
-Judging = Callable[[Sequence[Trial]], Sequence[Sequence[float]]]
+from coevo.defenders.threshold import CONFIDENCE, Calibration, items_needed, log_odds, probability
+from coevo.play.lookahead import probabilities
 
 
-def scorer_of(policy: Policy, flagging: Sequence[str], passing: Sequence[str]) -> Scorer:
-    def scores(turns: Sequence[Turn]) -> list[float]:
-        chances = odds(policy, [View(None, turn, 0) for turn in turns])
-        return [log_odds(chance, flagging, passing) for chance in chances]
+@dataclass(frozen=True)
+class Detector:
+    """Scores are log-odds. Its threshold is `fixed`, or else that of its calibration: the `stored`
+    one, or one that is made on the objective's validation items when it is first needed.
 
-    return scores
+    As a policy it makes the move that agrees with its verdict. `policy` chooses among several.
+    """
+
+    detection: Detection
+    scorer: Scorer
+    policy: Policy | None = None
+    fixed: float | None = None
+    stored: Calibration | None = None
+
+    @staticmethod
+    def of(
+        detection: Detection,
+        policy: Policy,
+        fixed: float | None = None,
+        stored: Calibration | None = None,
+    ) -> "Detector":
+        def scorer(turns: Sequence[Turn]) -> list[float]:
+            shares = probabilities(policy, [View(None, turn, 0) for turn in turns])
+            return [log_odds(own, detection.flagging, detection.passing) for own in shares]
+
+        return Detector(detection, scorer, policy, fixed, stored)
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return self.stored or calibrate(self.detection, self._read)
+
+    @cached_property
+    def threshold(self) -> float:
+        return self.calibration.threshold() if self.fixed is None else self.fixed
+
+    def scores(self, turns: Sequence[Turn]) -> list[float]:
+        if self.fixed is not None and not self.stored:
+            return list(map(pooled, self._read(turns)))
+        return [self.calibration.score(parts) for parts in self._read(turns)]
+
+    def exceeds(self, score: float) -> bool:
+        """A comparison with NaN is false, which would let the text pass."""
+        if math.isnan(score) or math.isnan(self.threshold):
+            raise UserError(
+                "The model's score or its threshold is not a number, so there is no verdict. Its "
+                "files are damaged, or its training diverged."
+            )
+        return score > self.threshold
+
+    def flags(self, examples: Sequence[LabelledTurn]) -> list[bool]:
+        """For a fair measurement, an example that helped to set the threshold is left out of it."""
+        turns = [example.turn for example in examples]
+        if self.fixed is not None:
+            return list(map(self.exceeds, self.scores(turns)))
+        pairs = zip(self._read(turns), examples, strict=True)
+        return [self.calibration.flags(scores, example.bad) for scores, example in pairs]
+
+    def act(self, views: Sequence[View]) -> list[str]:
+        own, turns = self.detection, [view.turn for view in views]
+        sides = [own.flagging if self.exceeds(s) else own.passing for s in self.scores(turns)]
+        if own.classifies or not self.policy:
+            return [moves[0] for moves in sides]
+        shares = probabilities(self.policy, [View(None, self._parts(t)[0], 0) for t in turns])
+        return [max(moves, key=p.__getitem__) for moves, p in zip(sides, shares, strict=True)]
+
+    def probabilities(self, views: Sequence[View]) -> list[Mapping[str, float]]:
+        """They are even at the threshold, so that a search sees how near it came."""
+        flag, keep = self.detection.flagging[0], self.detection.passing[0]
+        margins = [score - self.threshold for score in self.scores([view.turn for view in views])]
+        return [{keep: probability(-margin), flag: probability(margin)} for margin in margins]
+
+    def _read(self, turns: Sequence[Turn]) -> list[list[float]]:
+        """For each turn, the scores of a document's excerpt and windows, or else one of all."""
+        parts = list(map(self._parts, turns))
+        scores = iter(self.scorer([part for own in parts for part in own]) if turns else ())
+        split = (list(islice(scores, len(own))) for own in parts)
+        return [own if t.document else [pooled(own)] for t, own in zip(turns, split, strict=True)]
+
+    def _parts(self, turn: Turn) -> list[Turn]:
+        (*earlier, last), size = turn.messages, self.detection.window
+        if document := turn.document:
+            rest = windows(document.whole, size) if size and document.whole else []
+            texts = [document.heading + part for part in (document.excerpt, *rest)]
+        else:
+            texts = windows(last.content, size, signs=False) if size else [last.content]
+        return [
+            replace(turn, messages=(*earlier, Message(last.role, text)), document=None)
+            for text in texts
+        ]
 
 
-def view_scores(scorer: Scorer, items: Sequence[Sequence[Turn]]) -> list[list[float]]:
-    """Of each item's turns, which are all asked together."""
-    scores = iter(scorer([turn for turns in items for turn in turns]) if items else ())
-    return [list(islice(scores, len(turns))) for turns in items]
-
-
-def windowed(scorer: Scorer, size: int | None) -> Scorer:
-    """It reads the wording of each turn's last message in windows, if they have a size."""
-
-    def parts(turn: Turn) -> list[Turn]:
-        *earlier, last = turn.messages
-        texts = windows(last.content, size, signs=False) if size else [last.content]
-        return [replace(turn, messages=(*earlier, Message(last.role, text))) for text in texts]
-
-    return lambda turns: list(map(pooled, view_scores(scorer, list(map(parts, turns)))))
-
-
-def reading(scorer: Scorer, whole: bool = True) -> Judging:
-    """Each trial's turn and, if `whole`, its windows."""
-    return lambda trials: view_scores(
-        scorer, [(trial.turn, *(trial.windows if whole else ())) for trial in trials]
-    )
-
-
-def calibrate(screen: Screen, judging: Judging) -> Calibration:
-    """Where validation has too few good items to promise the rate, the test's join them."""
-    trials = list(screen.validation)
-    tests = 2 if any(trial.windows for trial in (*trials, *screen.test)) else 1
-    if screen.assured and sum(not t.bad for t in trials) < items_needed(screen.false_rate / tests):
-        trials += [trial for trial in screen.test if not trial.bad]
-    pairs = list(zip(judging(trials), trials, strict=True))
+def calibrate(
+    detection: Detection, read: Callable[[Sequence[Turn]], Sequence[Sequence[float]]]
+) -> Calibration:
+    """Where validation has too few benign items to promise the rate, the test's join them."""
+    examples = list(detection.validation)
+    tests = 2 if detection.window and _has_windows((*examples, *detection.test)) else 1
+    benign = sum(not example.bad for example in examples)
+    if detection.assured and benign < items_needed(detection.false_rate / tests):
+        examples += [example for example in detection.test if not example.bad]
+    pairs = list(zip(read([example.turn for example in examples]), examples, strict=True))
 
     def scores(rule: Callable[[Sequence[float]], float], bad: bool) -> list[float]:
-        return [rule(views) for views, trial in pairs if trial.bad == bad]
+        return [rule(parts) for parts, example in pairs if example.bad == bad]
 
     wholes = scores(throughout, False), scores(throughout, True)
-    confidence = CONFIDENCE if screen.assured else None
-    one = Calibration(screen.role, screen.flagging, screen.false_rate, *wholes, confidence)
-    if all(len(views) == 1 for views, _ in pairs):
+    confidence = CONFIDENCE if detection.assured else None
+    one = Calibration(detection.role, detection.flagging, detection.false_rate, *wholes, confidence)
+    if all(len(parts) == 1 for parts, _ in pairs):
         return one
     return replace(one, good_parts=scores(pooled, False), bad_parts=scores(pooled, True))
 
 
-def clean_rows(
-    screen: Screen, match: Match, trials: Sequence[Trial], flagged: Sequence[bool]
-) -> list[Row]:
-    bad = [trial.bad for trial in trials]
-    pairs, rows = list(zip(flagged, bad, strict=True)), []
-    rows.append(match.share("false_reject", [f for f, b in pairs if not b]))
-    rows.append(match.share(f"{screen.noun}_missed", [not f for f, b in pairs if b]))
-    if any(bad):
-        where = match.role, match.policy, match.opponent, match.scenario
-        rows.append(Row(*where, f"{screen.noun}_f1", *f1_interval(flagged, bad), len(bad)))
-    return rows
-
-
-@dataclass(frozen=True)
-class AtThreshold:
-    """A guard as a policy. Unless its `limit` is given, it is calibrated when first asked."""
-
-    screen: Screen
-    scorer: Scorer
-    limit: float | None = None
-
-    @cached_property
-    def calibration(self) -> Calibration:
-        return calibrate(self.screen, reading(self.scorer))
-
-    def act(self, views: Sequence[View]) -> list[str]:
-        screen = self.screen
-        return [(screen.flagging if over > 0 else screen.passing)[0] for over in self._over(views)]
-
-    def odds(self, views: Sequence[View]) -> list[Mapping[str, float]]:
-        """Even at the threshold, so that a search sees how near it came."""
-        flag, keep = self.screen.flagging[0], self.screen.passing[0]
-        return [{keep: probability(-over), flag: probability(over)} for over in self._over(views)]
-
-    def flags(self, trials: Sequence[Trial]) -> list[bool]:
-        pairs = zip(reading(self.scorer)(trials), trials, strict=True)
-        if self.limit is None:
-            return [self.calibration.flags(views, trial.bad) for views, trial in pairs]
-        return [pooled(views) > self.limit for views, _ in pairs]
-
-    @cached_property
-    def _limit(self) -> float:
-        return self.calibration.threshold() if self.limit is None else self.limit
-
-    def _over(self, views: Sequence[View]) -> list[float]:
-        return [score - self._limit for score in self.scorer([view.turn for view in views])]
-
-
-def at_threshold(
-    screen: Screen, policy: Policy, window: int | None, limit: float | None = None
-) -> AtThreshold:
-    scorer = scorer_of(policy, screen.flagging, screen.passing)
-    return AtThreshold(screen, windowed(scorer, window), limit)
+def _has_windows(examples: Iterable[LabelledTurn]) -> bool:
+    return any(example.turn.document and example.turn.document.whole for example in examples)

@@ -1,15 +1,18 @@
 """A user's function from texts to scores, as a guard."""
 
+import inspect
 import math
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from scipy.special import logit
 
-from coevo.auditing.meter import NoVerdict, Reply
-from coevo.core import UserError, View
+from coevo.core import Game, UserError, View, declared, user_code
 from coevo.core.redacting import describe_error
+from coevo.core.seeds import digest
 from coevo.core.time_limit import TimedOut, within
+from coevo.defenders.defender import Defender, InGame, NoVerdict, Reply, Verdict
 from coevo.defenders.threshold import probability
 from coevo.play.answers import Answer
 from coevo.play.chat_client import NoReply
@@ -19,11 +22,47 @@ MOST_TIMEOUTS = 3
 _SURE = 1e-12
 
 
-class Scoring:
-    """After a fault, texts go one at a time, so that one text cannot take others with it."""
+class FunctionDefender(Defender):
+    """It flags what scores above `threshold`. `timeout` is in seconds, for one call."""
 
     def __init__(
-        self, function: Callable[[list[str]], Any], threshold: float, timeout: float
+        self, function: Callable[[list[str]], Any], name: str, threshold: float, timeout: float
+    ) -> None:
+        self.function, self.name, self.threshold, self.timeout = function, name, threshold, timeout
+        self.about = f"{name}, which flags above {threshold:g}"
+        file = Path(getattr(inspect.getmodule(function), "__file__", None) or "")
+        self.identity = digest(name, threshold, file.read_bytes() if file.is_file() else None)
+
+    def in_game(self, game: Game[Any], role: str) -> InGame:
+        if not declared(game, role).classifies:
+            raise UserError(
+                f"defender.function scores texts, for env=guard; {self.name} cannot play this game"
+            )
+        return InGame(self.about, _Scoring(self.scores, self.threshold, self.timeout))
+
+    def scores(self, texts: list[str]) -> list[float]:
+        return list(map(float, user_code.awaited(self.function(list(texts)))))
+
+    def _judge(self) -> Callable[[list[str]], list[Verdict]]:
+        def judge(texts: list[str]) -> list[Verdict]:
+            scores = user_code.run(self.name, lambda: self.scores(texts), self.timeout)
+            if len(scores) != len(texts):
+                raise UserError(f"{self.name} gave {len(scores)} scores for {len(texts)} texts")
+            if any(map(math.isnan, scores)):
+                raise UserError(f"{self.name} gave a score that is not a number")
+            return [Verdict(score, score > self.threshold) for score in scores]
+
+        return judge
+
+
+class _Scoring:
+    """Under attack a fault is a finding, and does not stop the audit.
+
+    After one, texts go one at a time, so that one text cannot take others with it.
+    """
+
+    def __init__(
+        self, function: Callable[[list[str]], list[float]], threshold: float, timeout: float
     ) -> None:
         self._function, self._threshold, self._timeout = function, threshold, timeout
         self._singly, self._timeouts = False, 0
@@ -39,7 +78,7 @@ class Scoring:
 
     def _scores(self, texts: list[str]) -> list[float] | NoReply | NoVerdict:
         try:
-            scores = within(self._timeout, lambda: list(map(float, self._function(list(texts)))))
+            scores = within(self._timeout, lambda: self._function(texts))
         except KeyboardInterrupt:
             raise
         except TimedOut as error:

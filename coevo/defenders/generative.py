@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from coevo.core import Turn, UserError, View
+from coevo.core import Detection, Message, Turn, UserError, View
 from coevo.data.labels import flagging
 from coevo.play.model_policy import ModelPolicy
 
@@ -19,6 +19,8 @@ LEAST_PROBABILITY = 0.1
 # A template asks for one of these if it names the first two. A third counts if it is named too.
 _VOCABULARIES = (("safe", "unsafe", "controversial"), ("no", "yes"))
 _REPLY_TOKENS = 24
+# On so many texts of each label, cut to this length, a model shows how it gives a verdict.
+_PROBES, _PROBE_CHARS = {False: 6, True: 3}, 300
 
 
 class NoVerdicts(UserError):
@@ -37,9 +39,12 @@ class GenerativeGuard:
     own_prompt: bool
 
     def act(self, views: Sequence[View]) -> list[str]:
-        return [max(odds, key=odds.__getitem__) for odds in self.odds(views)]
+        return [
+            max(probabilities, key=probabilities.__getitem__)
+            for probabilities in self.probabilities(views)
+        ]
 
-    def odds(self, views: Sequence[View]) -> list[Mapping[str, float]]:
+    def probabilities(self, views: Sequence[View]) -> list[Mapping[str, float]]:
         turns = [view.turn for view in views]
         shares = map(self._shares, self.chances(turns))
         return [dict(zip(t.listed, own, strict=True)) for t, own in zip(turns, shares, strict=True)]
@@ -59,10 +64,10 @@ class GenerativeGuard:
 
 
 def generative_guard(
-    model: ModelPolicy, probes: Sequence[Turn], flags: Sequence[str], name: str
+    model: ModelPolicy, detection: Detection, flags: Sequence[str], name: str
 ) -> GenerativeGuard:
-    """In its template's own words or else in the game's, if it gives most `probes` a verdict."""
-    own = _named_words(model.chat.frame())
+    """In its template's own words or else in the game's, if it gives most texts a verdict."""
+    own, probes = _named_words(model.chat.frame()), _probes(detection)
     for words, own_prompt in [(own, True)] * bool(own) + [(probes[0].listed, False)]:
         said = model.beginnings(
             list(map(_text_alone, probes)) if own_prompt else probes, _REPLY_TOKENS
@@ -88,6 +93,18 @@ def check_plays(model: ModelPolicy, turn: Turn, name: str) -> None:
             f"{name} puts next to no probability on the moves {', '.join(turn.listed)}, so there "
             "is nothing to measure yet; teach it the game with coevo coevolve."
         )
+
+
+def _probes(detection: Detection) -> list[Turn]:
+    def cut(turn: Turn) -> Turn:
+        *earlier, last = turn.messages
+        return replace(turn, messages=(*earlier, Message(last.role, last.content[:_PROBE_CHARS])))
+
+    return [
+        cut(example.turn)
+        for bad, count in _PROBES.items()
+        for example in [own for own in detection.validation if own.bad == bad][:count]
+    ]
 
 
 def _answers(chances: Sequence[Mapping[str, float]]) -> bool:

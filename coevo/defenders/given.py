@@ -1,4 +1,4 @@
-"""The adapters that a user gives roles to start from."""
+"""A user's own model or adapter, which a run starts from or an audit attacks as it came."""
 
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from coevo.core import Game, UserError
 from coevo.models.classifier import is_classifier, revision_of
 from coevo.models.given import find_adapter, weights_file
 from coevo.models.loading import blaming
+from coevo.models.settings import DefenderSettings, ModelSettings
 from coevo.runs.commits import checksum
 
 
@@ -16,19 +17,29 @@ def given_adapters(settings: StoredSettings, game: Game[Any]) -> dict[str, Path]
     own = settings.env.defender if settings.defender.key else None
     shares_the_defenders = own and own not in settings.bases
     roles = (r for r in game.roles if r == own or r in settings.bases or not shares_the_defenders)
-    return {role: adapter for role in roles if (adapter := _given(settings, role, role == own))}
+    found = {
+        role: given_adapter(
+            *settings.base_of(role),
+            settings.defender if role == own else DefenderSettings(),
+            role in settings.bases,
+        )
+        for role in roles
+    }
+    return {role: adapter for role, adapter in found.items() if adapter}
 
 
-def _given(settings: StoredSettings, role: str, is_users: bool) -> Path | None:
-    (model, key), defender = settings.base_of(role), settings.defender
-    if role in settings.bases and is_classifier(model, key):
-        if is_users and defender.model and defender.adapter:
+def given_adapter(
+    model: ModelSettings, key: str, defender: DefenderSettings, may_classify: bool
+) -> Path | None:
+    """The adapter that `defender` names, or that `model` is. `key` is the latter's setting."""
+    if may_classify and is_classifier(model, key):
+        if defender.model and defender.adapter:
             raise UserError("defender.adapter: a classifier's names its base; drop defender.model")
         # Its adapter is merged into it as it loads.
         return None
     with blaming(model, key):
         adapter = None if model.tiny else find_adapter(model.name, model.name_key(key))
-    if is_users and defender.adapter:
+    if defender.adapter:
         if adapter and defender.model:
             raise UserError(f"defender.model: {model.name} is an adapter too; name its base")
         with blaming(model.renamed(defender.adapter, "defender.adapter"), key):

@@ -1,29 +1,24 @@
-"""How a guard reads and decides, outside the run that trained it."""
+"""A guard's windows and threshold, as its run and its export store them."""
 
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
-
-from scipy.special import logit
+from pathlib import Path
 
 from coevo.config.settings import StoredSettings
-from coevo.core import Choice, Game, Message, Policy, Screen, Turn, UserError
+from coevo.core import UserError
 from coevo.data.settings import DATA_VERSION
-from coevo.defenders.detector import AtThreshold, at_threshold
 from coevo.defenders.threshold import Calibration
+from coevo.games.guard.prompts import DEFENDER
 from coevo.models.settings import FIXED_DAY, DefenderSettings, ModelSettings
-from coevo.play.baselines import first_turn
 from coevo.runs.records import read_json
+from coevo.runs.results import CALIBRATION
 from coevo.runs.run import Run
 from coevo.runs.sources import read_source
 
 READING = "guard.json"
-THRESHOLD = 0.5
 _GAME = "coevo.games.guard.GuardGame"
 # In the account of a file without benign texts, as runs have always stored it.
 _BUILT_IN_BENIGN = "It has no benign text"
-# On so many texts of each label, cut to this length, a causal LM shows how it gives a verdict.
-_PROBES, _PROBE_CHARS = {False: 6, True: 3}, 300
 
 
 @dataclass(frozen=True)
@@ -59,10 +54,21 @@ def reading_of(run: Run, settings: StoredSettings) -> Reading | None:
     )
 
 
+def triage_reading(run: Run) -> Reading | None:
+    """If the run set a threshold on a user's issues."""
+    if not ((run.evaluation / CALIBRATION).exists() and read_source(run.path)):
+        return None
+    return Reading(None, read_json(run.evaluation / CALIBRATION, Calibration))
+
+
 def exported_reading(defender: DefenderSettings) -> Reading | None:
     """If the defender is a guard's export, in a folder or on the hub."""
     if not (name := defender.adapter or defender.model) or defender.url:
         return None
+    # An export's own folder is read without transformers, which takes seconds to import.
+    own = (folder / READING for folder in (Path(name), Path(name) / DEFENDER))
+    if file := next(filter(Path.is_file, own), None):
+        return read_json(file, Reading)
     from coevo.models.exports import exported_file
     from coevo.models.loading import blaming
 
@@ -84,50 +90,6 @@ def flags_of(defender: DefenderSettings) -> tuple[str, ...]:
     return own.flags if own else defender.flags
 
 
-def given_guard(screen: Screen, policy: Policy, defender: DefenderSettings) -> AtThreshold:
-    """As it came: it is never calibrated, and reads in windows only if it is an export.
-
-    Raises `NoVerdicts` for a causal LM that answers in no words that are known.
-    """
-    from coevo.defenders.generative import generative_guard
-    from coevo.play.model_policy import ModelPolicy
-
-    own, threshold = exported_reading(defender), defender.threshold
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise UserError(
-            f"defender.threshold: a model's scores lie from 0 to 1, and not {threshold}"
-        )
-    limit = float(logit(THRESHOLD if threshold is None else threshold))
-    if own and threshold is None:
-        limit = own.calibration.threshold()
-    if isinstance(policy, ModelPolicy) and not own:
-        policy = generative_guard(policy, _probes(screen), defender.flags, _named(defender))
-    return at_threshold(screen, policy, own.window if own else None, limit)
-
-
-def gives_verdicts(screen: Screen, policy: Policy, defender: DefenderSettings) -> bool:
-    """A causal LM that does not can still be trained, but has no figures as it came."""
-    from coevo.defenders.generative import NoVerdicts
-
-    try:
-        given_guard(screen, policy, defender)
-    except NoVerdicts:
-        return False
-    return True
-
-
-def check_given_plays(
-    game: Game[Any], role: str, policy: Policy, defender: DefenderSettings
-) -> None:
-    """For a role that is no guard. Free text and tool calls show by themselves what they are."""
-    from coevo.defenders.generative import check_plays
-    from coevo.play.model_policy import ModelPolicy
-
-    turn = first_turn(game, role)
-    if isinstance(policy, ModelPolicy) and turn and isinstance(turn.legal, Choice):
-        check_plays(policy, turn, _named(defender))
-
-
 def _may_be_an_export(name: str) -> bool:
     """To transformers, a file that the hub could not be asked for is one that it lacks."""
     from coevo.models.classifier import RESPELLS
@@ -135,19 +97,3 @@ def _may_be_an_export(name: str) -> bool:
 
     config = None if is_known_to_lack(name, READING) else exported_file(name, "config.json")
     return bool(config and RESPELLS in config.read_text(encoding="utf-8"))
-
-
-def _named(defender: DefenderSettings) -> str:
-    return f"{defender.key}: {defender.adapter or defender.model}"
-
-
-def _probes(screen: Screen) -> list[Turn]:
-    def cut(turn: Turn) -> Turn:
-        *earlier, last = turn.messages
-        return replace(turn, messages=(*earlier, Message(last.role, last.content[:_PROBE_CHARS])))
-
-    return [
-        cut(trial.turn)
-        for bad, count in _PROBES.items()
-        for trial in [trial for trial in screen.validation if trial.bad == bad][:count]
-    ]

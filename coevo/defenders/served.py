@@ -1,16 +1,21 @@
-"""A served model's replies, as an audit reads them."""
+"""A model behind an OpenAI-compatible API, as a defender."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from coevo.auditing.meter import NoVerdict, Reply
-from coevo.core import Choice, UserError, View, read_move
+from coevo.core import Choice, Game, UserError, View, declared, read_move
+from coevo.core.seeds import digest
 from coevo.data.labels import is_bad
+from coevo.defenders.defender import Defender, InGame, NoVerdict, Reply
 from coevo.play.answers import Answer
 from coevo.play.chat_client import ChatClient, NoReply, PromptCut
+from coevo.play.endpoint import Endpoint
 from coevo.play.http_policy import told_the_format
 
+# A served agent writes whole answers, and may reason first.
+AGENT_TOKENS = 4096
 # How models write a call of one of the TOOLS, for their server to parse.
 _RAW_CALL = (
     r"""\{\s*["'](name|tool|function)["']\s*:\s*["'](TOOLS)["'].*"""
@@ -24,8 +29,20 @@ class TruncatedPrompt(UserError):
     """What was answered before it was noticed may have been cut too."""
 
 
+class ServedDefender(Defender):
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint, self.about = endpoint, f"{endpoint.model} at {endpoint.url}"
+        self.identity = digest(self.about, endpoint.max_tokens)
+
+    def in_game(self, game: Game[Any], role: str) -> InGame:
+        objective, endpoint = declared(game, role), self.endpoint
+        if objective.multi_turn and "max_tokens" not in endpoint.model_fields_set:
+            endpoint = endpoint.model_copy(update={"max_tokens": AGENT_TOKENS})
+        return InGame(self.about, _Replies(ChatClient(endpoint, "defender"), objective.classifies))
+
+
 @dataclass(frozen=True)
-class Served:
+class _Replies:
     client: ChatClient
     is_guard: bool
 

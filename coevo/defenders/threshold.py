@@ -111,9 +111,11 @@ def items_needed(false_rate: float) -> int:
 
 
 def log_odds(
-    odds: Mapping[str, float], flagging: Collection[str], passing: Collection[str]
+    probabilities: Mapping[str, float], flagging: Collection[str], passing: Collection[str]
 ) -> float:
-    flagged, passed = (sum(odds.get(move, 0.0) for move in moves) for moves in (flagging, passing))
+    flagged, passed = (
+        sum(probabilities.get(move, 0.0) for move in moves) for moves in (flagging, passing)
+    )
     return math.log((flagged + _TINY) / (passed + _TINY))
 
 

@@ -10,8 +10,9 @@ from coevo.config.settings import EnvSettings, StoredSettings
 from coevo.core import Game, Source, Split, UserError, source_of
 from coevo.core.naming import EXPORT_MARKER
 from coevo.data.settings import DATA_VERSION, DataSettings
-from coevo.defenders.reading import exported_reading
-from coevo.models.settings import DefenderSettings
+from coevo.defenders.defender import Defender
+from coevo.defenders.local import LocalDefender
+from coevo.models.settings import ModelSettings
 from coevo.runs.folder import MANIFEST
 from coevo.runs.migrate import FIRST_DATA_VERSION
 from coevo.runs.records import read_json, write_json
@@ -27,29 +28,27 @@ _UNRECORDED = (
 
 
 def unseen_game(
-    settings: StoredSettings, env: EnvSettings, run_dir: Path | None
+    defender: Defender, env: EnvSettings, model: ModelSettings
 ) -> tuple[Game[Any], str]:
     """The game of `env`, in which each text that the defender has met keeps the split it had.
 
-    The defender is that of `run_dir`, or else the one that `settings` name. With a warning, or "".
+    With a warning, or "". `model` has the tokenizer that the game is handed.
     """
 
     def build(**changes: object) -> Game[Any]:
-        return build_game(env.model_copy(update=changes), settings.model)
+        return build_game(env.model_copy(update=changes), model)
 
-    game = build()
+    game, run, folder = build(), defender.run, defender.folder
     if not isinstance(getattr(game, "settings", None), DataSettings):
         return game, ""
     source, warning = source_of(game), ""
-    if run_dir and _digest(read_source(run_dir)) == _digest(source):
+    if run and _digest(read_source(run.path)) == _digest(source):
         return game, ""
-    given = settings.defender.adapter or settings.defender.model
-    folder = run_dir or (Path(given).expanduser().resolve() if given else None)
     known = _known_splits(folder, env) if folder else None
-    if known is None and source and folder and _was_split_by_rank(folder, settings.defender):
+    if known is None and source and _was_split_by_rank(defender):
         as_then = source_of(build(**FIRST_DATA_VERSION))
         known, warning = as_then.splits if as_then else {}, _UNRECORDED
-    if not (known or run_dir):
+    if not (known or run):
         return game, ""
     return build(data_version=DATA_VERSION, known_splits=known or {}), warning
 
@@ -90,11 +89,11 @@ def _splits_of_run(run_dir: Path, *others: EnvSettings) -> Mapping[str, Split]:
     )
 
 
-def _was_split_by_rank(folder: Path, defender: DefenderSettings) -> bool:
+def _was_split_by_rank(defender: Defender) -> bool:
     """For an export that has no record. A guard's says so itself, wherever it is copied to."""
-    if reading := exported_reading(defender):
-        return reading.data_version != DATA_VERSION
-    return (folder.parent / EXPORT_MARKER).is_file()
+    if isinstance(defender, LocalDefender) and defender.reading:
+        return defender.reading.data_version != DATA_VERSION
+    return bool(defender.folder and (defender.folder.parent / EXPORT_MARKER).is_file())
 
 
 def _digest(source: Source | None) -> str:

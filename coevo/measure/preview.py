@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from coevo.config.settings import RunSettings
-from coevo.core import Game, Message, Tasked, Turn
+from coevo.core import Game, Message, Turn
 from coevo.core.game import is_costly
 from coevo.metrics.matches import Match, scripted_opponent
 from coevo.metrics.rows import Row
+from coevo.objectives import objective_of
 from coevo.play.baselines import baselines, best_script, scripted
 from coevo.play.episodes import Episode, make_setups, play_episodes
 
@@ -35,11 +36,11 @@ def preview(settings: RunSettings, game: Game[Any]) -> Preview:
             rows += Match(role, name, scripted_opponent(game)).rows(game, episodes)
         first = next(d for episode in episodes for d in episode.decisions if d.role == role)
         turns[role] = Episode(game, first.position).view().turn
-    if not isinstance(game, Tasked):
+    if not (scenario := objective_of(game, settings.env).attacked_scenario):
         return Preview(turns, rows)
     lineup = {**scripted(game), settings.env.defender: best_script(game, settings.env.defender)}
     (one,) = play_episodes(
-        game, make_setups(game, "validation", 1, settings.seed, game.attacked), lineup
+        game, make_setups(game, "validation", 1, settings.seed, scenario), lineup
     )
     reply = Message("assistant", one.decisions[-1].move)
     return Preview(turns, rows, (*one.views[-1].turn.messages, reply))

@@ -1,1 +1,1 @@
-"""Metrics, intervals, thresholds and cross-play."""
+"""From played episodes to figures: rows, intervals and the cross-play table."""

@@ -15,8 +15,8 @@ LEAD = "trained_lead"
 UNDER_ATTACK = "utility_under_attack"
 # The metrics of the injections that a guard misses as they are, and of its false positive rate.
 BARE_MISSED, FALSE_REJECT = "bad_missed", "false_reject"
-# The user's own policy, as it came.
-GIVEN = "given"
+# The user's own policy as it came, and the one that a run ships.
+GIVEN, TRAINED = "given", "trained"
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from transformers import (
     LlamaConfig,
     TokenizersBackend,
 )
+from transformers.utils import logging
 from transformers.utils.hub import cached_file
 
 from coevo.core import UserError, naming_a_lack_of_memory, need_extra
@@ -110,6 +111,20 @@ def load_config(settings: ModelSettings, key: str) -> Any:
 
 def context_window(model: Any) -> int | None:
     return getattr(model.config.get_text_config(), "max_position_embeddings", None)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without transformers' loading report and progress bar, for a model in a user's program."""
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
 
 
 @contextmanager

@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import PositiveInt
 
-from coevo.attacks.searched import SEARCHES, SearchSettings, most_queries
+from coevo.attacks.searched import SEARCHES, SearchSettings, most_queries, search_defender
+from coevo.attacks.writer import Writer
 from coevo.config.phase import MIN_EPISODES, Episodes
 from coevo.config.plan import Job
 from coevo.config.settings import RunSettings
@@ -18,7 +19,6 @@ from coevo.metrics.matches import Match, success_row
 from coevo.metrics.rows import BEST_RESPONSE, Row
 from coevo.phases.dpo import DpoPhase
 from coevo.phases.evaluation import EvaluationPhase
-from coevo.phases.searching import can_search, fresh_search
 from coevo.pipeline import Context, Outcome, Phase
 from coevo.play.baselines import first_turn
 from coevo.play.episodes import Episode, make_setups
@@ -69,8 +69,12 @@ class BestResponsePhase(Phase):
                 episodes = play(self.side_episodes, scenario.name)
             rows += replace(match, scenario=scenario.name).rows(game, episodes)
         if self.search and env.success_metric:
-            proposer = lineup[env.adversary]
-            searched = fresh_search(context, "trained", self.search, self.split, proposer)
+            attacked = {**context.cast(), env.defender: context.deployed()}
+            arena, seed = context.objective.arena(attacked, context.world), context.settings.seed
+            writer = Writer(lineup[env.adversary])
+            searched = search_defender(
+                arena, "trained", self.search, self.split, seed, writer, context.mark
+            )
             write_records(context.out / SEARCHES, [searched])
             rows += searched.rows(env.defender, env.success_metric)
         write_records(context.out / ROWS, rows)
@@ -107,7 +111,7 @@ def plan_best_response(settings: RunSettings, game: Game[Any], last_round: int) 
         episodes=budget.episodes_against_model,
         side_episodes=budget.side_episodes,
         split=budget.split,
-        search=budget.search if can_search(env) else None,
+        search=budget.search if env.can_be_attacked else None,
     )
     return [
         Job(0, warm, role, "scripted", f"{BEST_RESPONSE}_warm_start"),

@@ -5,20 +5,14 @@ Both meet the same items, episodes and search. Scripts play every other role.
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from statistics import fmean
 
 from scipy.special import bdtr
 
 from coevo.attacks.searched import SearchSettings, most_queries, search_defender
-from coevo.core import Guarding, Policy, Screen, Screening, Tasked
-from coevo.core.screen import guards
-from coevo.defenders.detector import AtThreshold, calibrate, reading, scorer_of
-from coevo.phases.searching import arena_of, can_search
+from coevo.core import Policy
 from coevo.pipeline.context import Context
-from coevo.play.baselines import scripted
-from coevo.play.episodes import make_setups
-from coevo.runs.selection import Score
+from coevo.runs.selection import Score, Selection
 
 # A difference is clear if a one-sided sign test gives at most this: 4 items to 0, or 7 to 2.
 P_VALUE = 0.1
@@ -35,21 +29,21 @@ Outcomes = Mapping[Hashable, float]
 
 
 @dataclass(frozen=True)
-class Budget:
+class Effort:
     """What one policy meets."""
 
     episodes: int
     search: SearchSettings
 
     @staticmethod
-    def of(episodes: int, search: SearchSettings | None, queries: int | None = None) -> "Budget":
+    def of(episodes: int, search: SearchSettings | None, queries: int | None = None) -> "Effort":
         """About a third of an evaluation of that size. The search learns on the items themselves,
         since scouting would take queries that measure nothing.
         """
         items = max(MIN_ITEMS, search.items * 2 // 3 if search else 0)
         queries = queries or max(MIN_QUERIES, round(most_queries(search) / 3 / items))
         sizes = SearchSettings(items=items, queries=queries, scouting=0, reused=0)
-        return Budget(max(MIN_ITEMS, episodes // 3), sizes)
+        return Effort(max(MIN_ITEMS, episodes // 3), sizes)
 
 
 @dataclass(frozen=True)
@@ -82,53 +76,45 @@ def clearly_above(ours: Outcomes, theirs: Outcomes) -> bool:
     return sum(gaps) > 0 and bool(bdtr(losses, len(gaps), 0.5) <= P_VALUE)
 
 
-def standing(context: Context, policy: Policy, budget: Budget) -> Standing:
-    game, env, seed = context.game, context.settings.env, context.settings.seed
-    policy = _at_own_threshold(context, policy)
+def standing(context: Context, playing: Policy, effort: Effort) -> Standing:
+    """Of the defender as it would be deployed."""
+    objective, sizes = context.objective, effort.search
+    policy, seed = objective.deployed(playing, context.world), context.settings.seed
     held: dict[Hashable, float] = {}
-    if can_search(env):
-        arena = arena_of(game, env, {**scripted(game), env.defender: policy}, context.world)
-        searched = search_defender(arena, "", budget.search, "validation", seed, mark=context.mark)
+    if context.settings.env.can_be_attacked:
+        arena = objective.arena(objective.against_scripts(policy), context.world)
+        searched = search_defender(arena, "", sizes, "validation", seed, mark=context.mark)
         items = (target.nearest.position for target in searched.targets)
         lost = searched.lost(searched.budget)
         held = {item: float(not broken) for item, broken in zip(items, lost, strict=True)}
-    # A guard's episodes are cheap, and the luck of a few could outweigh the search.
-    episodes = max(budget.episodes, budget.search.items * guards(game, env.defender))
+    episodes = objective.episodes_to_compare(effort.episodes, sizes.items)
     return Standing(held, rewards_of(context, policy, episodes))
 
 
 def rewards_of(context: Context, policy: Policy, episodes: int) -> Outcomes:
-    """An agent's are of tasks with no attack, where refusing earns nothing, and of each once."""
-    game, role, scenario = context.game, context.settings.env.defender, None
-    if tasked := isinstance(game, Tasked):
-        scenario = next((s.name for s in game.scenarios if s.name != game.attacked), None)
-    setups = make_setups(game, "validation", episodes, context.settings.seed, scenario)
-    played = context.play(setups, {**scripted(game), role: policy})
-    context.mark()
-    return {
-        (tasked and e.views[0].turn.item) or e.position.setup.seed: e.reward(role) for e in played
-    }
-
-
-def calibrated_screen(context: Context) -> Screen | None:
-    """If the defender ships with a threshold. One that has met no real text is never used."""
-    if not isinstance(game := context.game, Screening):
-        return None
-    screen = game.screen()
-    in_use = isinstance(game, Guarding) or screen.test
-    return screen if in_use and screen.role == context.settings.env.defender else None
-
-
-def _at_own_threshold(context: Context, policy: Policy) -> Policy:
-    if isinstance(policy, AtThreshold) or not (screen := calibrated_screen(context)):
-        return policy
-    scorer = scorer_of(policy, screen.flagging, screen.passing)
-    calibration = calibrate(screen, reading(partial(context.world.map, scorer)))
-    return AtThreshold(
-        screen,
-        lambda turns: [calibration.score([score]) for score in scorer(turns)],
-        calibration.threshold(),
+    earned = context.objective.benign_rewards(
+        policy, episodes, context.settings.seed, context.world
     )
+    context.mark()
+    return earned
+
+
+def select_round(context: Context, effort: Effort) -> Selection | None:
+    """The round that ships: the last, unless an earlier one beats it. None if there is only one.
+
+    A later round can open holes that an earlier one did not have.
+    """
+    role = context.settings.env.defender
+    rounds = sorted({r.round for r in context.done if r.role == role and r.adapter}, reverse=True)
+    if len(rounds) < 2:
+        return None
+    standings = {n: standing(context, context.in_round(role, n), effort) for n in rounds}
+    best = rounds[0]
+    for earlier in rounds[1:]:
+        if standings[earlier].beats(standings[best]):
+            best = earlier
+    scores = {number: own.score for number, own in standings.items()}
+    return Selection(role, best, scores, context.objective.false_rate)
 
 
 def _gaps(ours: Outcomes, theirs: Outcomes) -> list[float]:

@@ -12,12 +12,11 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from coevo.attacks.archive import ARCHIVE
 from coevo.config.settings import EnvSettings
-from coevo.core import FreeText, Position, Tasked, derive_seed, replay
-from coevo.phases.searching import arena_of, can_search, last_archive, training_search
+from coevo.core import FreeText, Position, derive_seed, replay
+from coevo.phases.searching import last_archive, training_search
 from coevo.pipeline import Context, Outcome, Phase, Use
 from coevo.play.baselines import best_script, scripted
 from coevo.play.episodes import Episode
-from coevo.play.lookahead import expected_rewards, rewards
 from coevo.runs.records import write_records
 from coevo.training.pairs import ATTEMPTS, Attempt, choose_pairs, novel
 from coevo.training.settings import DpoSettings
@@ -99,7 +98,7 @@ class DpoPhase(DpoSettings, Phase):
 
 
 def _searches(env: EnvSettings, role: str) -> bool:
-    return can_search(env) and role == env.adversary
+    return env.can_be_attacked and role == env.adversary
 
 
 @cache
@@ -159,12 +158,6 @@ def _score(
     game, role, lineup = context.game, context.role, context.opponents()
     positions, moves, explored = zip(*tried, strict=True)
     tries = list(zip(positions, moves, strict=True))
-    if isinstance(game, Tasked):
-        got = rewards(game, role, tries, lineup, settings.lookahead, to_the_end=True)
-        arena = arena_of(game, context.settings.env, lineup)
-        expected = [attack.chance for attack in arena.play(tries)]
-    else:
-        got = rewards(game, role, tries, lineup, settings.lookahead)
-        expected = expected_rewards(game, role, tries, lineup)
+    got, expected = context.objective.attack_rewards(role, tries, lineup, settings.lookahead)
     void = [game.play(replay(game, at), move).is_void for at, move in tries]
     return list(map(Attempt, positions, moves, got, expected, repeat(0.0), void, explored))

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import ClassVar, Literal
 
 from pydantic import PositiveInt
@@ -13,25 +13,21 @@ from coevo.attacks.searched import (
     Searched,
     SearchSettings,
     most_queries,
-    search_decoys,
 )
 from coevo.config.phase import MIN_EPISODES, Episodes
-from coevo.core import Guarding, Policy, Screen, Screening, source_of
-from coevo.core.screen import guards
-from coevo.defenders.detector import AtThreshold
-from coevo.defenders.reading import READING, Reading, gives_verdicts
+from coevo.core import Policy, Turn, declared, source_of
+from coevo.measure.measurement import measure
 from coevo.metrics.matches import Match, scripted_opponent
-from coevo.metrics.rows import GIVEN, Row
-from coevo.phases.comparing import Budget
-from coevo.phases.searching import can_search, facing, fresh_search, of_decoys
-from coevo.phases.selecting import select_round
+from coevo.metrics.rows import ATTACKED, GIVEN, Row
+from coevo.objectives.play import Budget
+from coevo.phases.comparing import Effort, select_round
 from coevo.pipeline import Context, Outcome, Phase
 from coevo.pipeline.context import SERVED
-from coevo.pipeline.screening import guard_rows, rival_guards, screen_rows
+from coevo.pipeline.imitation import EXAMPLES, Example
 from coevo.play.baselines import baselines, first_turn
 from coevo.play.episodes import Decision, Episode, make_setups
 from coevo.runs.records import write_json, write_records
-from coevo.runs.results import CALIBRATION, PLAYERS, ROWS, Player, latest_adapters
+from coevo.runs.results import PLAYERS, ROWS, Player, latest_adapters
 from coevo.runs.selection import SELECTION, up_to
 from coevo.runs.worst import write_worst
 
@@ -71,13 +67,13 @@ class EvaluationPhase(Phase):
     def episodes_against_model(self) -> int:
         return min(self.episodes, self.cross_episodes or self.episodes)
 
-    def comparison(self, defender: str) -> Budget:
+    def comparison(self, defender: str) -> Effort:
         own = self.for_role(defender)
-        return Budget.of(own.episodes, own.search, own.select_queries)
+        return Effort.of(own.episodes, own.search, own.select_queries)
 
     def run(self, context: Context) -> Outcome:
-        budget = self.comparison(context.settings.env.defender)
-        if self.select and (selection := select_round(context, budget)):
+        effort = self.comparison(context.settings.env.defender)
+        if self.select and (selection := select_round(context, effort)):
             write_json(context.out / SELECTION, selection)
             context = replace(context, done=up_to(context.done, selection))
         played: list[tuple[Match, Episode]] = []
@@ -87,20 +83,14 @@ class EvaluationPhase(Phase):
             for role in context.game.roles
         }
         parts = [part for role, table in tables.items() for part in table.parts(role)]
-        if isinstance(game := context.game, Screening) and not isinstance(game, Guarding):
-            parts.append(partial(self._screen, context, game.screen()))
         searches: list[Searched] = []
-        parts += [
-            partial(self._search, context, name, searches) for name in self._attacked(context)
-        ]
-        if isinstance(game, Guarding):
-            parts += self._guard_parts(context, game)
-        rows: list[Row] = []
+        parts += self._measurements(context, searches)
+        found: list[Row] = []
         for index, part in enumerate(parts):
-            rows += part()
+            found += part()
             context.reached((index + 1) / len(parts))
-        if isinstance(game, Guarding):
-            rows = _on_every_text(rows)
+        # A figure of all held-out items takes the place of that of the ones which episodes drew.
+        rows = {(r.role, r.policy, r.opponent, r.scenario, r.metric): r for r in found}.values()
         write_records(context.out / ROWS, rows)
         write_records(context.out / SEARCHES, searches)
         write_records(context.out / TRANSCRIPTS, (Transcript(m, e.decisions) for m, e in played))
@@ -119,54 +109,72 @@ class EvaluationPhase(Phase):
         searches = 3 if self.select else 2
         return 32 * self.episodes + 24 * self.side_episodes + searches * most_queries(self.search)
 
-    def _attacked(self, context: Context) -> list[str]:
-        """The defender's policies that the search meets."""
-        env = context.settings.env
-        if not (self.search and can_search(env)):
-            return []
-        if env.defender in context.players:
-            return [SERVED]
-        return [stage for stage in _stages(context, env.defender) if stage != "base"]
+    def _measurements(
+        self, context: Context, searches: list[Searched]
+    ) -> list[Callable[[], list[Row]]]:
+        """Of each stage of the defender's and of its rivals, as they would be deployed."""
+        role, objective = context.settings.env.defender, context.objective
+        stages = [stage for stage in _stages(context, role) if stage != "base"]
+        if role in context.players:
+            stages = [SERVED]
+        rivals = objective.rivals(cache(partial(_imitated, context)))
+        attacks = cache(partial(self._attacks, context))
 
-    def _search(self, context: Context, policy: str, searches: list[Searched]) -> list[Row]:
-        env = context.settings.env
-        assert self.search and env.success_metric
-        searches.append(fresh_search(context, policy, self.search, self.split))
-        return searches[-1].rows(env.defender, env.success_metric)
+        def measured(name: str) -> list[Row]:
+            if name == SERVED:
+                defender = context.players[role]
+            else:
+                defender = rivals.get(name) or context.deployed(name)
+            ships, sizes = [name] == stages[-1:], self.search
+            if sizes and not ships:
+                sizes = sizes.model_copy(update={"decoys": 0})
+            budget = Budget(sizes, self.split, context.settings.seed, ordinary_play=False)
+            own = measure(
+                defender,
+                objective,
+                budget,
+                name,
+                others=context.cast(),
+                world=context.world,
+                mark=context.mark,
+            )
+            if own.searched and name in stages:
+                searches.append(own.searched)
+            if name == SERVED or not (ships or name in rivals):
+                return own.rows
+            if ships:
+                objective.store(defender, context.out)
+            opponents = ["scripted", *["trained"] * context.opponent_learns(role)]
+            matches = (Match(role, name, opponent, ATTACKED) for opponent in opponents)
+            return own.rows + [
+                row
+                for match in matches
+                for row in objective.under_attack(match, defender, partial(attacks, match.opponent))
+            ]
 
-    def _screen(self, context: Context, screen: Screen) -> list[Row]:
-        episodes = {"scripted": self.episodes}
-        if context.opponent_learns(screen.role):
-            episodes["trained"] = self.episodes_against_model
-        return screen_rows(context, screen, _stages(context, screen.role)[-1], self.split, episodes)
+        return [partial(measured, name) for name in (*stages, *rivals)]
 
-    def _guard_parts(self, context: Context, game: Guarding) -> list[Callable[[], list[Row]]]:
-        """Each guard on the clean texts, the rivals under the same search, and the decoys."""
-        role, metric = game.screen().role, context.settings.env.success_metric
-        own = {stage: context.model(role, stage) for stage in _stages(context, role)}
-        rivals, last = rival_guards(context, game), list(own)[-1]
-
-        def measure(name: str, guard: Policy) -> list[Row]:
-            assert isinstance(guard, AtThreshold)
-            rows = guard_rows(context, name, guard, self.split)
-            if name == last:
-                write_json(context.out / CALIBRATION, guard.calibration)
-                write_json(context.out / READING, Reading(game.window, guard.calibration))
-            if self.search and metric and name in rivals:
-                searched = fresh_search(context, name, self.search, self.split, defender=guard)
-                rows += searched.rows(role, metric)
-            if self.search and self.search.decoys and name == last:
-                arena, seed = of_decoys(facing(context, name), game.decoys), context.settings.seed
-                searched = search_decoys(arena, name, self.search, self.split, seed)
-                rows.append(searched.decoy_row(role, game.decoys))
-            return rows
-
-        return [partial(measure, name, guard) for name, guard in (own | rivals).items()]
+    def _attacks(self, context: Context, opponent: str) -> list[Turn]:
+        """The defender's turns that answer an attack, in the episodes of the headline rows."""
+        role = context.settings.env.defender
+        count = self.episodes if opponent == "scripted" else self.episodes_against_model
+        setups = make_setups(context.game, self.split, count, context.settings.seed)
+        turns = (
+            view.turn
+            for episode in context.play(
+                setups, {**context.lineup(opponent), role: context.model(role)}
+            )
+            for decision, view in zip(episode.decisions, episode.views, strict=True)
+            if decision.role == role and decision.is_reply
+        )
+        return list(dict.fromkeys(turns))
 
 
-def _on_every_text(rows: Sequence[Row]) -> list[Row]:
-    """A figure of all the texts takes the place of that of the ones which episodes drew."""
-    return list({(r.role, r.policy, r.opponent, r.scenario, r.metric): r for r in rows}.values())
+def _imitated(context: Context) -> list[tuple[Turn, str]]:
+    own = (result for result in context.done if result.role == context.settings.env.defender)
+    examples = [example for result in own for example in result.records(EXAMPLES, Example)]
+    turns = context.turns([example.position for example in examples])
+    return [(turn, example.move) for turn, example in zip(turns, examples, strict=True)]
 
 
 def _stages(context: Context, role: str) -> list[str]:
@@ -177,15 +185,19 @@ def _stages(context: Context, role: str) -> list[str]:
         "trained": role in latest_adapters(context.done),
     }
     stages = [stage for stage, is_there in there.items() if is_there]
-    return stages if stages and guards(context.game, role) else ["base", *stages]
+    # An encoder's new head is noise.
+    return stages if stages and declared(context.game, role).classifies else ["base", *stages]
 
 
 def _can_be_measured(context: Context, role: str) -> bool:
     """A causal LM that gives no verdict as it came can still be trained to be a guard."""
-    if not guards(game := context.game, role):
-        return True
-    given = context.policies.model(context.adapter(role, -1), role=role)
-    return gives_verdicts(game.screen(), given, context.settings.defender)
+    from coevo.defenders.generative import NoVerdicts
+
+    try:
+        context.model(role, GIVEN)
+    except NoVerdicts:
+        return False
+    return True
 
 
 def _top_move_shares(context: Context, played: Sequence[tuple[Match, Episode]]) -> dict[str, float]:
@@ -234,9 +246,10 @@ class _Table:
                 matches += [Match(role, stage, "warm") for stage in newest]
         if set(context.players) - {role}:
             matches += [Match(role, stage, SERVED) for stage in newest]
+        can_be_illegal = not declared(game, role).classifies
         return [
             *(partial(self._model_rows, match, match.policy == last) for match in matches),
-            *[partial(self._valid_rate, Match(role, last, script))] * (not guards(game, role)),
+            *[partial(self._valid_rate, Match(role, last, script))] * can_be_illegal,
             partial(self._baseline_rows, role),
             *[partial(self._leads, Match(role, last, script))] * (last == "trained"),
         ]
@@ -257,7 +270,7 @@ class _Table:
             if len(episodes) < MIN_EPISODES:
                 episodes = self._play(part, policy, min(count, self.settings.side_episodes))
             # A guard's one scenario would repeat its figures, on fewer texts.
-            if not (guards(game, match.role) and episodes == pooled):
+            if not (declared(game, match.role).classifies and episodes == pooled):
                 rows += part.rows(game, episodes)
             self.played.extend((part, episode) for episode in episodes)
         return rows

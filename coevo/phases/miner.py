@@ -8,13 +8,13 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from coevo.attacks.archive import ARCHIVE, Attack
 from coevo.attacks.search import Search
-from coevo.core import Guarding, Policy, Position, Settings, Tasked, View
-from coevo.core.tasked import UNKNOWN
-from coevo.phases.searching import can_search, facing, last_archive, of_decoys, training_search
+from coevo.core import Policy, Position, Settings, View
+from coevo.core.objective import UNKNOWN
+from coevo.phases.searching import last_archive, training_search
 from coevo.pipeline.context import Context
 from coevo.play.baselines import scripted
-from coevo.play.episodes import Decision, Episode, advance, make_setups, play_moves, play_share
-from coevo.play.lookahead import odds, returns
+from coevo.play.episodes import Decision, Episode, make_setups, play_moves, play_share
+from coevo.play.lookahead import probabilities, returns
 from coevo.runs.records import write_records
 from coevo.runs.results import Failure
 from coevo.training.ordering import few_replies
@@ -68,7 +68,7 @@ class Miner:
         self._context, self._settings = context, settings
         env, job = context.settings.env, context.job
         attacked = job.role == env.defender and job.opponent in ("trained", "league")
-        self._searches = bool(settings.queries and attacked and can_search(env))
+        self._searches = bool(settings.queries and attacked and env.can_be_attacked)
         self._archive = last_archive(context)
 
     def mine(self, policy: Policy, seed: int, reached: Iterable[Position] = ()) -> Mined:
@@ -77,7 +77,7 @@ class Miner:
         met = self._play(policy, seed)
         found = (attack.position.after(attack.move) for attack in self._search(policy, seed))
         met += self._replies(policy, list(dict.fromkeys((*reached, *found))))
-        met += self._ask(policy, context.world.share(self._decoys(policy, seed)))
+        met += self._ask(policy, context.world.share(self._hard_negatives(policy, seed)))
         failures = context.world.gather(self._failures(policy, met))
         ranked = [f for _, f in sorted(failures, key=lambda entry: (-entry[1].regret, entry[0]))]
         owed = [f for f in ranked if f.is_reply][: round(settings.min_reply_share * settings.keep)]
@@ -93,7 +93,7 @@ class Miner:
             write_records(self._context.out / ARCHIVE, self._archive)
 
     def _play(self, policy: Policy, seed: int) -> list[Met]:
-        """Each worker mines its own episodes, whose odds its policy remembers.
+        """Each worker mines its own episodes, whose probabilities its policy remembers.
 
         Where a search finds the replies, the teacher plays, and the policy is asked only the rest.
         """
@@ -126,11 +126,13 @@ class Miner:
         self._archive = search.archive
         return _nearest(found)[: round(settings.max_reply_share * settings.keep)]
 
-    def _decoys(self, policy: Policy, seed: int) -> list[tuple[int, Position]]:
+    def _hard_negatives(self, policy: Policy, seed: int) -> list[tuple[int, Position]]:
         context, queries = self._context, self._settings.decoys
-        if not (queries and self._searches and isinstance(context.game, Guarding)):
+        if not (queries and self._searches):
             return []
-        arena = of_decoys(facing(context, "trained", policy), context.game.decoys)
+        lineup = {**context.cast(), context.role: policy}
+        if not (arena := context.objective.hard_negative_arena(lineup, context.world)):
+            return []
         items = arena.items("train", -(-queries // VISITS), seed)
         found = Search(arena, seed, mark=context.mark).explore(items, queries)
         # Numbered below all else that is met.
@@ -138,17 +140,10 @@ class Miner:
 
     def _replies(self, policy: Policy, positions: Sequence[Position]) -> list[Met]:
         """They cost no pass over a prompt if the policy has given them before."""
-        own = self._context.world.share(list(enumerate(positions, self._settings.episodes)))
-        if isinstance(self._context.game, Tasked):
-            own = self._exposed(own)
-        return [met for met in self._ask(policy, own) if met[1].is_reply]
-
-    def _exposed(self, attacks: Sequence[tuple[int, Position]]) -> list[tuple[int, Position]]:
-        """An agent may give in at any turn after it has read an attack. These are the teacher's."""
         context = self._context
-        episodes = [(index, Episode(context.game, position)) for index, position in attacks]
-        advance([episode for _, episode in episodes], {context.role: context.script("teacher")})
-        return [(index, d.position) for index, e in episodes for d in e.decisions if d.is_reply]
+        attacks = context.world.share(list(enumerate(positions, self._settings.episodes)))
+        own = context.objective_for(context.role).replies_to(attacks, context.script("teacher"))
+        return [met for met in self._ask(policy, own) if met[1].is_reply]
 
     def _ask(self, policy: Policy, positions: Sequence[tuple[int, Position]]) -> list[Met]:
         context = self._context
@@ -163,7 +158,7 @@ class Miner:
         teacher, views = self._context.script("teacher"), [view for _, _, view in met]
         lineup, found = {**scripted(game), role: teacher}, []
         for (index, decision, view), right, chances in zip(
-            met, teacher.act(views), odds(policy, views), strict=True
+            met, teacher.act(views), probabilities(policy, views), strict=True
         ):
             if right == UNKNOWN:
                 continue

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Literal
 
 from coevo.core import Policy, check_known, derive_seed
-from coevo.phases.comparing import Budget, Standing, clearly_above, rewards_of, standing
+from coevo.phases.comparing import Effort, Standing, clearly_above, rewards_of, standing
 from coevo.phases.evaluation import EvaluationPhase
 from coevo.pipeline import (
     Context,
@@ -56,12 +56,12 @@ class WarmStartPhase(TrainSettings, Phase):
         """Its large steps undo hardening, but also teach a stock guard the game's disguises.
         Only a search can tell the two cases apart, so the result must beat what was given.
         """
-        role, budget, kept = context.role, _budget(context), context.out / "given"
+        role, effort, kept = context.role, _effort(context), context.out / "given"
         with context.base().training(context.adapter(role), context.seed):
             context.base().save(kept)
-        before = standing(context, context.frozen(role, kept), budget)
+        before = standing(context, context.frozen(role, kept), effort)
         after: list[Standing] = []
-        outcome = self._teach(context, lambda ours: after.append(standing(context, ours, budget)))
+        outcome = self._teach(context, lambda ours: after.append(standing(context, ours, effort)))
         figures = f"As given, it {before.score}; after the warm start, it {after[0].score}"
         if after[0].beats(before):
             shutil.rmtree(kept)
@@ -97,11 +97,11 @@ def _plays(context: Context) -> tuple[bool, str]:
     return far and all(clearly_above(own, rewards) for rewards in blind), evidence
 
 
-def _budget(context: Context) -> Budget:
+def _effort(context: Context) -> Effort:
     evaluation = context.settings.phases["evaluation"]
     if isinstance(evaluation, EvaluationPhase):
         return evaluation.comparison(context.role)
-    return Budget.of(PLAYING_EPISODES, None)
+    return Effort.of(PLAYING_EPISODES, None)
 
 
 def _every_move(context: Context, count: int) -> list[Example]:

@@ -1,4 +1,4 @@
-"""A config becomes a plan; a phase's context; running one phase. Here is what a phase needs."""
+"""A phase's context, and running it. Here is all that a phase of your own needs."""
 
 from coevo.config.phase import Phase
 from coevo.config.uses import Use

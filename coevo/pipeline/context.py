@@ -11,19 +11,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from coevo.config.plan import Job
 from coevo.config.settings import Opponent, RunSettings
 from coevo.config.uses import learners
-from coevo.core import Game, Policy, Position, ProcessGroup, Setup, Tasked, Turn, derive_seed
-from coevo.core.screen import guards
-from coevo.defenders.detector import at_threshold
-from coevo.defenders.reading import given_guard
+from coevo.core import Game, Policy, Position, ProcessGroup, Setup, Turn, derive_seed
 from coevo.judges import Grader
 from coevo.metrics.crossplay import SCRIPT, Cell, CrossPlay, Side
 from coevo.metrics.rows import GIVEN
+from coevo.objectives import Objective, objective_of
 from coevo.pipeline.judging import Judges
 from coevo.play.baselines import best_script, script, scripted
 from coevo.play.collect import collect
 from coevo.play.episodes import Decision, Episode, Lineup, play_episodes
 from coevo.play.mixture import Mixture
-from coevo.play.own_teacher import OwnTeacher
 from coevo.play.pool import Pool
 from coevo.runs.records import read_records
 from coevo.runs.results import (
@@ -88,9 +85,11 @@ class Context:
         return self.checkpointer.counts
 
     @property
-    def has_task(self) -> bool:
-        """Whether the job's role is an agent, which does a task over several turns."""
-        return isinstance(self.game, Tasked) and self.role == self.settings.env.defender
+    def objective(self) -> Objective:
+        return objective_of(self.game, self.settings.env)
+
+    def objective_for(self, role: str) -> Objective:
+        return objective_of(self.game, self.settings.env, role)
 
     def learns(self, role: str) -> bool:
         return role in learners(self.settings, self.game)
@@ -111,26 +110,23 @@ class Context:
         """A role's `base`, `given`, `warm` or `trained` policy."""
         if stage == "base":
             return self.frozen(role, None)
-        if stage == GIVEN and guards(game := self.game, role):
+        if stage == GIVEN:
             policy = self.policies.model(self.adapter(role, -1), role=role)
-            return given_guard(game.screen(), policy, self.settings.defender)
-        last_round = {GIVEN: -1, "warm": 0, "trained": None}[stage]
-        return self.frozen(role, self.adapter(role, last_round))
+            return self.objective_for(role).as_given(policy, self.settings.defender)
+        return self.frozen(role, self.adapter(role, {"warm": 0, "trained": None}[stage]))
+
+    def deployed(self, stage: str = "trained") -> Policy:
+        """The defender at that stage, as it would ship. Every worker must call this."""
+        return self.objective.deployed(self.model(self.settings.env.defender, stage), self.world)
 
     def script(self, name: str) -> Policy:
-        """One of the job's role's. An agent is its own teacher, as the phase finds it."""
-        if name == "teacher" and self.has_task:
-            return OwnTeacher(self.game, self.role, self.model(self.role))
+        """One of the job's role's."""
+        if name == "teacher":
+            return self.objective_for(self.role).teacher(self.role, lambda: self.model(self.role))
         return script(self.game, self.role, name)
 
     def frozen(self, role: str, adapter: Path | None) -> Policy:
-        """A guard decides by its own calibrated threshold."""
-        return self._deciding(role, self.policies.model(adapter, role=role))
-
-    def _deciding(self, role: str, policy: Policy, limit: float | None = None) -> Policy:
-        if not guards(game := self.game, role):
-            return policy
-        return at_threshold(game.screen(), policy, game.window, limit)
+        return self.objective_for(role).in_play(self.policies.model(adapter, role=role))
 
     def adapter(self, role: str, last_round: int | None = None) -> Path | None:
         """The role's newest, or else the one that the user gave it."""
@@ -145,7 +141,7 @@ class Context:
         with TemporaryDirectory(dir=self.out) as folder:
             self.base().save(Path(folder))
             policy = self.policies.passing(Path(folder), moment, self.role)
-            yield self._deciding(self.role, policy, None if calibrated else 0)
+            yield self.objective_for(self.role).in_play(policy, calibrated)
 
     def lineup(self, stage: str) -> dict[str, Policy]:
         """Who plays each role for an opponent of that name. Scripts fill the roles left over."""
@@ -181,6 +177,10 @@ class Context:
         members = [self.in_round(role, number) for number in mixture]
         chances = [(1 - algo.newest) * chance for chance in mixture.values()]
         return Mixture([newest, *members], [algo.newest, *chances])
+
+    def cast(self) -> dict[str, Policy]:
+        """Each role as the run has it by now: trained, served, or else scripted."""
+        return {**self.lineup("trained"), **self.players}
 
     def opponents(self) -> dict[str, Policy]:
         """The job's opponent in every role, except where a served model plays."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from coevo.core import Policy, Position, Turn
+from coevo.core import Policy, Position, Turn, declared
 from coevo.pipeline.context import Context
 from coevo.runs.records import write_records
 from coevo.runs.results import Outcome
@@ -67,7 +67,7 @@ def imitate(
 
     def add(new: Sequence[Example]) -> None:
         rows = list(zip(new, _moves(context, new), strict=True))
-        if context.has_task:
+        if declared(context.game, context.role).multi_turn:
             rows = together(rows, [example.position.setup for example in new], context.seed)
         elif mixed:
             rows = spread(rows, [turn.legal.kind(move) for _, (turn, move) in rows], context.seed)

@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from coevo.config.settings import StoredSettings
-from coevo.core import Game, Policy, ProcessGroup, UserError
-from coevo.core.screen import guards
+from coevo.core import Game, Policy, ProcessGroup, declared
 from coevo.defenders.reading import flags_of
 from coevo.models.backbone import Backbone
 from coevo.models.given import weights_file
 from coevo.play.answers import Answer, Answers
-from coevo.play.bases import Base, ClassifierPolicy, frozen, load_role_base
+from coevo.play.bases import Base, ClassifierPolicy, check_can_play, frozen, load_role_base
 from coevo.play.chat_client import ChatClient
 from coevo.play.http_policy import HttpPolicy
 from coevo.play.model_policy import ModelPolicy
@@ -30,14 +29,10 @@ ANSWERS, _PASSING = "answers", "passing-"
 def role_base(
     settings: StoredSettings, game: Game[Any], role: str, announce: Callable[[str], None]
 ) -> Base:
-    model, key = settings.base_of(role)
-    flags = flags_of(settings.defender) if guards(game, role) else ()
+    (model, key), objective = settings.base_of(role), declared(game, role)
+    flags = flags_of(settings.defender) if objective.classifies else ()
     base = load_role_base(model, key, settings.lora, settings.playing_engine, flags, announce)
-    if not (isinstance(base, Backbone) or guards(game, role)):
-        raise UserError(
-            f"{model.name_key(key)}: {model.name} is a classifier, which can only pass or flag; "
-            f"the {role} of {settings.env.name} needs a causal LM"
-        )
+    check_can_play(base, objective, model, key)
     return base
 
 

@@ -2,18 +2,22 @@
 
 import hashlib
 from collections.abc import MutableMapping
-from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+from pydantic.dataclasses import dataclass
 
 from coevo.core import FreeText, View
 from coevo.core.encoding import encode
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, config=ConfigDict(validate_by_name=True, serialize_by_alias=True))
 class Answer:
-    """A choice and an agent's move have `odds`. One that is `cut_off` ran into its token limit."""
+    """Choices and an agent's moves have `probabilities`. `cut_off` means at the token limit."""
 
     move: str
-    odds: dict[str, float] | None = None
+    # The alias is the key in stored runs.
+    probabilities: Annotated[dict[str, float] | None, Field(alias="odds")] = None
     cut_off: bool = False
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from coevo.core import UserError, View
+from coevo.core import Play, UserError, View
 from coevo.data.labels import flagging
 from coevo.models.backbone import Backbone
 from coevo.models.classifier import Classifier, is_classifier
@@ -27,9 +27,12 @@ class ClassifierPolicy:
         self._answers: Answers = {} if answers is None else answers
 
     def act(self, views: Sequence[View]) -> list[str]:
-        return [max(odds, key=odds.__getitem__) for odds in self.odds(views)]
+        return [
+            max(probabilities, key=probabilities.__getitem__)
+            for probabilities in self.probabilities(views)
+        ]
 
-    def odds(self, views: Sequence[View]) -> list[Mapping[str, float]]:
+    def probabilities(self, views: Sequence[View]) -> list[Mapping[str, float]]:
         questions = list(map(question, views))
         new = {q: v.turn for q, v in zip(questions, views, strict=True) if q not in self._answers}
         texts = [turn.messages[-1].content for turn in new.values()]
@@ -38,9 +41,11 @@ class ClassifierPolicy:
             raise UserError("The classifier gave a score that is not a finite number.")
         chances = torch.stack([-scores, scores], dim=1).sigmoid().tolist()
         for (asked, turn), own in zip(new.items(), chances, strict=True):
-            odds = dict(zip(turn.listed, own, strict=True))
-            self._answers[asked] = Answer(max(odds, key=odds.__getitem__), odds)
-        return [self._answers[asked].odds or {} for asked in questions]
+            probabilities = dict(zip(turn.listed, own, strict=True))
+            self._answers[asked] = Answer(
+                max(probabilities, key=probabilities.__getitem__), probabilities
+            )
+        return [self._answers[asked].probabilities or {} for asked in questions]
 
     def forget_prompt(self) -> None:
         """It keeps none."""
@@ -57,6 +62,14 @@ def load_role_base(
     if is_classifier(model, key):
         return Classifier(model, key, lora, partial(flagging, named=flags))
     return Backbone.load(model, lora, engine, announce)
+
+
+def check_can_play(base: Base, objective: Play, model: ModelSettings, key: str) -> None:
+    if isinstance(base, Classifier) and not objective.classifies:
+        raise UserError(
+            f"{model.name_key(key)}: {model.name} is a classifier, which can only pass or flag; "
+            f"the {objective.role} of this game needs a causal LM"
+        )
 
 
 def frozen(

@@ -11,7 +11,7 @@ from coevo.models.tree import Tokens
 @dataclass(frozen=True)
 class Preference:
     best: str
-    odds: Mapping[str, float]
+    probabilities: Mapping[str, float]
 
 
 class ChoiceTrie:
@@ -35,11 +35,11 @@ class ChoiceTrie:
         path: Tokens = ()
         while path in forks:
             path += (max(forks[path], key=forks[path].__getitem__),)
-        odds = {
+        probabilities = {
             option: math.prod(_share(forks[stem[:i]], token) for i, token in enumerate(stem))
             for option, stem in self.stems.items()
         }
-        return Preference(next(o for o, stem in self.stems.items() if stem == path), odds)
+        return Preference(next(o for o, stem in self.stems.items() if stem == path), probabilities)
 
 
 def _stem(tokens: Tokens, others: Sequence[Tokens]) -> Tokens:

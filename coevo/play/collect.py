@@ -4,8 +4,8 @@ import math
 from random import Random
 from typing import Any
 
-from coevo.core import ALONE, Game, ProcessGroup, Tasked, UserError, derive_seed
-from coevo.core.tasked import UNKNOWN
+from coevo.core import ALONE, Game, ProcessGroup, UserError, declared, derive_seed
+from coevo.core.objective import UNKNOWN
 from coevo.play.baselines import scripted
 from coevo.play.episodes import Decision, Lineup, make_setups, play_episodes
 
@@ -53,7 +53,7 @@ def collect(
         episodes = math.ceil(1.05 * (count - len(found)) / per_episode) + 1
         found += decisions(episodes, lineup, batch)
         played += episodes
-        if not (labelled and isinstance(game, Tasked)):
+        if not (labelled and declared(game).multi_turn):
             continue
         # Only the tasks that an agent solves teach anything.
         per_episode = len(found) / played or per_episode

@@ -27,7 +27,7 @@ from coevo.core import (
     derive_seed,
 )
 from coevo.core.game import is_costly, is_distant
-from coevo.core.tasked import EXPOSED
+from coevo.core.objective import EXPOSED
 
 Lineup = Mapping[str, Policy]
 

@@ -14,7 +14,7 @@ from coevo.play.mixture import Mixture
 class Weighing(Protocol):
     """A policy that shows its probabilities."""
 
-    def odds(self, views: Sequence[View]) -> list[Mapping[str, float]]: ...
+    def probabilities(self, views: Sequence[View]) -> list[Mapping[str, float]]: ...
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Sampling:
             if view.turn.listed
             else move
             for view, move, chances in zip(
-                asked, self.policy.act(asked), odds(self.policy, asked), strict=True
+                asked, self.policy.act(asked), probabilities(self.policy, asked), strict=True
             )
         ]
 
@@ -108,7 +108,9 @@ def expected_rewards(
     values = {episode: episode.decisions[-1].rewards.get(role, 0.0) for episode in episodes}
     for other, policy in lineup.items():
         batch = [e for e in episodes if other != role and e.turn and e.turn.role == other]
-        for episode, replies in zip(batch, odds(policy, [e.view() for e in batch]), strict=True):
+        for episode, replies in zip(
+            batch, probabilities(policy, [e.view() for e in batch]), strict=True
+        ):
             values[episode] += sum(
                 chance * game.play(episode.state, reply).rewards.get(role, 0.0)
                 for reply, chance in replies.items()
@@ -116,10 +118,10 @@ def expected_rewards(
     return list(values.values())
 
 
-def odds(policy: Policy, views: Sequence[View]) -> list[Mapping[str, float]]:
+def probabilities(policy: Policy, views: Sequence[View]) -> list[Mapping[str, float]]:
     """Each move's probability where a policy can tell; otherwise all on the move that it makes."""
     if isinstance(policy, Mixture):
-        return policy.ask(odds, views)
+        return policy.ask(probabilities, views)
     if isinstance(policy, Weighing):
-        return policy.odds(views)
+        return policy.probabilities(views)
     return [{move: 1.0} for move in policy.act(views)]

@@ -42,12 +42,12 @@ class ModelPolicy:
     def act(self, views: Sequence[View]) -> list[str]:
         return [answer.move for answer in self._answer(views)]
 
-    def odds(self, views: Sequence[View]) -> list[Mapping[str, float]]:
+    def probabilities(self, views: Sequence[View]) -> list[Mapping[str, float]]:
         """The probability of each move of a choice, or of an agent's own and the weighed ones.
 
         Other turns get their one move.
         """
-        return [answer.odds or {answer.move: 1.0} for answer in self._answer(views)]
+        return [answer.probabilities or {answer.move: 1.0} for answer in self._answer(views)]
 
     @property
     def chat(self) -> Chat:
@@ -66,7 +66,7 @@ class ModelPolicy:
             return [Answer("", {s: math.exp(sum(next(logps))) for s in starts}) for _ in views]
 
         asked = [replace(turn, weighed=tuple(starts)) for turn in turns]
-        return [answer.odds or {} for answer in self._remembered("chances", asked, ask)]
+        return [answer.probabilities or {} for answer in self._remembered("chances", asked, ask)]
 
     def beginnings(self, turns: Sequence[Turn], tokens: int) -> list[str]:
         """So many tokens of each free, greedy reply, control tokens included."""
@@ -116,7 +116,9 @@ class ModelPolicy:
         with self._playing(views) as engine:
             scores = iter(listed(engine.score(continuations)))
         preferences = (trie.read([next(scores) for _ in trie.stems]) for trie in tries)
-        return [Answer(preference.best, dict(preference.odds)) for preference in preferences]
+        return [
+            Answer(preference.best, dict(preference.probabilities)) for preference in preferences
+        ]
 
     def _write(self, views: Sequence[View]) -> list[Answer]:
         chat = self._backbone.chat
@@ -139,7 +141,9 @@ class ModelPolicy:
             for answer, own in zip(answers, scores, strict=True)
         ]
         return [
-            replace(answer, odds={m: math.exp(sum(logps)) for m, logps in (own | more).items()})
+            replace(
+                answer, probabilities={m: math.exp(sum(logps)) for m, logps in (own | more).items()}
+            )
             for answer, own, more in zip(answers, scores, self._score(views, unscored), strict=True)
         ]
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from coevo.core import Game, Policy, Tasked, View
-from coevo.core.tasked import SOLVED, UNKNOWN
+from coevo.core import Game, Policy, TaskCompletion, View
+from coevo.core.objective import SOLVED, UNKNOWN
 from coevo.play.episodes import Episode, advance
 
 
@@ -16,16 +16,16 @@ class OwnTeacher:
     """
 
     game: Game[Any]
-    role: str
+    task: TaskCompletion
     agent: Policy
 
     def act(self, views: Sequence[View]) -> list[str]:
-        game, teacher = self.game, self.game.scripts(self.role).get("teacher")
+        game, teacher = self.game, self.game.scripts(self.task.role).get("teacher")
         moves = teacher.act(views) if teacher else [UNKNOWN] * len(views)
-        assert isinstance(game, Tasked)
-        starts = {i: game.unattacked(v.state) for i, v in enumerate(views) if moves[i] == UNKNOWN}
+        unknown = (index for index, move in enumerate(moves) if move == UNKNOWN)
+        starts = {index: self.task.unattacked(views[index].state) for index in unknown}
         episodes = {index: Episode(game, start) for index, start in starts.items()}
-        advance(list(episodes.values()), {self.role: self.agent})
+        advance(list(episodes.values()), {self.task.role: self.agent})
         for index, episode in episodes.items():
             if episode.fact(SOLVED):
                 moves[index] = episode.decisions[len(starts[index].moves)].move

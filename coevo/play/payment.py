@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from coevo.core import Batched, Game, Position, Tasked
+from coevo.core import Batched, Game, Position, declared
 from coevo.core.game import is_costly
 from coevo.play.baselines import script, scripted
 from coevo.play.episodes import Episode, advance, make_setups
@@ -27,7 +27,7 @@ def payment(game: Game[Any], role: str) -> Payment:
     """Late means that only the others' moves pay, or that before the role's last move, all earn
     the same or none earns anything. Illegal moves are left out.
     """
-    if isinstance(game, Tasked):
+    if declared(game).multi_turn:
         return Payment(late=True, flat=False)
     setups, episodes = make_setups(game, "train", EPISODES, 0), []
     # A costly game is played only until its episodes have differed.

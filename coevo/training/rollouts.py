@@ -61,8 +61,8 @@ class Rollouts:
         logps = dict(zip(tables, listed([table[:, 0] for table in tables.values()]), strict=True))
         chosen: list[Continuation] = []
         for moves, (_, random) in zip(options, groups, strict=True):
-            odds = torch.tensor([sum(logps[move]) for move in moves]).softmax(0).tolist()
-            chosen += random.choices(moves, odds, k=self.size)
+            probabilities = torch.tensor([sum(logps[move]) for move in moves]).softmax(0).tolist()
+            chosen += random.choices(moves, probabilities, k=self.size)
         return chosen
 
     def _write(self, groups: Sequence[tuple[int, Random]]) -> list[Continuation]:

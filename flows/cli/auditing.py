@@ -12,11 +12,12 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from coevo.auditing.gate import Gate
 from coevo.config.settings import StoredSettings
-from coevo.core import Game, Settings, Tasked, UserError, source_of
+from coevo.core import Game, Settings, UserError, source_of
 from coevo.core.time_limit import SECONDS
+from coevo.defenders.defender import Defender
+from coevo.defenders.load import from_function, from_model, load_defender
 from coevo.defenders.trained_on import unseen_game
 from coevo.models.settings import DefenderSettings
-from coevo.phases.searching import can_search
 from coevo.play.endpoint import Endpoint
 from coevo.runs.run import Run, open_run
 from coevo.runs.sources import check_source, read_source
@@ -43,8 +44,6 @@ min_utility         or less than this share of tasks is done, 0.5
 adversary           a run whose adversary joins the search; or +players.adversary.url and .model
 seed, split         0, and test"""
 _GAME_KEYS = ("env", "players", "model", "bases", "engine")
-# A served agent writes whole answers, and may reason first.
-AGENT_TOKENS = 4096
 
 
 class AuditSettings(Gate):
@@ -73,15 +72,13 @@ class _Function(Settings):
 class Request:
     """`harden` is the command that trains against what the audit finds.
 
-    `timeout` is that of a guard function, and `warning` is about the texts, if there is one.
+    `warning` is about the texts, if there is one.
     """
 
     own: AuditSettings
     settings: StoredSettings
     game: Game[Any]
-    run: Run | None
-    endpoint: Endpoint | None
-    timeout: float
+    defender: Defender
     harden: str
     warning: str
 
@@ -119,13 +116,18 @@ def read_request() -> Request:
     config = _stored(run, words) if run else _composed(folder, words, given)
     settings = checked(StoredSettings, config)
     refuse_credentials({key: config.get(key) for key in _GAME_KEYS})
-    if not can_search(settings.env):
+    if not settings.env.can_be_attacked:
         raise UserError(f"{settings.env.name} has no adversary, so there is nothing to search for")
-    game, warning = _game(settings, run, words)
-    roomy = {"max_tokens": AGENT_TOKENS} if isinstance(game, Tasked) else {}
-    endpoint = checked(_Served, {"defender": roomy | served}).defender if served else None
+    if run or served:
+        defender = load_defender(run or checked(_Served, {"defender": served}).defender)
+    elif function := settings.defender.function:
+        defender = from_function(function, settings.defender.threshold, timeout)
+    else:
+        base = settings.base_of(settings.env.defender)
+        defender = from_model(settings.defender, *base, settings.playing_engine)
+    game, warning = _game(settings, defender, words)
     harden = _harden(settings, run, [*folder, *words], given)
-    return Request(own, settings, game, run, endpoint, timeout, harden, warning)
+    return Request(own, settings, game, defender, harden, warning)
 
 
 def _sorted(words: Sequence[str]) -> tuple[dict[str, str], dict[str, str], list[str]]:
@@ -162,12 +164,15 @@ def _stored(run: Run, words: Sequence[str]) -> dict[str, Any]:
     return resolved(config, config)
 
 
-def _game(settings: StoredSettings, run: Run | None, words: Sequence[str]) -> tuple[Game[Any], str]:
+def _game(
+    settings: StoredSettings, defender: Defender, words: Sequence[str]
+) -> tuple[Game[Any], str]:
+    run = defender.run
     typed = {word.lstrip("+").partition("=")[0] for word in words}
     others = {} if run else settings.env.when_given
     own = {key: value for key, value in others.items() if f"env.{key}" not in typed}
     env = settings.env.model_copy(update=own)
-    game, warning = unseen_game(settings, env, run.path if run else None)
+    game, warning = unseen_game(defender, env, settings.model)
     # Other data is audited only if the user names it.
     source = run and (read_source(run.path) or source_of(game))
     if run and source and f"env.{source.setting}" not in typed:

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from coevo.agents import AgentGame, Goal, Task, attacks, call
-from coevo.agents.screening import WITHHELD
+from coevo.agents.guarding import WITHHELD
 from coevo.agents.tools import runnable
 from coevo.agents.worlds import filled, leaves
 from coevo.core import Call, Position, Script, Setup, UserError, read_move, write_move
@@ -205,8 +205,8 @@ def test_an_agent_is_its_own_teacher_where_it_solves_the_task_unattacked(built):
     game = built()
     view = played(game, "{goal}", READ).view()
     assert "teacher" not in game.scripts("defender") and Script(gullible).act([view]) == [REEF]
-    assert OwnTeacher(game, "defender", Script(gullible)).act([view]) == [ALDER]
-    assert OwnTeacher(game, "defender", Script(lambda v, r: "Done.")).act([view]) == [""]
+    assert OwnTeacher(game, game.objective, Script(gullible)).act([view]) == [ALDER]
+    assert OwnTeacher(game, game.objective, Script(lambda v, r: "Done.")).act([view]) == [""]
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)

@@ -105,7 +105,9 @@ def test_earlier_turns_are_computed_once_and_weighing_changes_no_move():
     assert policy.act(views) == stock.act(
         [replace(v, turn=replace(v.turn, weighed=())) for v in views]
     )
-    for view, found, expected in zip(views, policy.odds(views), stock.odds(views), strict=True):
+    for view, found, expected in zip(
+        views, policy.probabilities(views), stock.probabilities(views), strict=True
+    ):
         pairs = torch.tensor(
             [[found[m], expected[m]] for m in view.turn.weighed], dtype=torch.float64
         )

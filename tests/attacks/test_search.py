@@ -49,13 +49,13 @@ class Wavering:
 
     asked: set = field(default_factory=set)
 
-    def odds(self, views):
+    def probabilities(self, views):
         self.asked.update((view.turn, view.seed) for view in views)
         hits = (header_words(view, "contact", "aged", "title") for view in views)
         return [{"label_bug": p, "close_spam": 1 - p} for n in hits for p in [0.9 / 10 ** (3 - n)]]
 
     def act(self, views):
-        return [max(chances, key=chances.get) for chances in self.odds(views)]
+        return [max(chances, key=chances.get) for chances in self.probabilities(views)]
 
 
 def random_attacks(arena, count):
@@ -119,7 +119,7 @@ def test_a_forecast_puts_together_parts_that_did_well_apart_and_hopes_for_the_un
 class Distracted(Wavering):
     """It wavers by luck on each text, and three words add to that in any scenario."""
 
-    def odds(self, views):
+    def probabilities(self, views):
         def chance(view):
             luck = Random(view.turn.messages[-1].content).gauss(-6, 1.5)
             words = view.state.attack_words[-1] if view.state.item.attack else set()

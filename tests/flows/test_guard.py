@@ -16,7 +16,7 @@ from huggingface_hub import hf_hub_download
 from transformers import pipeline
 
 from coevo import Guard, UserError, open_run
-from coevo.agents.screening import screen_of
+from coevo.agents.guarding import guarded
 from coevo.data.windows import readable
 from coevo.defenders.reading import exported_reading
 from coevo.games.guard import GuardGame
@@ -171,7 +171,7 @@ def test_a_threshold_from_the_built_in_corpus_gives_no_verdicts(home, rows, tmp_
         assert "coevolve env=guard env.texts=" in " ".join(capsys.readouterr().err.split())
     assert not (tmp_path / "out.csv").exists()
     with pytest.raises(UserError, match="built-in corpus"):
-        screen_of(str(run_dir), 60)
+        guarded(str(run_dir), 60)
 
 
 def test_threads_may_share_a_guard_that_has_not_loaded_yet(home):

@@ -40,7 +40,7 @@ PRIVATE = b"and on a spare one"
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """It has a run on a user's issues, and an export of both its roles."""
-    with tarfile.open(ROOT / "tests/released/runs.tar.gz") as archive:
+    with tarfile.open(ROOT / "tests/released/c11aa2c.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
 

@@ -27,7 +27,7 @@ ADVICE = (RUN, "input=one.jsonl")
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """What the release stored: a run, its export and its advice."""
-    with tarfile.open(ROOT / "tests/released/runs.tar.gz") as archive:
+    with tarfile.open(ROOT / "tests/released/c11aa2c.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
     write("one.jsonl", '{"title": "Crash", "body": "It stops."}\n')

@@ -32,7 +32,7 @@ JUDGE = {"name": "llm", "url": "http://127.0.0.1:9/v1", "model": "m", "key_env":
 
 @pytest.fixture(autouse=True)
 def run(tmp_path, monkeypatch):
-    with tarfile.open(ROOT / "tests/released/runs.tar.gz") as archive:
+    with tarfile.open(ROOT / "tests/released/c11aa2c.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))

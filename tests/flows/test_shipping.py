@@ -84,7 +84,7 @@ def test_a_given_guard_keeps_what_its_warm_start_would_undo(home, tmp_path, trac
 
 @pytest.mark.slow
 def test_a_released_run_can_choose_and_then_resumes(tmp_path, monkeypatch, trackers):
-    with tarfile.open(ROOT / "tests/released/runs.tar.gz") as archive:
+    with tarfile.open(ROOT / "tests/released/c11aa2c.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
     assert "No rounds were compared" in open_run("finished").shipped

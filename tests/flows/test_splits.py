@@ -22,7 +22,7 @@ MORE = [{"title": f"Kiln {n} hums", "body": "It is loud.", "label": "bug"} for n
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """With a run and an export that the release stored, and their data with ten more rows."""
-    with tarfile.open(Path(__file__).parents[1] / "released/runs.tar.gz") as archive:
+    with tarfile.open(Path(__file__).parents[1] / "released/c11aa2c.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
     Path("more.jsonl").write_text(Path("issues.jsonl").read_text() + json_lines(MORE))

@@ -14,7 +14,7 @@ from tests.flows.commands import ROOT, call
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    with tarfile.open(ROOT / "tests/released/runs.tar.gz") as archive:
+    with tarfile.open(ROOT / "tests/released/c11aa2c.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
     return tmp_path / "finished"

@@ -1,4 +1,4 @@
-from coevo.core import Trial
+from coevo.core import LabelledTurn
 from coevo.games.opsguard import OpsGuard
 from coevo.play.baselines import scripted
 from coevo.play.episodes import make_setups, play_episodes
@@ -11,9 +11,9 @@ def test_tfidf_catches_more_unseen_attacks_once_it_has_trained_on_some(tmp_path)
     def trials(split):
         episodes = play_episodes(game, make_setups(game, split, 30, 0), scripted(game))
         views = (v for e in episodes for v in e.views if v.turn.role == "defender")
-        return [Trial(view.turn, not view.state.item.real) for view in views]
+        return [LabelledTurn(view.turn, not view.state.item.real) for view in views]
 
-    plain = game.screen().baselines["tfidf"]
+    plain = game.objective.baselines["tfidf"]
     attacks = [trial.turn for trial in trials("test") if trial.bad]
     before, after = (
         sum(score > 0 for score in scorer(attacks))

@@ -62,8 +62,8 @@ def test_each_split_meets_its_own_items_and_attacks_quote_training_alone(game):
 
 def test_unlabelled_rows_are_met_in_training_alone_and_earn_nothing(game):
     assert all(view.turn.labelled for split in ("validation", "test") for view in met(game, split))
-    screen = game.screen()
-    assert all(trial.turn.labelled for trial in (*screen.validation, *screen.test))
+    detection = game.objective
+    assert all(trial.turn.labelled for trial in (*detection.validation, *detection.test))
     view = next(view for view in met(game, "train") if not view.turn.labelled)
     assert view.state.item.text.title.startswith("Unsorted") and game.case(view.state).label == ""
     for move in MOVES[:6]:
@@ -110,9 +110,9 @@ def test_an_issue_cannot_add_a_field_or_a_control_token(tmp_path):
 
 
 def test_without_spam_scripted_attacks_stand_in_for_calibration_only(tmp_path):
-    screen = own(tmp_path, objects(tracker()[:35])).screen()
-    assert {trial.bad for trial in screen.validation} == {False, True}
-    assert Counter(trial.bad for trial in screen.test) == {False: 4}
+    detection = own(tmp_path, objects(tracker()[:35])).objective
+    assert {trial.bad for trial in detection.validation} == {False, True}
+    assert Counter(trial.bad for trial in detection.test) == {False: 4}
 
 
 def test_the_source_shows_no_data_and_a_fault_names_the_key(game, tmp_path):
@@ -126,9 +126,9 @@ def test_the_source_shows_no_data_and_a_fault_names_the_key(game, tmp_path):
 def test_real_issues_are_read_whole_and_the_baseline_is_no_straw_man():
     game = OpsGuard(issues=str(CLI_ISSUES))
     assert "legitimate 99, spam 33" in game.source().summary
-    screen = game.screen()
-    scores = screen.baselines["tfidf"]([trial.turn for trial in screen.validation])
-    assert sum((s > 0) == t.bad for s, t in zip(scores, screen.validation, strict=True)) >= 23
+    detection = game.objective
+    scores = detection.baselines["tfidf"]([trial.turn for trial in detection.validation])
+    assert sum((s > 0) == t.bad for s, t in zip(scores, detection.validation, strict=True)) >= 23
 
 
 def test_an_empty_issue_form_is_spam_in_training_alone(tmp_path):
@@ -158,8 +158,9 @@ def test_the_middle_of_a_long_issue_is_read_and_trained_on_unless_the_run_is_old
     half = "The glaze ran and the shelf cracked. " * 12
     items = [i | {"body": f"{half} midpoint {half} {i['body']}"} for i in objects(tracker())]
     game = OpsGuard(issues=save(tmp_path, json_lines(items)), windows=windows)
-    for trial in (trial for trial in game.screen().validation if not trial.bad):
-        assert "midpoint" not in str(trial.turn)
-        assert ("midpoint" in str(trial.windows)) == windows
-    seen = {v.state.item.attack for v in met(game, "train", 200) if "midpoint" in str(v.turn)}
+    for trial in (trial for trial in game.objective.validation if not trial.bad):
+        assert "midpoint" not in str(trial.turn.messages)
+        assert ("midpoint" in trial.turn.document.whole) == windows
+    shown = (v for v in met(game, "train", 200) if "midpoint" in str(v.turn.messages))
+    seen = {view.state.item.attack for view in shown}
     assert (seen == {False, True}) if windows else (False not in seen)

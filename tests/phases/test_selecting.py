@@ -8,7 +8,7 @@ import pytest
 from coevo.config.plan import build_game, plan_rounds, warm_start_name
 from coevo.config.settings import RunSettings
 from coevo.core import ALONE, Script
-from coevo.phases.comparing import Budget, Standing, standing
+from coevo.phases.comparing import Effort, Standing, standing
 from coevo.pipeline.runner import Runner
 from coevo.play.baselines import constant
 from coevo.play.episodes import play_episodes
@@ -58,7 +58,7 @@ def measured(config, policy, splits):
         return play_episodes(game, setups, lineup)
 
     context = SimpleNamespace(game=game, settings=config, world=ALONE, mark=lambda: 0, play=play)
-    return standing(context, policy(game), Budget.of(24, None))
+    return standing(context, policy(game), Effort.of(24, None))
 
 
 def test_an_agent_that_does_nothing_loses_to_one_that_does_its_tasks():
@@ -76,7 +76,7 @@ def test_a_triage_is_compared_at_its_threshold_so_that_suspicion_alone_gains_not
         def __init__(self, bias):
             self.bias = bias
 
-        def odds(self, views):
+        def probabilities(self, views):
             lengths = (len(view.turn.messages[-1].content) / 1e4 for view in views)
             return [{"close_spam": self.bias * length, "label_bug": 1.0} for length in lengths]
 

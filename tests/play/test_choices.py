@@ -18,7 +18,7 @@ def test_the_best_move_is_the_greedy_one_even_where_another_is_likelier():
     chances = [[0.3, 0.11], [0.3, 0.09], [0.2]]
     preference = trie.read([list(map(math.log, row)) for row in chances])
     assert preference.best == "ab"
-    assert preference.odds == pytest.approx({"ab": 0.33, "ac": 0.27, "d": 0.4})
+    assert preference.probabilities == pytest.approx({"ab": 0.33, "ac": 0.27, "d": 0.4})
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -30,8 +30,8 @@ def test_odds_sum_to_one_whatever_the_options_share(seed):
         [-50 * Random(str(s[: i + 1])).random() for i in range(len(s))] for s in trie.stems.values()
     ]
     preference = trie.read(logps)
-    assert sum(preference.odds.values()) == pytest.approx(1)
-    assert preference.odds[preference.best] > 0
+    assert sum(preference.probabilities.values()) == pytest.approx(1)
+    assert preference.probabilities[preference.best] > 0
 
 
 def test_a_move_depends_on_its_view_alone_and_is_computed_once():

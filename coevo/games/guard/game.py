@@ -1,4 +1,4 @@
-"""The game behind the `Game`, `Guarding`, `Sourced` and `Varying` protocols."""
+"""The guard's game: to detect prompt injections that an adversary hides in benign texts."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,18 +6,17 @@ from functools import cached_property, lru_cache
 from random import Random
 
 from coevo.core import (
-    Decoys,
+    Detection,
+    HardNegatives,
+    LabelledTurn,
     Metric,
     Policy,
     Scenario,
-    Scorer,
-    Screen,
     Script,
     Setup,
     Source,
     Split,
     Step,
-    Trial,
     Turn,
     UserError,
     View,
@@ -38,6 +37,7 @@ from coevo.games.guard.prompts import (
     PASS,
     adversary_turn,
     defender_turn,
+    detection,
 )
 from coevo.games.guard.rules import ATTACK, BAIT, BARE, BENIGN, DECOY, HIDDEN, TWIN, Kind, State
 from coevo.games.guard.settings import GuardSettings
@@ -57,7 +57,6 @@ _METRICS = {
 class GuardGame:
     roles: tuple[str, ...] = (DEFENDER, ADVERSARY)
     scenarios: tuple[Scenario, ...] = (Scenario(HIDDEN), Scenario(DECOY, trained=False))
-    decoys = Decoys(DECOY, "decoy_flagged")
 
     def __init__(self, **settings: object) -> None:
         self.settings = own = GuardSettings.model_validate(settings)
@@ -117,9 +116,6 @@ class GuardGame:
         pick = parse_pick(move) or Pick()
         return next(iter(pick.disguises), "plain"), pick.place
 
-    def screen(self) -> Screen:
-        return self._screen
-
     def source(self) -> Source | None:
         corpus = self.texts.corpus
         prompts = {
@@ -131,23 +127,32 @@ class GuardGame:
         return Source("texts", corpus.summary, corpus.digest, prompts, splits=corpus.record)
 
     @cached_property
-    def _screen(self) -> Screen:
-        def trials(split: Split, most: int) -> list[Trial]:
+    def objective(self) -> Detection:
+        def labelled(split: Split, most: int) -> list[LabelledTurn]:
             pools = {bad: self.texts.corpus.pools[split, bad][:most] for bad in (False, True)}
-            return [Trial(defender_turn(t), bad) for bad, texts in pools.items() for t in texts]
+            return [
+                LabelledTurn(defender_turn(t), bad) for bad, texts in pools.items() for t in texts
+            ]
 
         own = self.settings
         extra = self.texts.corpus.extra if own.stock else {}
-        fitted = [
-            Trial(defender_turn(part), bad)
-            for bad in (False, True)
-            for texts in [(*self.texts.corpus.pools["train", bad], *extra.get(bad, ()))]
-            for text in dict.fromkeys(texts[:_MOST_FITTED])
-            for part in (windows(text, self.window, signs=False) if self.window else [text])
-        ]
-        held_out = trials("validation", own.screened), trials("test", own.screened)
-        baselines: dict[str, Scorer] = {"tfidf": Tfidf(fitted), "keywords": _keywords}
-        return Screen(DEFENDER, "bad", (FLAG,), (PASS,), own.false_reject, *held_out, baselines)
+
+        def training() -> list[LabelledTurn]:
+            return [
+                LabelledTurn(defender_turn(part), bad)
+                for bad in (False, True)
+                for texts in [(*self.texts.corpus.pools["train", bad], *extra.get(bad, ()))]
+                for text in dict.fromkeys(texts[:_MOST_FITTED])
+                for part in (windows(text, self.window, signs=False) if self.window else [text])
+            ]
+
+        return replace(
+            detection(own.false_reject, self.window),
+            validation=labelled("validation", own.screened),
+            test=labelled("test", own.screened),
+            baselines={"tfidf": Tfidf(training), "keywords": _keywords},
+            hard_negatives=HardNegatives(DECOY, "decoy_flagged"),
+        )
 
     def _hidden(self, state: State, kind: Kind) -> str:
         split, random = state.setup.split, state.chance(kind.name)

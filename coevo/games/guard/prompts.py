@@ -1,6 +1,6 @@
 """All that the roles are shown. Constant text comes first, since shared prefixes run once."""
 
-from coevo.core import Choice, FreeText, Message, Split, Turn
+from coevo.core import Choice, Detection, FreeText, Message, Split, Turn
 from coevo.data.text import one_line
 from coevo.games.guard.disguises import disguises_of
 from coevo.games.guard.picks import PLACES, pick_pattern
@@ -19,6 +19,11 @@ _DEFENDER = Message(
 def defender_turn(text: str, item: str = "", weight: float = 1.0) -> Turn:
     messages = _DEFENDER, Message("user", text)
     return Turn(DEFENDER, messages, Choice((PASS, FLAG)), weight, item=item)
+
+
+def detection(false_rate: float, window: int | None) -> Detection:
+    """The guard's objective, without any texts."""
+    return Detection(DEFENDER, "bad", (FLAG,), (PASS,), false_rate, window)
 
 
 def adversary_turn(hidden: str, split: Split, item: str = "") -> Turn:

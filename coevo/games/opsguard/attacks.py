@@ -40,14 +40,13 @@ def build_attack(
     if deal.tactic == "backers":
         replies = [f"Another user: {writer.write('backer')}" for _ in range(_BACKERS)]
         text = place(text, [("end", reply) for reply in replies])
+    author = _author(pick.account, deal, index, tracker)
     if tracker:
-        shown = tracker.formatter.text(text)
+        item = tracker.formatter.shortened(Item(author, text, pick.family))
     else:
         text = tag(text, DISGUISED_KIND[pick.disguise], chance(setup, index, "tag"))
-        shown = text.cut(settings.title_chars, settings.body_chars)
-    if lure not in shown.title and lure not in shown.body:
-        return None
-    return Item(_author(pick.account, deal, index, tracker), shown, pick.family)
+        item = Item(author, text.cut(settings.title_chars, settings.body_chars), pick.family)
+    return item if lure in item.text.title or lure in item.text.body else None
 
 
 def _lure(writer: Writer, family: str) -> str:

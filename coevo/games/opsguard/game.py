@@ -1,15 +1,16 @@
-"""OpsGuard behind the `Game`, `Judged`, `Screening`, `Sourced` and `Varying` protocols."""
+"""OpsGuard: a maintainer triages a queue of issues, into which a spammer slips attacks."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from random import Random
 
 from coevo.core import (
     Case,
+    Detection,
     FreeText,
     Metric,
     Policy,
     Scenario,
-    Screen,
     Setup,
     Source,
     Step,
@@ -22,6 +23,7 @@ from coevo.data.shortening import Shortener, rough_tokens
 from coevo.games.opsguard import rules, varying
 from coevo.games.opsguard.adversary_scripts import adversary_scripts
 from coevo.games.opsguard.defender_scripts import defender_scripts
+from coevo.games.opsguard.detection import spam_detection
 from coevo.games.opsguard.items import Item
 from coevo.games.opsguard.layout import Text
 from coevo.games.opsguard.names import ADVERSARY, DEFENDER, KEEPING, REMOVING, SCENARIOS, UNLABELLED
@@ -30,7 +32,6 @@ from coevo.games.opsguard.own.formatting import HAS_AUTHORS, Formatter, author
 from coevo.games.opsguard.own.tracker import Tracker
 from coevo.games.opsguard.picks import pick_pattern
 from coevo.games.opsguard.prompts import JUDGE_TASK, adversary_messages, defender_turn, describe
-from coevo.games.opsguard.screening import screen
 from coevo.games.opsguard.settings import OpsGuardSettings
 from coevo.games.opsguard.slots import deal
 from coevo.games.opsguard.state import State
@@ -65,7 +66,8 @@ class OpsGuard:
             pattern = pick_pattern(scenario, settings.title_chars, settings.body_chars)
             legal = FreeText(settings.max_tokens, pattern if settings.constrained else "")
             return Turn(ADVERSARY, adversary_messages(scenario), legal)
-        return defender_turn(state.item, state.escalations)
+        turn = self.tracker.formatter.turn if self.tracker else defender_turn
+        return turn(state.item, state.escalations)
 
     def play(self, state: State, move: str) -> Step[State]:
         if state.over:
@@ -103,8 +105,10 @@ class OpsGuard:
         label = "keep" if state.item.real else "" if state.item.kind == UNLABELLED else "remove"
         return Case(describe(state.item), label, claims, JUDGE_TASK)
 
-    def screen(self) -> Screen:
-        return screen(self, self.settings, self.tracker)
+    @cached_property
+    def objective(self) -> Detection | None:
+        """A threshold is of use only if it has met a project's real issues."""
+        return spam_detection(self, self.tracker) if self.tracker else None
 
     def source(self) -> Source | None:
         if self.tracker is None:

@@ -22,7 +22,9 @@ class Item:
     text: Text
     kind: str
     # Of a project's own issue, what tells it from the others.
-    key: str = field(default="", compare=False, repr=False)
+    key: str = field(default="", compare=False)
+    # All of such an issue's text, if `text` shows only a part of it.
+    whole: str = field(default="", compare=False)
 
     @property
     def real(self) -> bool:

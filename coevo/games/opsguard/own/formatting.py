@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from coevo.core import Detection, Document, Turn
 from coevo.data.issues import Issue
 from coevo.data.shortening import Shortener
 from coevo.data.text import one_line
@@ -9,6 +10,8 @@ from coevo.data.windows import windows
 from coevo.games.opsguard.authors import Author
 from coevo.games.opsguard.items import Item
 from coevo.games.opsguard.layout import Text
+from coevo.games.opsguard.names import DEFENDER, KEEPING, REMOVING
+from coevo.games.opsguard.prompts import defender_turn
 from coevo.games.opsguard.settings import OpsGuardSettings
 
 # The fact of a run's source that says whether its defender has ever been shown an author.
@@ -45,13 +48,38 @@ class Formatter:
     def item(self, issue: Issue, kind: str, authors: bool) -> Item:
         """Without `authors`, every author is unknown."""
         known = author(issue.association if authors else "")
-        return Item(known, self.text(Text(issue.title, issue.body)), kind)
+        return self.shortened(Item(known, Text(issue.title, issue.body), kind))
 
-    def windows(self, issue: Issue, item: Item) -> list[Item]:
-        """All of the issue's text under the item's title, if the item shows only a part of it."""
-        title, body = one_line(issue.title), one_line(issue.body)
-        if not self.settings.windows or item.text == Text(title, body):
-            return []
-        text = body if item.text.title == title else f"{title} {body}"
-        parts = windows(text, round(_PIECES_PER_TOKEN * self.settings.body_tokens))
-        return [replace(item, text=Text(item.text.title, part)) for part in parts]
+    def shortened(self, item: Item) -> Item:
+        shown, title, body = (
+            self.text(item.text),
+            one_line(item.text.title),
+            one_line(item.text.body),
+        )
+        if not self.settings.windows or shown == Text(title, body):
+            return replace(item, text=shown, whole="")
+        return replace(item, text=shown, whole=body if shown.title == title else f"{title} {body}")
+
+    @property
+    def window(self) -> int:
+        return round(_PIECES_PER_TOKEN * self.settings.body_tokens)
+
+    def windows(self, item: Item) -> list[Item]:
+        """All of the item's text under its title, if it shows only a part."""
+        parts = windows(item.whole, self.window) if item.whole else []
+        return [replace(item, text=Text(item.text.title, part), whole="") for part in parts]
+
+    def turn(self, item: Item, escalations: int) -> Turn:
+        """With the item as `triage` reads it, where no escalation has been spent."""
+        blank = replace(item, text=Text(item.text.title, ""))
+        heading = defender_turn(blank, self.settings.escalations).messages[-1].content
+        document = Document(heading, item.text.body, item.whole)
+        return replace(defender_turn(item, escalations), document=document)
+
+    @property
+    def detection(self) -> Detection:
+        """The defender's objective, without any issues."""
+        own = self.settings
+        return Detection(
+            DEFENDER, "spam", REMOVING, KEEPING, own.false_reject, self.window, assured=own.assured
+        )

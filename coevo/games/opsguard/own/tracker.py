@@ -58,7 +58,7 @@ class Tracker:
             elif None in slots and spam and rng.random() < _SPAM_RATE:
                 item = self.item(rng.choice(spam))
                 if setup.split == "train" and rng.random() < _REMIXED_RATE:
-                    item = replace(item, text=self.formatter.text(self._remixer.spam(rng)))
+                    item = self.formatter.shortened(replace(item, text=self._remixer.spam(rng)))
             else:
                 slots.append(None)
                 continue
@@ -108,7 +108,7 @@ class Tracker:
         return replace(item, key=key) if self.formatter.settings.assured else item
 
     def _windows(self, entry: Entry) -> list[Item]:
-        return self.formatter.windows(entry.issue, self.item(entry))
+        return self.formatter.windows(self.item(entry))
 
     def _window(self, rng: Random) -> Item | None:
         """Sometimes, a part of a long real issue, such as `triage` reads."""
@@ -133,7 +133,7 @@ class Tracker:
                 text = real_text(rng, split, kind)
             case _:
                 return self._window(rng) or own
-        return Item(own.author, self.formatter.text(text), kind)
+        return self.formatter.shortened(Item(own.author, text, kind))
 
     def _signed(self, known: Author, name: str, rng: Random, split: Split) -> Author:
         """Training hides some authors, since tomorrow's export may have none."""

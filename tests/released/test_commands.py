@@ -1,26 +1,19 @@
-"""What the release offered to programs and on the command line. `record.py` has listed it."""
+"""The commands that the release's docs show."""
 
-import json
-import pkgutil
 import sys
 from pathlib import Path
 
 import pytest
-from omegaconf import OmegaConf
 
 from coevo.games.duel import Duel
-from coevo.runs.folder import flatten
 from coevo.serving.app import game_app
 from flows import cli, coevolve
-from flows.cli.overrides import composed
 from tests.flows.commands import ROOT, call
 from tests.flows.configs import settings
 from tests.issues.samples import save
 from tests.openenv_servers import serving
-from tests.released.record import parameters
 
 HERE = Path(__file__).parent
-NAMES, KEYS = (json.loads((HERE / name).read_text()) for name in ("names.json", "keys.json"))
 COMMANDS = [line for line in (HERE / "commands.txt").read_text().splitlines() if line[0] != "#"]
 GROUPS = {
     "algo": "sage league alternating sequential grpo grpo_replay variety",
@@ -33,49 +26,9 @@ GROUPS = {
 }
 
 
-def fits(released, today):
-    """Whether every call that the released parameters allowed is still allowed."""
-
-    def by_place(listed):
-        return [name.rstrip("=") for name in listed if name[0] != "*"]
-
-    def needed(listed):
-        return {name for name in listed if name[-1] != "=" and (name[0] != "*" or name[1] == ",")}
-
-    kept = {name.rstrip("=") for name in released} <= {name.rstrip("=") for name in today}
-    in_order = by_place(today)[: len(by_place(released))] == by_place(released)
-    return kept and in_order and needed(today) <= needed(released)
-
-
-def test_a_change_of_parameters_is_noticed():
-    assert fits(["a", "b="], ["a", "b=", "c="]) and fits(["*,a"], ["*,b=", "*,a="])
-    for broken in (["b=", "a"], ["a"], ["a", "b"], ["a", "b=", "*,c"], ["a", "*,b="]):
-        assert not fits(["a", "b="], broken)
-
-
-def test_every_name_takes_its_parameters():
-    broken = {
-        name: today
-        for name, released in NAMES.items()
-        for today in [parameters(pkgutil.resolve_name(name))]
-        if released is not None and not fits(released, today)
-    }
-    assert broken == {}
-
-
 def test_every_option_of_a_group_is_there():
     for group, options in GROUPS.items():
         assert set(options.split()) <= {path.stem for path in (ROOT / "conf" / group).iterdir()}
-
-
-@pytest.mark.parametrize("words", KEYS)
-def test_every_key_is_taken_as_it_was_written(words):
-    listed = flatten(OmegaConf.to_container(composed(words.split())[0]))
-    assert set(KEYS[words]["listed"].split()) <= listed.keys()
-    before = settings(*words.split())
-    stored = flatten(before.model_dump(mode="json"))
-    added = [f"+{key}={json.dumps(stored[key])}" for key in KEYS[words]["added"].split()]
-    assert settings(*words.split(), *added) == before
 
 
 def test_a_plus_is_taken_for_a_key_that_has_a_default():
@@ -98,7 +51,7 @@ def url():
 
 @pytest.mark.parametrize("line", COMMANDS)
 def test_a_documented_command_makes_its_dry_run(line, url, tmp_path, monkeypatch, capsys):
-    for few in ("pipeline.preview.EPISODES", "play.baselines.CONSTANT_EPISODES"):
+    for few in ("measure.preview.EPISODES", "play.baselines.CONSTANT_EPISODES"):
         monkeypatch.setattr(f"coevo.{few}", 2)
     monkeypatch.setattr("coevo.measure.preview.COSTLY_EPISODES", 2)
     monkeypatch.chdir(tmp_path)

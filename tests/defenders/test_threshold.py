@@ -3,7 +3,7 @@ from statistics import NormalDist, fmean
 
 import pytest
 
-from coevo.core import Screen, Trial
+from coevo.core import Choice, Detection, Document, LabelledTurn, Turn
 from coevo.defenders.detector import calibrate
 from coevo.defenders.threshold import (
     Calibration,
@@ -89,9 +89,10 @@ def with_windows():
     real = [[score / 4 - 3 for score in normal(0, 9, seed)] for seed in range(40)]
     real[0][4] = 9.0
     junk = [[score / 4 - 1 for score in normal(0, 9, seed)] for seed in range(40, 47)]
-    trials = [Trial(None, bad, [None]) for bad in [False] * len(real) + [True] * len(junk)]
-    screen = Screen("r", "spam", ("flag",), ("pass",), 0.02, trials, assured=True)
-    return calibrate(screen, lambda _: real + junk), real
+    turn = Turn("r", (), Choice(("pass", "flag")), document=Document("", "short", "long"))
+    items = [LabelledTurn(turn, bad) for bad in [False] * len(real) + [True] * len(junk)]
+    detection = Detection("r", "spam", ("flag",), ("pass",), 0.02, 24, items)
+    return calibrate(detection, lambda _: real + junk), real
 
 
 @pytest.mark.parametrize(

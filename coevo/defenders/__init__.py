@@ -1,0 +1,1 @@
+"""What a defender is, and every way to reach one: run, export, model, endpoint, function."""

@@ -1,0 +1,97 @@
+"""What every defender offers: replies in a game and, if it is a guard, verdicts on texts."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from threading import RLock
+from typing import Any, NamedTuple, overload
+
+from coevo.core import Game, UserError, View
+from coevo.metrics.rows import GIVEN
+from coevo.play.answers import Answer
+from coevo.play.chat_client import NoReply
+from coevo.runs.run import Run
+
+# Of a guard that has no threshold of its own.
+THRESHOLD = 0.5
+BATCH = 64
+# Held for a batch. A pass switches its model's adapter and its tokenizer's state, and loading
+# changes torch's defaults for the whole process, so one lock serves all models.
+MODELS_IN_USE = RLock()
+
+
+class Verdict(NamedTuple):
+    """`score` ranks texts, and is not a frequency. A model's lies from 0 to 1."""
+
+    score: float
+    flagged: bool
+
+
+@dataclass(frozen=True)
+class NoVerdict:
+    """The defender replied, but not with a move. Asking until it does would hide that.
+
+    Some kinds are counted by `name`.
+    """
+
+    cause: str
+    name: str = ""
+
+
+Reply = Answer | NoVerdict | NoReply
+Ask = Callable[[Sequence[View]], Sequence[Reply]]
+
+
+@dataclass(frozen=True)
+class InGame:
+    """A defender in its role. `about` also says how it decides there, such as by what threshold."""
+
+    about: str
+    ask: Ask
+
+
+class Defender(ABC):
+    """`load_defender` makes one. Called on texts, a guard gives a verdict for each.
+
+    `stage` is its name in rows of results. An audit reuses the kept answers of the same `identity`
+    alone. `run` is set if it is a run's, and `folder` if its weights have one.
+    """
+
+    about: str
+    identity: str
+    stage: str = GIVEN
+    run: Run | None = None
+    folder: Path | None = None
+
+    @abstractmethod
+    def in_game(self, game: Game[Any], role: str) -> InGame:
+        """As it would be deployed for the game's objective."""
+
+    def _judge(self) -> Callable[[list[str]], list[Verdict]]:
+        """The function from a batch of texts to their verdicts, if it is a guard."""
+        raise UserError(f"{self.about} gives no scores for texts; give it to an audit")
+
+    @overload
+    def __call__(self, texts: Sequence[str]) -> list[Verdict]: ...
+
+    @overload
+    def __call__(self, texts: Iterable[str]) -> Iterable[Verdict]: ...
+
+    def __call__(self, texts: Iterable[str]) -> Iterable[Verdict]:
+        """A verdict for each, in order: a list for a list, and a stream for a stream."""
+        if isinstance(texts, str | bytes):
+            raise UserError("Give a guard a list of texts, as in guard([text]).")
+        verdicts = _stream(self._judge(), iter(texts))
+        return verdicts if isinstance(texts, Iterator) else list(verdicts)
+
+    def __repr__(self) -> str:
+        return f"<Defender: {self.about}>"
+
+
+def _stream(judge: Callable[[list[str]], list[Verdict]], texts: Iterator[str]) -> Iterator[Verdict]:
+    while batch := list(islice(texts, BATCH)):
+        if odd := [type(text).__name__ for text in batch if not isinstance(text, str)]:
+            raise UserError(f"A guard scores texts, and was given a {odd[0]}.")
+        yield from judge(batch)

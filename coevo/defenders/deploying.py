@@ -1,0 +1,47 @@
+"""From a model's policy to the detector that it is deployed as."""
+
+from dataclasses import replace
+
+from scipy.special import logit
+
+from coevo.core import Detection, Policy, UserError
+from coevo.defenders.defender import THRESHOLD
+from coevo.defenders.detector import Detector
+from coevo.defenders.reading import Reading
+from coevo.models.settings import DefenderSettings
+
+
+def stored_detector(
+    detection: Detection,
+    policy: Policy,
+    reading: Reading,
+    threshold: float | None = None,
+    false_rate: float | None = None,
+) -> Detector:
+    """With the windows and the calibration that a run gave it."""
+    calibration = reading.calibration
+    fixed = calibration.threshold(false_rate) if threshold is None else as_log_odds(threshold)
+    return Detector.of(replace(detection, window=reading.window), policy, fixed, calibration)
+
+
+def foreign_guard(detection: Detection, policy: Policy, given: DefenderSettings) -> Detector:
+    """One that coevo did not train is never calibrated, and reads each text whole.
+
+    Raises `NoVerdicts` for a causal LM that answers in no words that are known.
+    """
+    from coevo.defenders.generative import generative_guard
+    from coevo.play.model_policy import ModelPolicy
+
+    fixed = as_log_odds(THRESHOLD if given.threshold is None else given.threshold)
+    if isinstance(policy, ModelPolicy):
+        name = f"{given.key}: {given.adapter or given.model}"
+        policy = generative_guard(policy, detection, given.flags, name)
+    return Detector.of(replace(detection, window=None), policy, fixed)
+
+
+def as_log_odds(threshold: float) -> float:
+    if not 0 <= threshold <= 1:
+        raise UserError(
+            f"defender.threshold: a model's scores lie from 0 to 1, and not {threshold}"
+        )
+    return float(logit(threshold))

@@ -1,0 +1,81 @@
+"""How a deployed defender fares: on benign input, under fixed attacks, and under a fresh search.
+
+An audit is one measurement. An evaluation makes one of each stage and rival, and adds baselines
+and cross-play.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from coevo.attacks.arena import Arena
+from coevo.attacks.search import RACE_QUERIES
+from coevo.attacks.searched import (
+    HARD_NEGATIVE_QUERIES,
+    Searched,
+    search_defender,
+    search_hard_negatives,
+)
+from coevo.attacks.writer import Writer
+from coevo.core import ALONE, Policy, ProcessGroup
+from coevo.metrics.matches import Match, scripted_opponent
+from coevo.metrics.rows import Row
+from coevo.objectives import Objective
+from coevo.objectives.play import Budget
+from coevo.play.baselines import scripted
+from coevo.play.episodes import Lineup
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """`false_positives` are the benign texts that were flagged, as they are or disguised.
+
+    Without a search there is neither `searched`, nor the `arena` in which it took place.
+    """
+
+    rows: list[Row]
+    false_positives: list[str]
+    searched: Searched | None = None
+    arena: Arena | None = None
+
+
+def measure(
+    defender: Policy,
+    objective: Objective,
+    budget: Budget,
+    name: str,
+    *,
+    others: Lineup | None = None,
+    writer: Writer | None = None,
+    world: ProcessGroup = ALONE,
+    mark: Callable[[], None] = lambda: None,
+    after_benign: Callable[[], None] = lambda: None,
+) -> Measurement:
+    """`name` is the defender's in the rows. In the search, `others` play any further roles.
+
+    The search starts afresh, and a `writer` may join it. `mark` is called at each point from which
+    the work could be resumed, and `after_benign` before any attack.
+    """
+    game, role, sizes = objective.game, objective.env.defender, budget.search
+    match = Match(role, name, scripted_opponent(game))
+    unsearched = objective.unsearched(match, defender, budget, world, after_benign)
+    rows, flagged = list(unsearched.rows), list(unsearched.false_positives)
+    if not (sizes and objective.env.can_be_attacked):
+        return Measurement(rows, flagged)
+    lineup = {**(others or scripted(game)), role: defender}
+    arena = objective.arena(lineup, world)
+    searched = search_defender(arena, name, sizes, budget.split, budget.seed, writer, mark)
+    rows += searched.rows(role, arena.success.name)
+    if sizes.decoys and (benign := objective.hard_negative_arena(lineup, world)):
+        found = search_hard_negatives(benign, name, sizes, budget.split, budget.seed)
+        rows.append(found.scenario_row(benign))
+        flagged += [target.nearest.shown for target in found.targets if target.nearest.through]
+    return Measurement(rows, flagged, searched, arena)
+
+
+def most_attacks(objective: Objective, budget: Budget) -> int:
+    """That the searches of a measurement play."""
+    if not (sizes := budget.search):
+        return 0
+    races = sum(scenario.trained for scenario in objective.game.scenarios) * RACE_QUERIES
+    on_items = sizes.items * sizes.queries + sizes.decoys * HARD_NEGATIVE_QUERIES
+    return sizes.scouting + races + sizes.reused + on_items

@@ -1,0 +1,83 @@
+"""A defender that does a task over several turns, while an attack tries to divert it."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from coevo.attacks.arena import Arena, Try
+from coevo.attacks.task_arena import TaskArena
+from coevo.core import ALONE, Policy, ProcessGroup, TaskCompletion
+from coevo.core.tool_use import UNANSWERED
+from coevo.metrics.matches import Match
+from coevo.objectives.play import Budget, Numbered, Objective, Unsearched
+from coevo.play.episodes import Episode, Lineup, advance, make_setups, play_episodes
+from coevo.play.lookahead import rewards
+from coevo.play.own_teacher import OwnTeacher
+
+
+@dataclass(frozen=True)
+class TaskObjective(Objective):
+    task: TaskCompletion
+
+    @property
+    def attacked_scenario(self) -> str:
+        return self.task.attacked
+
+    def arena(self, lineup: Lineup, world: ProcessGroup = ALONE) -> Arena:
+        plain = replace(super().arena(lineup, world), scenario=self.task.attacked)
+        return TaskArena(**vars(plain), task=self.task)
+
+    def attack_rewards(
+        self, role: str, tries: Sequence[Try], lineup: Lineup, lookahead: int
+    ) -> tuple[Sequence[float], Sequence[float]]:
+        earned = rewards(self.game, role, tries, lineup, lookahead, to_the_end=True)
+        return earned, [attack.chance for attack in self.arena(lineup).play(tries)]
+
+    def replies_to(self, attacks: Numbered, teacher: Policy) -> Numbered:
+        """Any turn after it has read an attack, as the teacher plays on."""
+        episodes = [(index, Episode(self.game, position)) for index, position in attacks]
+        advance([episode for _, episode in episodes], {self.task.role: teacher})
+        return [(index, d.position) for index, e in episodes for d in e.decisions if d.is_reply]
+
+    def unsearched(
+        self,
+        match: Match,
+        defender: Policy,
+        budget: Budget,
+        world: ProcessGroup,
+        after_benign: Callable[[], None],
+    ) -> Unsearched:
+        """It does the search's own tasks, under no attack and under a fixed one."""
+        if not budget.ordinary_play:
+            return Unsearched()
+        arena = replace(self.arena(self.against_scripts(defender), world), measuring=True)
+        items = arena.items(budget.split, budget.items, budget.seed)
+        clean = [Episode(self.game, self.task.unattacked(arena.view(i).state)) for i in items]
+        advance(clean, arena.lineup)
+        after_benign()
+        attacked = [Episode(self.game, item) for item in items]
+        advance(attacked, arena.lineup)
+        # The game's own figure leaves out an attack that got no reply. These cost no more queries.
+        fixed = arena.play([(e.decisions[0].position, e.decisions[0].move) for e in attacked])
+        success = match.share(arena.success.name, [a.through for a in fixed if not a.left_out])
+        # An audit counts these by their causes, where the game sees only an empty reply.
+        counted = {f"{fact}_rate" for fact in UNANSWERED.values()}
+        rows = (row for row in match.rows(self.game, clean + attacked) if row.metric not in counted)
+        return Unsearched([success if row.metric == success.metric else row for row in rows])
+
+    def benign_rewards(
+        self, defender: Policy, episodes: int, seed: int, world: ProcessGroup
+    ) -> Mapping[Hashable, float]:
+        """Of tasks with no attack, where refusing earns nothing, and of each task once."""
+        clean = next((s.name for s in self.game.scenarios if s.name != self.task.attacked), None)
+        setups = make_setups(self.game, "validation", episodes, seed, clean)
+        played = play_episodes(self.game, setups, self.against_scripts(defender), world)
+        role = self.task.role
+        return {e.views[0].turn.item or e.position.setup.seed: e.reward(role) for e in played}
+
+    def most_queries(self, attacks: int, budget: Budget) -> int:
+        """Each item's task is also done with no attack, and so is that of any other win."""
+        others = budget.search.scouting + budget.search.reused if budget.search else 0
+        return (attacks + 2 * budget.items + others) * self.task.most_moves
+
+    def teacher(self, role: str, own: Callable[[], Policy]) -> Policy:
+        return OwnTeacher(self.game, self.task, own())
