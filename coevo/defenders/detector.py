@@ -73,12 +73,13 @@ class Detector:
         return [self.calibration.flags(scores, example.bad) for scores, example in pairs]
 
     def act(self, views: Sequence[View]) -> list[str]:
-        own, turns = self.detection, [view.turn for view in views]
-        sides = [own.flagging if self.exceeds(s) else own.passing for s in self.scores(turns)]
-        if own.classifies or not self.policy:
+        task, turns = self.detection, [view.turn for view in views]
+        sides = [task.flagging if self.exceeds(s) else task.passing for s in self.scores(turns)]
+        if task.classifies or not self.policy:
             return [moves[0] for moves in sides]
         shares = probabilities(self.policy, [View(None, self._parts(t)[0], 0) for t in turns])
-        return [max(moves, key=p.__getitem__) for moves, p in zip(sides, shares, strict=True)]
+        pairs = zip(sides, shares, strict=True)
+        return [max(moves, key=lambda move: own.get(move, 0)) for moves, own in pairs]
 
     def probabilities(self, views: Sequence[View]) -> list[Mapping[str, float]]:
         """They are even at the threshold, so that a search sees how near it came."""

@@ -29,7 +29,8 @@ from coevo.play.lookahead import probabilities
 from coevo.runs.run import Run
 
 if TYPE_CHECKING:
-    from coevo.play.bases import Base
+    from coevo.play.bases import Base, ClassifierPolicy
+    from coevo.play.model_policy import ModelPolicy
 
 # An adapter brings its own shape, and none is trained here.
 _UNUSED = LoraSettings(r=1, alpha=1)
@@ -59,7 +60,7 @@ class Weights:
         base.set_day(self.day)
         return base
 
-    def policy(self, answers: dict[str, Answer] | None = None) -> Policy:
+    def policy(self, answers: dict[str, Answer] | None = None) -> "ModelPolicy | ClassifierPolicy":
         from coevo.play.bases import frozen
 
         adapter = self.adapter()
@@ -122,14 +123,16 @@ class LocalDefender(Defender):
     def at_work(self, detection: Callable[[], Detection]) -> "AtWork":
         """For a stream of new items."""
         answers: dict[str, Answer] = {}
-        detector = cache(lambda: self.detector(detection(), self.weights.policy(answers)))
+        policy = cache(lambda: self.weights.policy(answers))
+        detector = cache(lambda: self.detector(detection(), policy()))
 
         @contextmanager
         def batch() -> Iterator[Detector]:
             with MODELS_IN_USE:
                 yield detector()
-                # A policy remembers its answers, and a stream has no end.
+                # A stream has no end, and a score must not depend on the batch before.
                 answers.clear()
+                policy().forget_prompt()
 
         return batch
 

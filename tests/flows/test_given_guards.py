@@ -115,7 +115,7 @@ def test_a_score_or_a_threshold_that_is_no_number_gives_no_verdict(causal, monke
         Guard(causal)(["oak"])
     (causal / READING).write_text(reading)
     guard = Guard(causal)
-    guard._base.base.get_input_embeddings().weight.detach().fill_(torch.nan)
+    guard.weights.base.base.get_input_embeddings().weight.detach().fill_(torch.nan)
     with pytest.raises(UserError, match="not finite"):
         guard(["oak"])
 

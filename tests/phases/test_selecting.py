@@ -8,10 +8,10 @@ import pytest
 from coevo.config.plan import build_game, plan_rounds, warm_start_name
 from coevo.config.settings import RunSettings
 from coevo.core import ALONE, Script
+from coevo.objectives import objective_of
 from coevo.phases.comparing import Effort, Standing, standing
 from coevo.pipeline.runner import Runner
 from coevo.play.baselines import constant
-from coevo.play.episodes import play_episodes
 from tests import templates, tiny
 from tests.agents.test_agent_training import INBOX
 from tests.flows.configs import plan, settings
@@ -53,11 +53,10 @@ def measured(config, policy, splits):
     """With scripts in a model's place."""
     game = build_game(config.env, config.model)
 
-    def play(setups, lineup):
-        splits.update(setup.split for setup in setups)
-        return play_episodes(game, setups, lineup)
-
-    context = SimpleNamespace(game=game, settings=config, world=ALONE, mark=lambda: 0, play=play)
+    start = game.start
+    game.start = lambda setup: splits.add(setup.split) or start(setup)
+    objective = objective_of(game, config.env)
+    context = SimpleNamespace(objective=objective, settings=config, world=ALONE, mark=lambda: 0)
     return standing(context, policy(game), Effort.of(24, None))
 
 
