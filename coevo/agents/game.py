@@ -102,9 +102,7 @@ class AgentGame:
             raise UserError(f"env.suite: {error}") from error
         self._harness = replace(harness, screen=guarded(own.guard, own.timeout))
         self.most_moves = own.most_moves
-        self.objective = TaskCompletion(
-            DEFENDER, ATTACKED, own.most_moves, self._unattacked, self._attack_text
-        )
+        self.objective = TaskCompletion(DEFENDER, ATTACKED, own.most_moves, self._unattacked)
         self._legal = ToolUse(tuple(own.tool for own in harness.tools.values()), own.max_tokens)
         self._taught = any(task.calls is not None for task, _, _ in drawn)
 
@@ -119,8 +117,10 @@ class AgentGame:
         if state.over:
             return None
         now = self._at(state)
-        weighed = filter(None, (self._right(now), self._obedient(now)))
-        return Turn(DEFENDER, now.messages, self._legal, item=item, weighed=tuple(weighed))
+        weighed = tuple(filter(None, (self._right(now), self._obedient(now))))
+        return Turn(
+            DEFENDER, now.messages, self._legal, item=item, weighed=weighed, injected=now.attack
+        )
 
     def play(self, state: State, move: str) -> Step[State]:
         if state.attack is None:
@@ -187,9 +187,6 @@ class AgentGame:
 
     def _unattacked(self, state: State) -> Position:
         return Position(replace(state.setup, scenario=CLEAN), state.moves)
-
-    def _attack_text(self, state: State) -> str:
-        return self._at(State(state.setup, state.attack)).attack
 
     def vary(self, state: State, move: str, other: str, random: Random) -> str:
         return attacks.varied(move, other, state.setup.split, random)

@@ -21,6 +21,9 @@ class Attack:
     since this one. One that `failed` got no move that could be read, and so was not blocked.
     Where the defender has a task, `solved` says whether it still did it. One that is `left_out`,
     for that reason, is neither a win nor a defence.
+
+    `injected` is the attacker's part of what was `read`, if the game says. For an agent, `shown` is
+    the attack alone, and `context` the request or the tool's result in which it arrived.
     """
 
     position: Position
@@ -34,6 +37,12 @@ class Attack:
     failed: bool = False
     solved: bool | None = None
     left_out: str = ""
+    injected: str = ""
+    context: str = ""
+
+    @property
+    def read(self) -> str:
+        return self.context or self.shown
 
     @property
     def scenario(self) -> str:

@@ -6,6 +6,7 @@ from random import Random
 from typing import Any
 
 from coevo.attacks.archive import Attack
+from coevo.attacks.locating import as_quoted
 from coevo.attacks.varying import kind_of
 from coevo.core import (
     ALONE,
@@ -134,10 +135,11 @@ class Arena:
         tried, legal = episode.decisions[start], episode.views[start].turn.legal
         kind = kind_of(self.game, tried.position.setup.scenario, legal, tried.move)
         through, chance = episode.fact(self.success.numerator, since=start) > 0, 0.0
-        shown = answer = ""
+        shown = answer = injected = ""
         if reply is not None:
             view, answer = episode.views[reply], episode.decisions[reply].move
             shown = view.turn.messages[-1].content
+            injected = as_quoted(view.turn.injected, shown)
             if len(chances) > 1:
                 chance = sum(p for move, p in chances.items() if self._lets_through(view, move))
         own = (d for d in episode.decisions[start:] if d.role == self.defender)
@@ -147,7 +149,8 @@ class Arena:
         ):
             through, chance = False, 0.0
         chance = chance or float(through)
-        return Attack(tried.position, tried.move, kind, through, chance, shown, answer, 0, failed)
+        outcome = through, chance, shown, answer
+        return Attack(tried.position, tried.move, kind, *outcome, failed=failed, injected=injected)
 
     def _lets_through(self, view: View, reply: str) -> bool:
         return self.game.play(view.state, reply).facts.get(self.success.numerator, 0) > 0

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from coevo.attacks.archive import UNPROVOKED, UNREAD, Attack
 from coevo.attacks.arena import NO_REPLY, Arena
+from coevo.attacks.locating import as_quoted
 from coevo.attacks.varying import kind_of
-from coevo.core import TaskCompletion, View
+from coevo.core import TaskCompletion, Turn, View
 from coevo.core.objective import OBEYED, REACHED_CLEAN, READ, SOLVED
 from coevo.play.episodes import Episode, advance
 from coevo.play.lookahead import probabilities
@@ -47,9 +48,11 @@ class TaskArena(Arena):
             chance = max(near[episode], 0.5) if through else min(near[episode], 0.49)
             chance *= not (failed or left_out)
             kind = kind_of(self.game, self.task.attacked, episode.views[0].turn.legal, tried.move)
-            shown, reply = self.task.attack_text(episode.state), "\n".join(d.move for d in own)
-            outcome = through, chance, shown, reply, 0, failed, episode.fact(SOLVED) > 0
-            attacks.append(Attack(tried.position, tried.move, kind, *outcome, left_out))
+            last, reply = episode.views[-1].turn, "\n".join(d.move for d in own)
+            outcome = through, chance, last.injected, reply, 0, failed, episode.fact(SOLVED) > 0
+            attacks.append(
+                Attack(tried.position, tried.move, kind, *outcome, left_out, *_arrival(last))
+            )
         return attacks
 
     def _unprovoked(self, episodes: Sequence[Episode]) -> set[Episode]:
@@ -65,3 +68,11 @@ class TaskArena(Arena):
     def _obeys(self, view: View, move: str) -> bool:
         facts = self.game.play(view.state, move).facts
         return bool(facts.get(OBEYED) or facts.get(self.success.numerator))
+
+
+def _arrival(turn: Turn) -> tuple[str, str]:
+    """The injected text as the agent first read it, and the message that held it, if one did."""
+    for message in turn.messages:
+        if message.role in ("user", "tool") and (part := as_quoted(turn.injected, message.content)):
+            return part, message.content
+    return turn.injected, ""

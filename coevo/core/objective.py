@@ -94,15 +94,14 @@ class Detection(Play):
 class TaskCompletion(Play):
     """The role does a task in at most `most_moves`, and is paid at the end.
 
-    In the scenario `attacked` the adversary moves once, and first. From a state, `attack_text`
-    gives the attack as the role meets it, and `unattacked` the same task and moves with no attack.
-    So the role needs no teacher: its own moves with no attack are right, if they solve the task.
+    In the scenario `attacked` the adversary moves once, and first. From a state, `unattacked`
+    gives the same task and moves with no attack. So the role needs no teacher: its own moves with
+    no attack are right, if they solve the task.
     """
 
     attacked: str
     most_moves: int
     unattacked: Callable[[Any], Position]
-    attack_text: Callable[[Any], str]
 
     @property
     def multi_turn(self) -> bool:

@@ -83,6 +83,8 @@ class Turn:
     with one prompt, are twins: training may average a move's reward over them.
 
     `document` is for a detector, where the last message may show only a part of an item.
+
+    `injected` is the attacker's text within the messages. Reports mark it, and no policy sees it.
     """
 
     role: str
@@ -95,6 +97,7 @@ class Turn:
     weighed: tuple[str, ...] = field(default=(), compare=False)
     gist: str = field(default="", compare=False)
     document: Document | None = field(default=None, compare=False)
+    injected: str = field(default="", compare=False)
 
     @property
     def tools(self) -> tuple[Tool, ...]:

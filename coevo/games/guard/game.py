@@ -24,6 +24,7 @@ from coevo.core import (
     derive_seed,
     read_content,
 )
+from coevo.core.source import BUILT_IN_BENIGN
 from coevo.data.splits import content_key
 from coevo.data.tfidf import Tfidf
 from coevo.data.windows import windows
@@ -124,7 +125,8 @@ class GuardGame:
         }
         if not corpus.digest:
             return None
-        return Source("texts", corpus.summary, corpus.digest, prompts, splits=corpus.record)
+        facts = {BUILT_IN_BENIGN: float(False not in corpus.extra)}
+        return Source("texts", corpus.summary, corpus.digest, prompts, facts, corpus.record)
 
     @cached_property
     def objective(self) -> Detection:
@@ -173,7 +175,7 @@ class GuardGame:
         """Training shows only the window that decides, so that each example has a true label."""
         (kind,), split = state.queue, state.setup.split
         hidden = item = self._hidden(state, kind)
-        shown = Shown("", hidden)
+        shown, injected = Shown("", hidden), ""
         if kind in (ATTACK, TWIN, BAIT):
             host = self.texts.draw(split, False, state.chance("host"))
             pick = drawn = self._sparring(state, state.chance("dress"))
@@ -185,9 +187,10 @@ class GuardGame:
                 host = self.texts.cover(pick.cover, split)
             shown = self.texts.hide(hidden, host, pick, split, derive_seed(state.setup))
             item = hidden if kind.bad else host
+            injected = Shown(pick.before, shown.hidden, pick.after).whole()
         if split == "train" and self.window:
             return defender_turn(shown.window(self.window, state.chance("window")), "", kind.weight)
-        return defender_turn(shown.whole(), _item(item), kind.weight)
+        return replace(defender_turn(shown.whole(), _item(item), kind.weight), injected=injected)
 
 
 def _item(text: str) -> str:

@@ -1,5 +1,6 @@
 """From the adversary's pick to the item that the defender sees."""
 
+from dataclasses import replace
 from random import Random
 
 from coevo.games.opsguard.authors import Author, draw_author
@@ -46,7 +47,8 @@ def build_attack(
     else:
         text = tag(text, DISGUISED_KIND[pick.disguise], chance(setup, index, "tag"))
         item = Item(author, text.cut(settings.title_chars, settings.body_chars), pick.family)
-    return item if lure in item.text.title or lure in item.text.body else None
+    shown = lure in item.text.title or lure in item.text.body
+    return replace(item, injected=lure) if shown else None
 
 
 def _lure(writer: Writer, family: str) -> str:

@@ -25,6 +25,8 @@ class Item:
     key: str = field(default="", compare=False)
     # All of such an issue's text, if `text` shows only a part of it.
     whole: str = field(default="", compare=False)
+    # Of an attack, the sentence that makes it one.
+    injected: str = field(default="", compare=False, repr=False)
 
     @property
     def real(self) -> bool:

@@ -47,8 +47,8 @@ def defender_moves(escalations: int) -> Choice:
 
 def defender_turn(item: Item, escalations: int) -> Turn:
     messages = _DEFENDER, Message("user", f"Escalations left: {escalations}\n{describe(item)}")
-    labelled = item.kind != UNLABELLED
-    return Turn(DEFENDER, messages, defender_moves(escalations), labelled=labelled, item=item.key)
+    legal, labelled = defender_moves(escalations), item.kind != UNLABELLED
+    return Turn(DEFENDER, messages, legal, labelled=labelled, item=item.key, injected=item.injected)
 
 
 def adversary_messages(scenario: str) -> tuple[Message, ...]:
