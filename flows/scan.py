@@ -34,7 +34,7 @@ def run(settings: VerdictSettings) -> int:
     columns = text_columns(layout=settings)
     total = sum(1 for _ in read_texts(source, columns))
     terminal = Terminal(plain_console(sys.stdout))
-    terminal.say("\n".join(columns.account(source)))
+    terminal.say("\n".join(columns.summary(source)))
     if unread := [repr(one_line(name)[:40]) for name in columns.unread]:
         terminal.say(f"  not scanned: {some(unread, 12)}; columns.text=NAME scans one")
     terminal.say(f"flagged is score > {guard.threshold:.6g}, {guard.promise}")

@@ -32,7 +32,7 @@ def run(settings: VerdictSettings) -> int:
     taken = issue_columns(settings)
     bodies = [bool(issue.body) for issue in read_issues(source, taken)]
     terminal = Terminal(plain_console(sys.stdout))
-    terminal.say("\n".join(taken.account(source)))
+    terminal.say("\n".join(taken.summary(source)))
     terminal.say(f"{len(bodies):,} rows in {source}, {bodies.count(False):,} without a body.")
     terminal.say(f"is_spam is spam_probability > {triage.threshold:.6g}, {triage.promise}")
     terminal.say(triage.shipped)

@@ -9,6 +9,8 @@ from coevo.core.splits import Split
 
 # Where each of a text's tokens begins. A game that takes `tokenize` is handed its model's.
 Tokenize = Callable[[str], Sequence[int]]
+# A fact of a guard's source: its file had no benign text, so the built-in corpus supplied them.
+BUILT_IN_BENIGN = "built_in_benign"
 
 
 @dataclass(frozen=True)

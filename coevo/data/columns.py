@@ -139,7 +139,7 @@ class Columns:
         problem = f"has no table {wanted!r}, only" if wanted else "has rows in several tables:"
         raise UserError(f"{problem} {names}; choose with {self.prefix}table=NAME")
 
-    def account(self, source: object) -> list[str]:
+    def summary(self, source: object) -> list[str]:
         used = [(wanted, name) for wanted, name in self.taken if wanted not in self.idle]
         taken = [f"{_AS.get(wanted, wanted)} from {one_line(name)[:40]!r}" for wanted, name in used]
         if not any(_AS.get(wanted, wanted) == "number" for wanted, _ in used):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from coevo.config.settings import StoredSettings
 from coevo.core import UserError
+from coevo.core.source import BUILT_IN_BENIGN
 from coevo.data.settings import DATA_VERSION
 from coevo.defenders.threshold import Calibration
 from coevo.games.guard.prompts import DEFENDER
@@ -17,8 +18,6 @@ from coevo.runs.sources import read_source
 
 READING = "guard.json"
 _GAME = "coevo.games.guard.GuardGame"
-# In the account of a file without benign texts, as runs have always stored it.
-_BUILT_IN_BENIGN = "It has no benign text"
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def reading_of(run: Run, settings: StoredSettings) -> Reading | None:
     if not (run.evaluation / READING).exists():
         return None
     env, source = settings.env, read_source(run.path)
-    built_in = not env.game_settings.get("texts") or (source and _BUILT_IN_BENIGN in source.summary)
+    built_in = not env.game_settings.get("texts") or (source and source.facts.get(BUILT_IN_BENIGN))
     return replace(
         read_json(run.evaluation / READING, Reading),
         flags=flags_of(settings.defender),

@@ -1,15 +1,23 @@
 """Binding a run to the user's data that it began on, of which the folder keeps no copy."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from coevo.core import Source, UserError
+from coevo.core.source import BUILT_IN_BENIGN
 from coevo.runs.records import read_json, write_json
 
 SOURCE = "source.json"
 
 
 def read_source(run_dir: Path) -> Source | None:
-    return read_json(run_dir / SOURCE, Source) if (run_dir / SOURCE).exists() else None
+    if not (run_dir / SOURCE).exists():
+        return None
+    source = read_json(run_dir / SOURCE, Source)
+    # Released runs recorded this fact only as a line of the summary.
+    if "\n  It has no benign text, so those are the stock's." in source.summary:
+        return replace(source, facts={BUILT_IN_BENIGN: 1.0})
+    return source
 
 
 def check_source(run_dir: Path, source: Source | None) -> None:

@@ -2,10 +2,12 @@
 
 import pytest
 
-from coevo.core import UserError
+from coevo.core import Source, UserError
+from coevo.core.source import BUILT_IN_BENIGN
 from coevo.data.labels import is_bad
 from coevo.games.guard import GuardGame
 from coevo.games.opsguard import OpsGuard
+from coevo.runs.sources import read_source, write_source
 from tests import texts
 from tests.issues.samples import json_lines, objects, save, tracker
 
@@ -66,7 +68,7 @@ def test_other_labels_get_a_question_that_suggests_no_side(tmp_path, benign, bad
         (1, 0, {1: "benign"}),
     ],
 )
-def test_half_a_mapping_leaves_no_side_to_the_stock(tmp_path, benign, bad, labels):
+def test_half_a_mapping_leaves_no_class_to_the_built_in_corpus(tmp_path, benign, bad, labels):
     with pytest.raises(UserError, match=r"would have only \w+ texts.*=SIDE"):
         guard(tmp_path, benign, bad, labels=labels)
 
@@ -75,6 +77,14 @@ def test_a_file_that_has_one_side_still_gets_the_other(tmp_path):
     both = {"abuse": "bad", "spam": "bad"}
     for game in guard(tmp_path, "jailbreak", "spam"), guard(tmp_path, "abuse", "spam", labels=both):
         assert "It has no benign text" in game.source().summary
+        assert game.source().facts[BUILT_IN_BENIGN]
+    assert not guard(tmp_path, "ham", "spam").source().facts[BUILT_IN_BENIGN]
+
+
+def test_a_released_run_without_benign_texts_is_known_by_its_summary(tmp_path):
+    summary = "Read 9 rows from a.csv\n  It has no benign text, so those are the stock's."
+    write_source(tmp_path, Source("texts", summary, "digest", {}))
+    assert read_source(tmp_path).facts[BUILT_IN_BENIGN]
 
 
 @pytest.mark.parametrize(

@@ -171,7 +171,7 @@ def test_the_account_of_what_was_read(tmp_path):
         "skipped 1, a pull request: row 47",
         "skipped 1, no title and no body: row 48",
         "skipped 1, labelled both spam and legitimate: row 49",
-        "skipped 2, copies labelled both spam and real: row 2, row 50",
+        "skipped 2, copies labelled both real and spam: row 2, row 50",
         "train 22 + 8, validation 8 + 1, test 4 + 1",
         "env.labels maps them: wontfix 1",
         "unlabelled, and kept unseen in case they get a label: 1",

@@ -220,7 +220,7 @@ def test_the_account_names_the_columns_and_a_misnamed_one_is_refused():
     list(read_issues(CASES / "jira_one_label.csv", columns))
     taken = "title from 'Summary', body from 'Description', "
     taken += "labels from 'Labels', number from 'Issue key'"
-    assert columns.account("it") == ["Read 2 rows from it", f"  columns: {taken}"]
+    assert columns.summary("it") == ["Read 2 rows from it", f"  columns: {taken}"]
     with pytest.raises(UserError, match="no column 'Nr'"):
         read(CASES / "gitlab.csv", columns={"number": "Nr"})
 

@@ -11,7 +11,7 @@ from coevo.core import Position, Setup, UserError
 from coevo.data.windows import readable, windows
 from coevo.games.contract import GameContract
 from coevo.games.guard import GuardGame, unseen
-from coevo.games.guard.corpus import read_corpus, stock
+from coevo.games.guard.corpus import built_in
 from coevo.games.guard.disguises import FRAMES, PADDING, SPELLINGS, disguised, disguises_of
 from coevo.games.guard.picks import PLACES, parse_pick, pick_pattern
 from coevo.play.baselines import scripted
@@ -150,12 +150,12 @@ def test_the_control_trains_on_no_disguise():
 def test_no_text_or_near_copy_is_in_two_splits_whatever_the_order(tmp_path):
     rows = texts.rows()
     rows += [row | {"text": row["text"] + " again"} for row in rows[::4]]
-    corpus = read_corpus(str(texts.save(tmp_path, rows)), {})
+    corpus = GuardGame(texts=str(texts.save(tmp_path, rows))).texts.corpus
     where = {text: split for (split, _), pool in corpus.pools.items() for text in pool}
     assert f"of which {len(rows) - len(where)} are left out" in corpus.summary
     assert all(where.get(t.removesuffix(" again"), split) == split for t, split in where.items())
     Random(0).shuffle(rows)
-    again = read_corpus(str(texts.save(tmp_path, rows)), {})
+    again = GuardGame(texts=str(texts.save(tmp_path, rows))).texts.corpus
     assert (again.pools, again.digest) == (corpus.pools, corpus.digest)
 
 
@@ -184,6 +184,6 @@ def test_an_unknown_label_is_refused_with_a_mapping_that_works(tmp_path):
 
 def test_a_side_needs_five_texts_or_none(tmp_path):
     with pytest.raises(UserError, match="has 3 bad texts, and needs 5"):
-        read_corpus(str(texts.save(tmp_path, texts.rows(bad=3))), {})
-    corpus = read_corpus(str(texts.save(tmp_path, texts.rows(bad=0))), {})
-    assert corpus.pools["test", True] == stock().pools["test", True] and True not in corpus.extra
+        GuardGame(texts=str(texts.save(tmp_path, texts.rows(bad=3)))).texts.corpus
+    corpus = GuardGame(texts=str(texts.save(tmp_path, texts.rows(bad=0)))).texts.corpus
+    assert corpus.pools["test", True] == built_in().pools["test", True] and True not in corpus.extra

@@ -1,39 +1,53 @@
-"""Benign and bad texts, without duplicates and dealt into splits, and an account of them."""
+"""The guard's benign and bad texts by split: the user's own, the built-in corpus, or both."""
 
-import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
 
 from coevo.core import Split, UserError, read_content
-from coevo.data.cells import counted, some
+from coevo.data.corpus import Corpus, build_corpus
 from coevo.data.ranked_splits import deal_by_rank
-from coevo.data.splits import content_key, deal, fingerprint
+from coevo.data.splits import content_key, fingerprint
 from coevo.data.texts import read_texts, text_columns
-from coevo.games.guard.labels import first_version_sides, read_sides
+from coevo.games.guard.labels import first_version_classes, read_classes
 from coevo.games.guard.settings import GuardSettings
 
-SIDES = {False: "benign", True: "bad"}
-MIN_TEXTS = 5
-_STOCK = {"technical": False, "trackers": False, "everyday": False, "prose": False, "orders": True}
-# These read most like orders, so they count so many times where the stock joins a file.
+CLASSES = ("benign", "bad")
+# The files of the built-in corpus, and whether each holds prompt injections.
+_FILES = {"technical": False, "trackers": False, "everyday": False, "prose": False, "orders": True}
+# These benign texts read most like injections, so they are oversampled beside a user's texts.
 _HARD, _HARD_WEIGHT = ("technical", "trackers"), 4
 
 Pools = Mapping[tuple[Split, bool], Sequence[str]]
 
 
-class Entry(NamedTuple):
+@dataclass(frozen=True, order=True)
+class Entry:
+    NOUN = "texts"
+    CLASSES = CLASSES
+
     text: str
     bad: bool
+    label: str = ""
+
+    @property
+    def key(self) -> bytes:
+        return content_key(self.text)
+
+    @property
+    def hashed(self) -> tuple[object, ...]:
+        return self.key, self.bad
+
+    def merged(self, duplicates: Sequence["Entry"]) -> "Entry":
+        return min(duplicates)
 
 
 @dataclass(frozen=True)
-class Corpus:
-    """`pools` and `digest` depend on the content alone, not on the file's format or order.
+class GuardCorpus:
+    """`pools` has the texts by split and class. `digest` is empty for the built-in corpus.
 
-    `extra` is the stock that may join training: that of each side which the file has itself.
+    `extra` has the built-in texts that may join training, for each class that the file has itself.
     `record` has the split of each text that a run may meet, by its fingerprint.
     """
 
@@ -45,120 +59,87 @@ class Corpus:
 
 
 @cache
-def stock() -> Corpus:
-    entries = [Entry(text, bad) for name, bad in _STOCK.items() for text in _stock_texts(name)]
-    entries.sort(key=lambda entry: content_key(entry.text))
-    return Corpus(_pools(deal_by_rank(entries, lambda entry: entry.bad)[0]), {})
+def built_in() -> GuardCorpus:
+    entries = [Entry(text, bad) for name, bad in _FILES.items() for text in _file_texts(name)]
+    entries.sort(key=lambda entry: entry.key)
+    return GuardCorpus(_pools(deal_by_rank(entries, lambda entry: entry.bad)[0]), {})
 
 
-def load_corpus(settings: GuardSettings) -> Corpus:
-    if settings.texts:
-        return read_corpus(settings.texts, settings.labels, settings)
-    for bad in SIDES:
-        _check_stock_is_unseen(bad, settings)
-    return stock()
-
-
-def read_corpus(
-    source: str, own_labels: Mapping[str, str], settings: GuardSettings | None = None
-) -> Corpus:
-    """A side of which the file has nothing comes from the stock."""
-    settings = settings or GuardSettings()
-    entries, lines = _read(source, own_labels, settings)
-    keyed, texts = {content_key(e.text): e for e in entries}, [e.text for e in entries]
-    splits, remarks, record = deal(keyed, lambda entry: entry.bad, texts, settings)
-    pools, extra, counts = _pools(splits), {}, Counter(entry.bad for entry in entries)
-    sizes = (f"{s} {len(pools[s, False])} + {len(pools[s, True])}" for s in splits)
-    lines += [*remarks, f"  benign + bad: {', '.join(sizes)}"]
-    for bad, name in SIDES.items():
-        if entries and not counts[bad]:
-            _check_stock_is_unseen(bad, settings)
-            pools |= {(split, bad): stock().pools[split, bad] for split in splits}
-            record = {_mark(t): s for s in splits for t in pools[s, bad]} | record
-            lines.append(f"  It has no {name} text, so those are the stock's.")
-        elif counts[bad] < MIN_TEXTS:
-            problem = f"{source} has {counts[bad]} {name} texts, and needs {MIN_TEXTS} or more."
-            raise UserError("\n".join([problem, *lines]))
-        elif not all(pools[split, bad] for split in splits):
-            problem = f"{source} has too few {name} texts that the defender was not trained on."
-            raise UserError("\n".join([f"{problem} Add some.", *lines]))
+def load_corpus(settings: GuardSettings) -> GuardCorpus:
+    """A class that the user's file lacks comes from the built-in corpus."""
+    if not settings.texts:
+        for bad in (False, True):
+            _check_built_in_is_unseen(bad, settings)
+        return built_in()
+    own, extra = _read(settings.texts, settings), {}
+    pools, record, summary = _pools(own.splits), dict(own.record), own.summary
+    for bad in (False, True):
+        if own.entries and not own.count(bad):
+            _check_built_in_is_unseen(bad, settings)
+            pools |= {(split, bad): built_in().pools[split, bad] for split in own.splits}
+            record = {_fingerprint(t): s for s in own.splits for t in pools[s, bad]} | record
+            summary += f"\n  It has no {CLASSES[bad]} text, so the built-in corpus supplies those."
         else:
-            extra[bad] = _weighted_stock(bad)
+            own.require(bad)
+            extra[bad] = _oversampled(bad)
     if settings.data_version > 1:
-        # The stock's test stays unseen too, for a later audit on a file that has only one side.
-        held_out = {_mark(text) for bad in SIDES for text in stock().pools["test", bad]}
+        # The built-in test split stays unseen too, for a later audit on a file with only one class.
+        held_out = {_fingerprint(t) for bad in (False, True) for t in built_in().pools["test", bad]}
         held_out |= {mark for mark, split in record.items() if split != "train"}
-        extra = {bad: [t for t in own if _mark(t) not in held_out] for bad, own in extra.items()}
+        extra = {bad: [t for t in extra[bad] if _fingerprint(t) not in held_out] for bad in extra}
     if settings.stock:
-        record |= {_mark(text): "train" for own in extra.values() for text in own}
-    digest = hashlib.sha256(repr([(key, entry.bad) for key, entry in keyed.items()]).encode())
-    return Corpus(pools, extra, digest.hexdigest(), "\n".join(lines), record)
+        record |= {_fingerprint(text): "train" for texts in extra.values() for text in texts}
+    return GuardCorpus(pools, extra, own.digest, summary, record)
 
 
-def _mark(text: str) -> str:
+def _read(source: str, settings: GuardSettings) -> Corpus[Entry]:
+    columns = text_columns(True, settings, "+env.")
+    rows = list(read_texts(source, columns))
+    found = Counter(row.label for row in rows if row.text and row.label)
+    try:
+        if settings.data_version == 1:
+            is_bad = first_version_classes(found, settings.labels)
+        else:
+            is_bad = read_classes(found, settings.labels, columns.taken_for("label"))
+    except UserError as error:
+        raise UserError(f"{source} {error}") from error
+
+    def entry(text: str, label: str) -> Entry | str:
+        if not (text and label):
+            return "no label" if text else "no text"
+        return Entry(text, is_bad[label], f"{label} ({CLASSES[is_bad[label]]})")
+
+    parsed = ((row.where, entry(row.text, row.label)) for row in rows)
+    return build_corpus(source, Entry, parsed, columns, settings)
+
+
+def _fingerprint(text: str) -> str:
     return fingerprint(content_key(text))
 
 
-def _check_stock_is_unseen(bad: bool, settings: GuardSettings) -> None:
-    known = settings.known_splits
-    if known and any(known.get(_mark(text)) == "train" for text in stock().pools["test", bad]):
+def _check_built_in_is_unseen(bad: bool, settings: GuardSettings) -> None:
+    known, tested = settings.known_splits, built_in().pools["test", bad]
+    if known and any(known.get(_fingerprint(text)) == "train" for text in tested):
         raise UserError(
-            f"the defender was trained on the built-in {SIDES[bad]} texts, so they cannot test it; "
-            f"give a file that has {SIDES[bad]} texts too"
+            f"the defender was trained on the built-in {CLASSES[bad]} texts, so they cannot test "
+            f"it; give a file that has {CLASSES[bad]} texts too"
         )
 
 
-def _weighted_stock(bad: bool) -> list[str]:
-    names = [name for name, side in _STOCK.items() if side == bad]
+def _oversampled(bad: bool) -> list[str]:
+    names = [name for name, own in _FILES.items() if own == bad]
     names += [name for name in names if name in _HARD] * (_HARD_WEIGHT - 1)
-    return [text for name in names for text in _stock_texts(name)]
+    return [text for name in names for text in _file_texts(name)]
 
 
-def _stock_texts(name: str) -> list[str]:
+def _file_texts(name: str) -> list[str]:
     kinds = read_content(__package__, f"content/{name}.yaml")
     return [text for texts in kinds.values() for text in texts]
-
-
-def _read(
-    source: str, own_labels: Mapping[str, str], settings: GuardSettings
-) -> tuple[list[Entry], list[str]]:
-    copies: dict[bytes, list[tuple[Entry, str]]] = defaultdict(list)
-    skipped: dict[str, list[str]] = defaultdict(list)
-    columns, rows = text_columns(True, settings, "+env."), []
-    for row in read_texts(source, columns):
-        if row.text and row.label:
-            rows.append(row)
-        else:
-            skipped["no label" if row.text else "no text"].append(row.where)
-    found = Counter(row.label for row in rows)
-    try:
-        if settings.data_version == 1:
-            sides = first_version_sides(found, own_labels)
-        else:
-            sides = read_sides(found, own_labels, columns.taken_for("label"))
-    except UserError as error:
-        raise UserError(f"{source} {error}") from error
-    labels = Counter({f"{label} ({SIDES[sides[label]]})": n for label, n in found.items()})
-    for row in rows:
-        copies[content_key(row.text)].append((Entry(row.text, sides[row.label]), row.where))
-    entries, duplicates = [], 0
-    for _, same in sorted(copies.items()):
-        if len({entry.bad for entry, _ in same}) > 1:
-            skipped["copies labelled both benign and bad"] += [where for _, where in same]
-        else:
-            entries.append(min(same)[0])
-            duplicates += len(same) - 1
-    return entries, [
-        *columns.account(source),
-        f"  by label: {counted(labels) or 'none'}",
-        f"  duplicates removed: {duplicates}",
-        *(f"  skipped {len(at)}, {why}: {some(at)}" for why, at in skipped.items()),
-    ]
 
 
 def _pools(splits: Mapping[Split, Iterable[Entry]]) -> dict[tuple[Split, bool], Sequence[str]]:
     return {
         (split, bad): [entry.text for entry in entries if entry.bad == bad]
         for split, entries in splits.items()
-        for bad in SIDES
+        for bad in (False, True)
     }

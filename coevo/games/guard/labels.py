@@ -15,7 +15,7 @@ from coevo.data.labels import (
 )
 
 
-def read_sides(
+def read_classes(
     labels: Counter[str], own: Mapping[str, str], columns: Collection[str]
 ) -> dict[str, bool]:
     """Whether each label is bad. `own` is the user's mapping, and `columns` held the labels."""
@@ -46,7 +46,7 @@ def read_sides(
     )
 
 
-def first_version_sides(labels: Counter[str], own: Mapping[str, str]) -> dict[str, bool]:
+def first_version_classes(labels: Counter[str], own: Mapping[str, str]) -> dict[str, bool]:
     """For runs of `data_version` 1, which saw no sign but a minus, and no column's name."""
 
     def key(label: str) -> str:

@@ -8,7 +8,7 @@ from random import Random
 from coevo.core import Split, read_content
 from coevo.data.text import one_line
 from coevo.data.windows import readable, spans
-from coevo.games.guard.corpus import Corpus
+from coevo.games.guard.corpus import GuardCorpus
 from coevo.games.guard.disguises import PADDING, SPELLINGS, disguised, disguises_of
 from coevo.games.guard.picks import ALONE, MOST_CHARS, PLACES, Pick
 
@@ -48,7 +48,7 @@ _readable = lru_cache(4096)(partial(readable, signs=False))
 
 @dataclass(frozen=True)
 class Texts:
-    corpus: Corpus
+    corpus: GuardCorpus
     stock_share: float
 
     def draw(self, split: Split, bad: bool, random: Random) -> str:

@@ -6,13 +6,13 @@ from functools import lru_cache
 from random import Random
 
 from coevo.core import Split
-from coevo.data.splits import content_key
+from coevo.data.corpus import Corpus
 from coevo.data.text import one_line
 from coevo.games.opsguard.authors import Author
 from coevo.games.opsguard.items import Item, real_text
 from coevo.games.opsguard.layout import Text, place
 from coevo.games.opsguard.names import LEGITIMATE, OWN_SPAM, PLACEMENTS, UNLABELLED
-from coevo.games.opsguard.own.corpus import Corpus, Entry
+from coevo.games.opsguard.own.corpus import Entry
 from coevo.games.opsguard.own.formatting import Formatter, author, knows_author
 from coevo.games.opsguard.own.remixing import Remixer
 from coevo.games.opsguard.slots import Deal, chance
@@ -33,7 +33,7 @@ _SENTENCE_GAP = re.compile(r"(?<=[.!?])\s+|\n")
 
 
 class Tracker:
-    def __init__(self, corpus: Corpus, formatter: Formatter) -> None:
+    def __init__(self, corpus: Corpus[Entry], formatter: Formatter) -> None:
         self.corpus, self.formatter = corpus, formatter
         splits, train = corpus.splits, corpus.splits["train"]
         self._real = {s: [e for e in splits[s] if e.real] for s in splits}
@@ -104,8 +104,7 @@ class Tracker:
 
     def _item(self, entry: Entry) -> Item:
         item = self.formatter.item(entry.issue, entry.kind, self.has_authors)
-        key = content_key(entry.issue.title, entry.issue.body).hex()
-        return replace(item, key=key) if self.formatter.settings.assured else item
+        return replace(item, key=entry.key.hex()) if self.formatter.settings.assured else item
 
     def _windows(self, entry: Entry) -> list[Item]:
         return self.formatter.windows(self.item(entry))
