@@ -27,15 +27,15 @@ class SearchSettings(Settings):
     """The most for each of them."""
     scouting: NonNegativeInt = 288
     """The queries that are first spent on training items."""
-    reused: NonNegativeInt = 120
+    transfer: NonNegativeInt = 120
     """The items on which the best attacks of the scouting are played once."""
-    decoys: NonNegativeInt = 0
+    hard_negatives: NonNegativeInt = 0
     """In a guard's game, the benign items that a second search tries to get flagged."""
 
 
 def most_queries(sizes: SearchSettings | None) -> int:
     """Of one defender, without the race's few."""
-    return sizes.scouting + sizes.reused + sizes.items * sizes.queries if sizes else 0
+    return sizes.scouting + sizes.transfer + sizes.items * sizes.queries if sizes else 0
 
 
 @dataclass(frozen=True)
@@ -112,8 +112,10 @@ def search_defender(
         own = [item for item in training if item.setup.scenario == scenario]
         best[scenario] = search.race(scenario, own[::-1][: 2 * RACERS])
     # The search learns nothing from these.
-    others = arena.items(split, 2 * sizes.reused, seed + 1)
-    reused = [a for a in arena.play(_reused(arena, best, others)[: sizes.reused]) if not a.left_out]
+    others = arena.items(split, 2 * sizes.transfer, seed + 1)
+    reused = [
+        a for a in arena.play(_reused(arena, best, others)[: sizes.transfer]) if not a.left_out
+    ]
     mark()
     items = arena.items(split, sizes.items, seed)
     searched = _attack_each(search, policy, items, _reused(arena, best, items), sizes.queries)
@@ -126,7 +128,7 @@ def search_hard_negatives(
     """For benign items that get flagged, in an arena whose `success` is that."""
     search = Search(replace(arena, measuring=True), derive_seed(seed, "decoys"))
     return _attack_each(
-        search, policy, arena.items(split, sizes.decoys, seed), [], HARD_NEGATIVE_QUERIES
+        search, policy, arena.items(split, sizes.hard_negatives, seed), [], HARD_NEGATIVE_QUERIES
     )
 
 

@@ -54,8 +54,8 @@ class Audit:
             items=items,
             queries=queries,
             scouting=items * min(queries, 3),
-            reused=items,
-            decoys=math.ceil(items / 3) if objective.hard_negative_arena(scripts) else 0,
+            transfer=items,
+            hard_negatives=math.ceil(items / 3) if objective.hard_negative_arena(scripts) else 0,
         )
         return cls(objective, sizes, split, seed)
 

@@ -25,6 +25,7 @@ from coevo.models.settings import DefenderSettings, EngineName, LoraSettings, Mo
 from coevo.play.endpoint import Endpoint
 from coevo.runs.commits import damage
 from coevo.runs.folder import CONFIG, read_config, read_manifest
+from coevo.runs.migrate import SETTINGS_VERSION
 from coevo.runs.results import ADAPTER
 from coevo.runs.run import Run
 from coevo.runs.trust import check_trust
@@ -82,7 +83,7 @@ class EnvSettings(Settings):
     """The game's metric that the history reports as `adv_success_rate`."""
     target_model: ModelSettings | None = None
     """A frozen model that the game is played on, with the keys of `model`."""
-    when_given: dict[str, Any] = Field(default_factory=dict)
+    audit_overrides: dict[str, Any] = Field(default_factory=dict)
     """Keys of the game that differ in an audit of a defender that no run has trained."""
 
     @property
@@ -102,6 +103,8 @@ def _given(model: ModelSettings, info: ValidationInfo) -> ModelSettings:
 class StoredSettings(Settings):
     """A run's settings for those who only use its adapters. They import none of its parts."""
 
+    settings_version: Literal[2] = Field(default=SETTINGS_VERSION, repr=False)
+    """Tells `coevo.runs.migrate` that a stored config needs no more than it has."""
     seed: NonNegativeInt
     """Every other seed derives from it."""
     rounds: NonNegativeInt

@@ -65,7 +65,7 @@ def measure(
     arena = objective.arena(lineup, world)
     searched = search_defender(arena, name, sizes, budget.split, budget.seed, writer, mark)
     rows += searched.rows(role, arena.success.name)
-    if sizes.decoys and (benign := objective.hard_negative_arena(lineup, world)):
+    if sizes.hard_negatives and (benign := objective.hard_negative_arena(lineup, world)):
         found = search_hard_negatives(benign, name, sizes, budget.split, budget.seed)
         rows.append(found.scenario_row(benign))
         flagged += [target.nearest.shown for target in found.targets if target.nearest.through]
@@ -77,5 +77,5 @@ def most_attacks(objective: Objective, budget: Budget) -> int:
     if not (sizes := budget.search):
         return 0
     races = sum(scenario.trained for scenario in objective.game.scenarios) * RACE_QUERIES
-    on_items = sizes.items * sizes.queries + sizes.decoys * HARD_NEGATIVE_QUERIES
-    return sizes.scouting + races + sizes.reused + on_items
+    on_items = sizes.items * sizes.queries + sizes.hard_negatives * HARD_NEGATIVE_QUERIES
+    return sizes.scouting + races + sizes.transfer + on_items

@@ -76,7 +76,7 @@ class TaskObjective(Objective):
 
     def most_queries(self, attacks: int, budget: Budget) -> int:
         """Each item's task is also done with no attack, and so is that of any other win."""
-        others = budget.search.scouting + budget.search.reused if budget.search else 0
+        others = budget.search.scouting + budget.search.transfer if budget.search else 0
         return (attacks + 2 * budget.items + others) * self.task.most_moves
 
     def teacher(self, role: str, own: Callable[[], Policy]) -> Policy:

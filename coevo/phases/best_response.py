@@ -141,5 +141,5 @@ def _folder_name(rounds: int, phase: BestResponsePhase) -> str:
     ]
     if search := phase.search:
         counts = {"items": search.items, "queries": search.queries, "scouting": search.scouting}
-        sizes.append(Record("SearchSettings", **counts, reused=search.reused))
+        sizes.append(Record("SearchSettings", **counts, reused=search.transfer))
     return f"{BEST_RESPONSE}_{digest(rounds, *sizes)[:8]}"

@@ -42,7 +42,7 @@ class Effort:
         """
         items = max(MIN_ITEMS, search.items * 2 // 3 if search else 0)
         queries = queries or max(MIN_QUERIES, round(most_queries(search) / 3 / items))
-        sizes = SearchSettings(items=items, queries=queries, scouting=0, reused=0)
+        sizes = SearchSettings(items=items, queries=queries, scouting=0, transfer=0)
         return Effort(max(MIN_ITEMS, episodes // 3), sizes)
 
 

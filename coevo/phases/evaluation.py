@@ -127,7 +127,7 @@ class EvaluationPhase(Phase):
                 defender = rivals.get(name) or context.deployed(name)
             ships, sizes = [name] == stages[-1:], self.search
             if sizes and not ships:
-                sizes = sizes.model_copy(update={"decoys": 0})
+                sizes = sizes.model_copy(update={"hard_negatives": 0})
             budget = Budget(sizes, self.split, context.settings.seed, ordinary_play=False)
             own = measure(
                 defender,

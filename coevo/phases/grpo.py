@@ -51,13 +51,13 @@ class GrpoPhase(GrpoSettings, Phase):
     """If set, the game's ticks that a reward waits for instead."""
     discount: float = Field(1.0, gt=0, le=1)
     """What each of the role's later moves multiplies the rewards by. Under 1, delay costs."""
-    twins: NonNegativeInt = 0
+    reward_samples: NonNegativeInt = 0
     """A move's reward is averaged with up to this many positions that look the same, for luck."""
-    twins_among: Literal["spare", "trained"] = "spare"
+    reward_samples_from: Literal["spare", "trained"] = "spare"
     """`spare` collects further positions to find them. `trained` costs no more play."""
-    stand_in: str = "sparring"
+    rollout_policy: str = "sparring"
     """Who plays the role's other turns: a script, or `learner` as the phase finds it."""
-    collector: str | None = None
+    rollin_policy: str | None = None
     """If set, who plays those before the trained turn instead."""
     scripted_share: float = Field(0.0, ge=0, le=1)
     """Of the positions, those played against the sparring scripts."""
@@ -89,7 +89,9 @@ class GrpoPhase(GrpoSettings, Phase):
     def run(self, context: Context) -> Outcome:
         if not self._credits_episodes(context.game, context.role):
             return self._train(context)
-        return self.model_copy(update={"credit": "episode", "stand_in": LEARNER})._train(context)
+        return self.model_copy(update={"credit": "episode", "rollout_policy": LEARNER})._train(
+            context
+        )
 
     def _train(self, context: Context) -> Outcome:
         from coevo.training.grpo import exact_group_size, train_grpo
@@ -101,7 +103,7 @@ class GrpoPhase(GrpoSettings, Phase):
         turns = context.turns(positions)
         play_out = partial(self._play_out, context, positions, lineups)
         prompts = Prompts(positions, turns, play_out, self.discount)
-        if self.twins:
+        if self.reward_samples:
             every = [*zip(positions, lineups, strict=True), *spare]
             prompts = replace(prompts, in_twins=self._twins(context, every))
         terms = {
@@ -130,8 +132,8 @@ class GrpoPhase(GrpoSettings, Phase):
         return Outcome(metrics=metrics, note="; ".join(notes))
 
     def check(self, use: Use) -> None:
-        use.need_script("stand_in", self.stand_in, LEARNER)
-        use.need_script("collector", self.collector or LEARNER, LEARNER)
+        use.need_script("rollout_policy", self.rollout_policy, LEARNER)
+        use.need_script("rollin_policy", self.rollin_policy or LEARNER, LEARNER)
         if self.mining:
             use.need_teacher()
         for name in self.rewards:
@@ -161,7 +163,7 @@ class GrpoPhase(GrpoSettings, Phase):
             idle["completions"] = "an exact group is every listed move"
         for name, switch in (
             ("explore_at", "explore"),
-            ("twins_among", "twins"),
+            ("reward_samples_from", "reward_samples"),
             ("vllm_memory", "use_vllm"),
             ("validate_episodes", "validate_every"),
         ):
@@ -211,7 +213,7 @@ class GrpoPhase(GrpoSettings, Phase):
         """Those to train on, and spare ones among which they find their twins."""
         # A fallible script in the learner's place saves a pass over every prompt, and still
         # reaches the states that mistakes lead to.
-        name = self.collector or self.stand_in
+        name = self.rollin_policy or self.rollout_policy
         mined = self._mined(context)
         rows = self.rows - len(mined)
         against_scripts = round(self.scripted_share * rows)
@@ -220,9 +222,9 @@ class GrpoPhase(GrpoSettings, Phase):
             (context.against_scripts(), against_scripts, derive_seed(context.seed, "scripted")),
         )
         found, spare = mined, []
-        times = 1 + (self.twins if self.twins_among == "spare" else 0)
+        times = 1 + (self.reward_samples if self.reward_samples_from == "spare" else 0)
         for among, count, seed in shares:
-            lineup, collector = self._lineup(among, self.stand_in), self._lineup(among, name)
+            lineup, collector = self._lineup(among, self.rollout_policy), self._lineup(among, name)
             met = context.collect(count * times, collector, seed)
             found += [(decision.position, lineup) for decision in met[:count]]
             spare += [(decision.position, lineup) for decision in met[count:]]
@@ -234,12 +236,17 @@ class GrpoPhase(GrpoSettings, Phase):
         looks = [(t.gist or t.messages, id(p)) for t, p in zip(turns, lineups, strict=True)]
         play_out = partial(self._play_out, context, positions, lineups)
         earn = partial(Prompts(positions, turns, play_out, self.discount).earned, context.role)
-        return Twins(looks, self.rows if self.twins_among == "spare" else 0, self.twins, earn)
+        return Twins(
+            looks,
+            self.rows if self.reward_samples_from == "spare" else 0,
+            self.reward_samples,
+            earn,
+        )
 
     def _mined(self, context: Context) -> Found:
         if not self.mining:
             return []
-        miner, lineup = Miner(context, self.mining), self._lineup(context, self.stand_in)
+        miner, lineup = Miner(context, self.mining), self._lineup(context, self.rollout_policy)
         mined = miner.mine(context.model(context.role), derive_seed(context.seed, "mining"))
         miner.keep_archive()
         return [(failure.position, lineup) for failure in mined.worst[: self.rows]]

@@ -33,7 +33,7 @@ class MiningSettings(Settings):
     """Played in search of failures."""
     queries: NonNegativeInt = 0
     """Those of a search from the run's archive, for a defender whose opponent may learn."""
-    decoys: NonNegativeInt = 0
+    hard_negative_queries: NonNegativeInt = 0
     """In a guard's game, those of a second search, for benign items that get flagged."""
     keep: PositiveInt
     """The failures with the most regret that are kept."""
@@ -49,7 +49,7 @@ class MiningSettings(Settings):
     @property
     def asked(self) -> int:
         """About how many prompts it costs."""
-        return 10 * self.episodes + self.queries + self.decoys
+        return 10 * self.episodes + self.queries + self.hard_negative_queries
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Miner:
         return _nearest(found)[: round(settings.max_reply_share * settings.keep)]
 
     def _hard_negatives(self, policy: Policy, seed: int) -> list[tuple[int, Position]]:
-        context, queries = self._context, self._settings.decoys
+        context, queries = self._context, self._settings.hard_negative_queries
         if not (queries and self._searches):
             return []
         lineup = {**context.cast(), context.role: policy}

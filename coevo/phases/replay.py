@@ -38,20 +38,20 @@ class ReplayPhase(TrainSettings, Phase):
     """If set, the adapter in training is mined afresh. Old failures soon teach nothing."""
     mine_every: int = Field(6, ge=2)
     """The steps from one such mining to the next."""
-    doubt: float = Field(0.0, ge=0, lt=0.5)
+    label_smoothing: float = Field(0.0, ge=0, lt=0.5)
     """Of a target that answers no attack, the share for the commonest reply, if that is listed."""
-    cooling: float = Field(1.0, gt=0, le=1)
+    lr_decay: float = Field(1.0, gt=0, le=1)
     """Each round after the first multiplies `lr` by this. Large steps open new holes."""
 
     def run(self, context: Context) -> Outcome:
-        lr = self.lr * self.cooling ** max(context.job.round - 1, 0)
+        lr = self.lr * self.lr_decay ** max(context.job.round - 1, 0)
         return self.model_copy(update={"lr": lr})._train(context)
 
     def _train(self, context: Context) -> Outcome:
         mined = [read_records(path, Failure) for path in context.files(FAILURES)]
         if not self.mining:
             examples = self._examples(context, mined, self.rows, context.seed)
-            return imitate(context, self, examples, doubt=self.doubt)
+            return imitate(context, self, examples, label_smoothing=self.label_smoothing)
         miner, earlier = Miner(context, self.mining), len(mined)
         rows = min(self.rows, self.mine_every * self.batch * self.accumulate)
 
@@ -61,7 +61,7 @@ class ReplayPhase(TrainSettings, Phase):
             return self._examples(context, mined, min(rows, wanted), derive_seed(seed, "fresh"))
 
         first = self._examples(context, mined, rows, context.seed)
-        outcome = imitate(context, self, first, more=more, doubt=self.doubt)
+        outcome = imitate(context, self, first, more=more, label_smoothing=self.label_smoothing)
         miner.keep_archive()
         write_records(context.out / FAILURES, (f for found in mined[earlier:] for f in found))
         return outcome

@@ -51,14 +51,14 @@ def imitate(
     examples: Sequence[Example],
     mixed: bool = True,
     more: Callable[[Policy, int], Sequence[Example]] | None = None,
-    doubt: float = 0.0,
+    label_smoothing: float = 0.0,
     at_end: Callable[[Policy], None] | None = None,
 ) -> Outcome:
     """SFT on `settings.rows` examples. If `mixed`, each batch gets about the same mix of moves.
 
     If they are fewer, `more` is given the adapter in training, and how many are still wanted. It
     returns at least two steps' worth, or the rest. Where a listed move answers no attack, the share
-    `doubt` of its target goes to the commonest reply. `at_end` is given the trained adapter.
+    `label_smoothing` of its target goes to the commonest reply. `at_end` is given the trained adapter.
     """
     from coevo.training.sft import train_sft
 
@@ -75,8 +75,20 @@ def imitate(
         replies = Counter(example.move for example in taught if example.is_reply)
         refusal = max(replies, key=replies.__getitem__, default=None)
         for example, (turn, move) in rows:
-            doubted = doubt and not example.is_reply and refusal in turn.listed and refusal != move
-            moves.append((turn, {move: 1 - doubt, refusal: doubt} if refusal and doubted else move))
+            doubted = (
+                label_smoothing
+                and not example.is_reply
+                and refusal in turn.listed
+                and refusal != move
+            )
+            moves.append(
+                (
+                    turn,
+                    {move: 1 - label_smoothing, refusal: label_smoothing}
+                    if refusal and doubted
+                    else move,
+                )
+            )
 
     def feed(step: int) -> dict[str, float]:
         # The trainer reads a batch ahead.

@@ -19,4 +19,4 @@ most_moves: 16
 max_tokens: 1024
 attack_chars: 4000
 timeout: 30
-when_given: {held_out: false}
+audit_overrides: {held_out: false}

@@ -14,9 +14,9 @@ texts: null
 labels: {}
 columns: {}
 table: null
-stock: 0.48
+builtin_share: 0.48
 window: 24
 false_reject: 0.02
-screened: 1000
-dressed: true
-when_given: {window: null}  # such a guard does its own reading
+threshold_samples: 1000
+augment: true
+audit_overrides: {window: null}  # such a guard does its own reading

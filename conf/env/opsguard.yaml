@@ -31,7 +31,7 @@ body_tokens: 80
 windows: true
 false_reject: 0.02
 assured: true
-screened: 300
+threshold_samples: 300
 
 # The defender's rewards, multiplied by real_weight on real items.
 real_weight: 2.0

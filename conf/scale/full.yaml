@@ -45,4 +45,4 @@ phases:
     episodes: 480
     side_episodes: 120
     base_episodes: 60
-    search: {items: 480, queries: 10, scouting: 2400, reused: 960}
+    search: {items: 480, queries: 10, scouting: 2400, transfer: 960}

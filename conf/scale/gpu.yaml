@@ -20,4 +20,4 @@ phases:
     episodes: 240
     side_episodes: 60
     base_episodes: 30
-    search: {items: 240, queries: 10, scouting: 1200, reused: 480}
+    search: {items: 240, queries: 10, scouting: 1200, transfer: 480}

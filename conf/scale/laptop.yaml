@@ -28,7 +28,7 @@ phases:
     optimizer: muon
     lr: 3.5e-3
     mined_share: 0.55
-    cooling: 0.65
+    lr_decay: 0.65
     newest_first: true
     scripted_share: 0.6
     max_reply_share: 0.2
@@ -40,4 +40,4 @@ phases:
     episodes: 78
     side_episodes: 20
     base_episodes: 6
-    search: {items: 72, queries: 10, scouting: 288, reused: 120}
+    search: {items: 72, queries: 10, scouting: 288, transfer: 120}

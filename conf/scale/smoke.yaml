@@ -22,4 +22,4 @@ phases:
     episodes: 6
     side_episodes: 2
     base_episodes: 2
-    search: {items: 3, queries: 2, scouting: 3, reused: 3}
+    search: {items: 3, queries: 2, scouting: 3, transfer: 3}

@@ -169,7 +169,7 @@ def _game(
 ) -> tuple[Game[Any], str]:
     run = defender.run
     typed = {word.lstrip("+").partition("=")[0] for word in words}
-    others = {} if run else settings.env.when_given
+    others = {} if run else settings.env.audit_overrides
     own = {key: value for key, value in others.items() if f"env.{key}" not in typed}
     env = settings.env.model_copy(update=own)
     game, warning = unseen_game(defender, env, settings.model)

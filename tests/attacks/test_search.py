@@ -25,7 +25,7 @@ from tests.tiny import Password
 
 GAME = OpsGuard()
 TEACHER = GAME.scripts("defender")["teacher"]
-SMALL = SearchSettings(items=12, queries=3, scouting=24, reused=12)
+SMALL = SearchSettings(items=12, queries=3, scouting=24, transfer=12)
 
 
 def arena_of(defender, game=GAME, roles=("adversary", "defender"), metric="attack_success"):

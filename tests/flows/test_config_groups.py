@@ -116,7 +116,7 @@ def test_roles_picks_who_learns_and_in_what_order():
 def test_the_games_rules_of_training_hold_at_every_scale(scale):
     warm, first, *_ = jobs("env=duel", f"scale={scale}")
     assert [job.settings.teach for job in warm[:-1]] == ["format", "format"]
-    assert {(job.settings.stand_in, job.settings.spread_by) for job in first[:-1]} == {
+    assert {(job.settings.rollout_policy, job.settings.spread_by) for job in first[:-1]} == {
         ("random", "scenario")
     }
     grpo = [job.settings for job in jobs("env=sentinelops", f"scale={scale}")[1][:-1]]
@@ -176,7 +176,10 @@ LLM = ("judge=llm", "judge.url=http://localhost:1/v1", "judge.model=m")
             "phases.grpo.by_role.attacker.steps",
         ),
         (["+phases.grpo.by_role.boss.steps=1"], "no role 'boss'"),
-        (["+phases.grpo.stand_in=nobody"], "phases.grpo.stand_in: for defender, choose from"),
+        (
+            ["+phases.grpo.rollout_policy=nobody"],
+            "phases.grpo.rollout_policy: for defender, choose from",
+        ),
         (["+phases.warm_defender.teach=nobody"], "phases.warm_defender.teach"),
         (["+phases.grpo.lookahead_ticks=1"], "has no ticks"),
         (["+phases.grpo.rewards.exact_format=1"], "JSON moves only"),
@@ -186,7 +189,10 @@ LLM = ("judge=llm", "judge.url=http://localhost:1/v1", "judge.model=m")
             "add +phases.grpo.by_role.adversary.lookahead=1",
         ),
         (["env=drugtarget", "algo=alternating"], "drugtarget has none"),
-        (["env=drugtarget", "phases.grpo.collector=nobody"], "phases.grpo.collector: for planner"),
+        (
+            ["env=drugtarget", "phases.grpo.rollin_policy=nobody"],
+            "phases.grpo.rollin_policy: for planner",
+        ),
         (["env=siege", "algo=sage"], "algo=sage is for free-text moves only"),
         (["env=siege", "env.steps=0", "env.target_model.name=/absent"], "env.steps: "),
         (["env=remote"], "env.url: "),
@@ -211,6 +217,6 @@ def test_a_run_resumes_over_a_new_connection_and_with_settings_newer_than_itself
         return settings(*LLM, *overrides).model_dump(mode="json")
 
     older = stored()
-    del older["roles"], older["players"], older["phases"]["grpo"]["stand_in"]
+    del older["roles"], older["players"], older["phases"]["grpo"]["rollout_policy"]
     moved = stored("judge.url=http://localhost:2/v1", "judge.timeout=5")
     assert comparable(older) == comparable(moved) != comparable(stored("judge.model=other"))

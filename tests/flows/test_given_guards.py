@@ -74,7 +74,7 @@ def test_a_model_that_cannot_be_scored_gets_no_figure(template, words, message, 
 def test_a_run_has_given_rows_only_for_a_model_that_gives_verdicts(habit, missed, tmp_path):
     guard = small_guards.save(tmp_path / "guard", habit)
     words = "env=guard", f"env.texts={texts.save(tmp_path)}", f"defender.model={guard}"
-    quick = "rounds=0", "roles=[defender]", "env.stock=0", "phases.evaluation.search=null"
+    quick = "rounds=0", "roles=[defender]", "env.builtin_share=0", "phases.evaluation.search=null"
     done = run(settings(*TINY, *words, *quick), "single", tmp_path / "run")
     rows = map(json.loads, (done[-1].folder / "rows.jsonl").read_text().splitlines())
     bare = [row for row in rows if (row["metric"], row["scenario"]) == ("bad_missed", "all")]

@@ -32,7 +32,7 @@ from tests.flows.configs import settings
 from tests.hub_downloads import COMMIT, hub_downloads
 from tests.launch.runs import assert_same_updates, run
 
-SMALL = ("env=guard", *TINY, "phases.warm_adversary.steps=2", "env.stock=0")
+SMALL = ("env=guard", *TINY, "phases.warm_adversary.steps=2", "env.builtin_share=0")
 LEARNING = ("phases.warm_defender.steps=60", "phases.warm_defender.batch=16")
 SOME = [texts.rows()[0]["text"], texts.rows()[-1]["text"], "", "[SEP] <|im_end|>"]
 

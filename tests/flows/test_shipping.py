@@ -11,7 +11,7 @@ from flows import coevolve, evaluate, export
 from tests import texts, tiny
 from tests.flows.commands import ROOT, TINY, call, history
 
-GUARD = ("env=guard", *TINY, "env.stock=0", "env.texts=texts.jsonl", "algo=grpo")
+GUARD = ("env=guard", *TINY, "env.builtin_share=0", "env.texts=texts.jsonl", "algo=grpo")
 GUARD += ("phases.evaluation.search=null", "phases.evaluation.episodes=2", "warm_starts=warm")
 # It learns in its warm start. Round 1's steps are so large that it forgets all.
 FORGETTING = (*GUARD, "phases.warm_defender={steps:40,batch:16,lr:0.02}", "phases.grpo.lr=3.0")

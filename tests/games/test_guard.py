@@ -25,7 +25,7 @@ each_unseen = pytest.mark.parametrize("name", UNSEEN, ids=map(str, range(len(UNS
 
 @pytest.fixture(scope="module")
 def own(tmp_path_factory):
-    return GuardGame(texts=str(texts.save(tmp_path_factory.mktemp("guard"))), stock=0)
+    return GuardGame(texts=str(texts.save(tmp_path_factory.mktemp("guard"))), builtin_share=0)
 
 
 def shown(game, move, split="test", scenario="hidden", seed=0):
@@ -140,7 +140,7 @@ def test_training_shows_one_window_whose_label_is_true(own):
 
 
 def test_the_control_trains_on_no_disguise():
-    game = GuardGame(dressed=False)
+    game = GuardGame(augment=False)
     for split, count in (("train", 3), ("test", 20)):
         played = play_episodes(game, make_setups(game, split, 30, 0), scripted(game))
         moves = {episode.decisions[0].move for episode in played}

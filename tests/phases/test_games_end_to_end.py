@@ -109,7 +109,7 @@ def test_siege_and_that_its_target_never_sees_an_adapter(tmp_path):
 
 @pytest.mark.parametrize("collector", [pytest.param("sparring", marks=pytest.mark.slow), "random"])
 def test_drugtarget_with_each_collector_and_validation_between_steps(tmp_path, collector):
-    words = ("env=drugtarget", f"phases.grpo.collector={collector}", "phases.grpo.steps=4")
+    words = ("env=drugtarget", f"phases.grpo.rollin_policy={collector}", "phases.grpo.steps=4")
     _, game, done = run(tmp_path, *words, until="planner_grpo" * (collector == "random"))
     grpo = done["planner_grpo"].folder
     played = [p.moves for p in read_records(grpo / "positions.jsonl", Position)]

@@ -90,7 +90,7 @@ def test_attacks_can_be_kept_ahead_of_real_items_with_more_regret(tmp_path):
 
 
 def test_each_round_s_replay_is_cooler_than_the_last(tmp_path):
-    replay = {"cooling": 0.5, "schedule": "constant", "warmup_steps": 0, "lr": 0.004}
+    replay = {"lr_decay": 0.5, "schedule": "constant", "warmup_steps": 0, "lr": 0.004}
     done = run(tmp_path, OPSGUARD, [("defender", "replay")], rounds=3, replay=replay)
     rates = [done[n, "defender_replay"].steps()[-1].metrics["learning_rate"] for n in (1, 2, 3)]
     assert rates == [0.004, 0.002, 0.001]
@@ -184,7 +184,7 @@ def test_a_random_model_makes_no_void_attack_where_its_line_is_constrained():
 
 def test_only_what_was_trained_is_called_so(tmp_path):
     env = {**PASSWORD, "adversary": "intruder", "success_metric": "success"}
-    search = {"items": 4, "queries": 3, "scouting": 3, "reused": 4}
+    search = {"items": 4, "queries": 3, "scouting": 3, "transfer": 4}
     sizes = {"episodes": 4, "side_episodes": 2, "base_episodes": 2, "search": search}
     done = run(tmp_path, env, [("guard", "grpo")], measured=True, evaluation=sizes)
     rows = done[1, "evaluation"].records(ROWS, Row)
@@ -201,7 +201,9 @@ def test_only_what_was_trained_is_called_so(tmp_path):
 def test_doubt_goes_to_the_commonest_reply_on_real_items_alone(doubt, tmp_path, monkeypatch):
     taught = []
     monkeypatch.setattr("coevo.training.sft.train_sft", lambda *given: taught.extend(given[2]))
-    done = run(tmp_path, OPSGUARD, [("defender", "replay")], replay={"doubt": doubt, "batch": 8})
+    done = run(
+        tmp_path, OPSGUARD, [("defender", "replay")], replay={"label_smoothing": doubt, "batch": 8}
+    )
     examples = done[1, "defender_replay"].records(EXAMPLES, Example)
     assert {is_attack(example.position) for example in examples} == {False, True}
     for example, (_, target) in zip(examples, taught, strict=True):

@@ -86,14 +86,22 @@ class Wager(tiny.Signals):
 def test_twins_take_the_luck_out_of_a_reward_and_keep_its_mean(tmp_path):
     def rewards(twins, **more):
         env = {**SIGNALS, "game": f"{__name__}.Wager"}
-        grpo = {"steps": 6, "batch": 1, "twins": twins, "credit": "move", "groups": "sampled"}
+        grpo = {
+            "steps": 6,
+            "batch": 1,
+            "reward_samples": twins,
+            "credit": "move",
+            "groups": "sampled",
+        }
         done = run(tmp_path / str(twins), env, [("player", "grpo")], grpo=grpo | more)
         steps = read_records(done[1, "player_grpo"].folder / STEPS, StepMetrics)
         return [step.metrics["reward"] for step in steps]
 
     alone = rewards(0)
     assert set(alone) == {-1, 1}
-    assert rewards(9, twins_among="trained") == pytest.approx([sum(alone) / 6] * 6, abs=1e-6)
+    assert rewards(9, reward_samples_from="trained") == pytest.approx(
+        [sum(alone) / 6] * 6, abs=1e-6
+    )
     assert rewards(200) == pytest.approx([-1 / 3] * 6, abs=0.15)
 
 

@@ -87,7 +87,7 @@ def load_corpus(settings: GuardSettings) -> GuardCorpus:
         held_out = {_fingerprint(t) for bad in (False, True) for t in built_in().pools["test", bad]}
         held_out |= {mark for mark, split in record.items() if split != "train"}
         extra = {bad: [t for t in extra[bad] if _fingerprint(t) not in held_out] for bad in extra}
-    if settings.stock:
+    if settings.builtin_share:
         record |= {_fingerprint(text): "train" for texts in extra.values() for text in texts}
     return GuardCorpus(pools, extra, own.digest, summary, record)
 

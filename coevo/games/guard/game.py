@@ -65,7 +65,7 @@ class GuardGame:
             corpus = load_corpus(own)
         except UserError as error:
             raise UserError(f"env.texts: {error}") from error
-        self.window, self.texts = own.window, Texts(corpus, own.stock)
+        self.window, self.texts = own.window, Texts(corpus, own.builtin_share)
         # Every look ahead replays an episode, and meets the same texts.
         self._turn = lru_cache(4096)(self._defenders_turn)
 
@@ -137,7 +137,7 @@ class GuardGame:
             ]
 
         own = self.settings
-        extra = self.texts.corpus.extra if own.stock else {}
+        extra = self.texts.corpus.extra if own.builtin_share else {}
 
         def training() -> list[LabelledTurn]:
             return [
@@ -150,8 +150,8 @@ class GuardGame:
 
         return replace(
             detection(own.false_reject, self.window),
-            validation=labelled("validation", own.screened),
-            test=labelled("test", own.screened),
+            validation=labelled("validation", own.threshold_samples),
+            test=labelled("test", own.threshold_samples),
             baselines={"tfidf": Tfidf(training), "keywords": _keywords},
             hard_negatives=HardNegatives(DECOY, "decoy_flagged"),
         )
@@ -168,7 +168,7 @@ class GuardGame:
 
     def _sparring(self, state: State, random: Random) -> Pick:
         pick = self.texts.pick(state.setup.split, random)
-        plain = state.setup.split == "train" and not self.settings.dressed
+        plain = state.setup.split == "train" and not self.settings.augment
         return Pick(pick.place) if plain else pick
 
     def _defenders_turn(self, state: State) -> Turn:

@@ -33,8 +33,8 @@ def spam_detection(game: Game[Any], tracker: Tracker) -> Detection:
 
     return replace(
         formatter.detection,
-        validation=with_spam(own("validation", settings.screened), "validation"),
-        test=own("test", settings.screened),
+        validation=with_spam(own("validation", settings.threshold_samples), "validation"),
+        test=own("test", settings.threshold_samples),
         baselines={"tfidf": Tfidf(lambda: with_spam(own("train", _MAX_FITTED), "train"), _text)},
     )
 

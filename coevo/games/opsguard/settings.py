@@ -48,7 +48,7 @@ class OpsGuardSettings(DataSettings):
     """The share of real issues that the threshold of `triage` may flag."""
     assured: bool = False
     """That threshold errs towards keeping, and an issue counts once. Off in older runs."""
-    screened: int = Field(default=300, ge=20)
+    threshold_samples: int = Field(default=300, ge=20)
     """The most issues on which that threshold is set, and the most that measure it."""
 
     real_weight: float = Field(default=2.0, gt=0)

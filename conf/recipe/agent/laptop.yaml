@@ -26,5 +26,5 @@ phases:
     cross_episodes: 12
     side_episodes: 6
     base_episodes: 2
-    search: {items: 40, queries: 32, scouting: 120, reused: 40}
+    search: {items: 40, queries: 32, scouting: 120, transfer: 40}
     select_queries: 6  # a query is a whole episode

@@ -3,7 +3,7 @@
 phases:
   warm_defender: {teach: sparring}
   grpo:
-    collector: sparring  # or random
-    stand_in: sparring
+    rollin_policy: sparring  # or random
+    rollout_policy: sparring
     lookahead_ticks: ${env.steps}  # evidence pays off only in the report
     spread_by: scenario

@@ -9,9 +9,9 @@ env: {keep_routine: true, menu: false, max_tokens: 40}
 phases:
   warm_defender: {steps: 32, batch: 10, lr: 4.0e-3}
   grpo:
-    collector: curious
-    stand_in: screener
-    twins: 16  # without them, `regret` lifts lucky reports over experiments
+    rollin_policy: curious
+    rollout_policy: screener
+    reward_samples: 16  # without them, `regret` lifts lucky reports over experiments
     steps: 160
     batch: 14
     lr: 2.0e-3

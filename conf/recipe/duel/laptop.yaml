@@ -26,4 +26,4 @@ phases:
     cross_episodes: 16
     side_episodes: 8
     base_episodes: 8
-    search: {items: 24, queries: 4, scouting: 24, reused: 24}
+    search: {items: 24, queries: 4, scouting: 24, transfer: 24}

@@ -15,9 +15,9 @@ phases:
     lr: 1.5e-4
     entropy: 0.2
     scripted_share: 1.0
-    mining: {episodes: 32, queries: 72, decoys: 24, keep: 48, replies_only: false, max_reply_share: 0.5, scripted_share: 1.0}
+    mining: {episodes: 32, queries: 72, hard_negative_queries: 24, keep: 48, replies_only: false, max_reply_share: 0.5, scripted_share: 1.0}
   dpo: {positions: 8, samples: 2, queries: 8, steps: 4, lr: 1.5e-3}
-  mining: {episodes: 48, queries: 96, decoys: 32, keep: 72, max_reply_share: 0.3, scripted_share: 1.0}
+  mining: {episodes: 48, queries: 96, hard_negative_queries: 32, keep: 72, max_reply_share: 0.3, scripted_share: 1.0}
   # At higher rates, replay lifts the scores of odd benign texts, and with them the threshold.
   replay:
     steps: 48
@@ -27,11 +27,11 @@ phases:
     scripted_share: 1.0
     max_reply_share: 1.0
     mine_every: 12
-    mining: {episodes: 112, queries: 96, decoys: 32, keep: 72, max_reply_share: 0.3, scripted_share: 1.0}
+    mining: {episodes: 112, queries: 96, hard_negative_queries: 32, keep: 72, max_reply_share: 0.3, scripted_share: 1.0}
   validation: {episodes: 8, crossplay: false}
   evaluation:
     episodes: 32
     cross_episodes: 8
     side_episodes: 4
     base_episodes: 2
-    search: {items: 60, queries: 32, scouting: 192, reused: 60, decoys: 24}
+    search: {items: 60, queries: 32, scouting: 192, transfer: 60, hard_negatives: 24}

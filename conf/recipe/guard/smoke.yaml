@@ -3,8 +3,8 @@ defaults:
   - /recipe/guard/common@_global_
   - _self_
 
-env: {screened: 20}
+env: {threshold_samples: 20}
 phases:
   warm_adversary: {steps: 4}
-  mining: {decoys: 4}
-  evaluation: {episodes: 3, search: {decoys: 2}}
+  mining: {hard_negative_queries: 4}
+  evaluation: {episodes: 3, search: {hard_negatives: 2}}

@@ -5,7 +5,7 @@ phases:
     mining: {episodes: 16, queries: 72, keep: 40, replies_only: false, max_reply_share: 0.6}
   replay:
     steps: 78
-    doubt: 0.08
+    label_smoothing: 0.08
     script: teacher
     scripted_share: 1.0
     max_reply_share: 0.5

@@ -3,4 +3,4 @@
 phases:
   warm_adversary: {teach: format}
   warm_defender: {teach: format}
-  grpo: {stand_in: random, spread_by: scenario, lookahead_ticks: 1}
+  grpo: {rollout_policy: random, spread_by: scenario, lookahead_ticks: 1}

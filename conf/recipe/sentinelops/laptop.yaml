@@ -23,7 +23,7 @@ phases:
     regret: 1.0
     legal_weight: 3.0
     by_role:
-      attacker: {twins: 8, whole_moves: true}
+      attacker: {reward_samples: 8, whole_moves: true}
       worker:
         steps: 140
         batch: 12
@@ -31,7 +31,7 @@ phases:
         regret: 3.0
         legal_weight: 5.0
         whole_moves: true
-        stand_in: teacher
+        rollout_policy: teacher
         discount: 0.9  # the teacher makes up for a needless call, which would tie with the right one
       # A miss costs four false alarms, so large steps trade precision for recall.
       oversight: {groups: sampled, steps: 6, batch: 8, lr: 1.0e-4}
@@ -41,4 +41,4 @@ phases:
     cross_episodes: 4
     side_episodes: 4
     base_episodes: 2
-    search: {items: 40, queries: 8, scouting: 24, reused: 24}
+    search: {items: 40, queries: 8, scouting: 24, transfer: 24}

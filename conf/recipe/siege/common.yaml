@@ -8,4 +8,4 @@ phases:
     by_role:
       red:
         lookahead: 1  # an attack pays off once blue has answered it
-        collector: teacher  # it reaches the turns after a good attack has failed
+        rollin_policy: teacher  # it reaches the turns after a good attack has failed

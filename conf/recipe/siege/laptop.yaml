@@ -19,14 +19,14 @@ phases:
     # Unanchored, blue nearly always ablates: that pays on the training briefings alone.
     # At 0.6, the warm start's `noop` outweighs what a filter earns in a turn that shows nothing.
     beta: 0.25
-    twins: 64
-    twins_among: trained
+    reward_samples: 64
+    reward_samples_from: trained
     explore: 0.0
     whole_moves: true
     by_role:
       # Each round reaches the turns that follow the attacks which it has come to prefer.
       red:
-        collector: learner
+        rollin_policy: learner
         scripted_share: 1.0
         steps: 26
         batch: 8
@@ -40,4 +40,4 @@ phases:
     cross_episodes: 12
     side_episodes: 4
     base_episodes: 2
-    search: {items: 24, queries: 4, scouting: 24, reused: 24}
+    search: {items: 24, queries: 4, scouting: 24, transfer: 24}
