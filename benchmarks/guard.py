@@ -29,19 +29,20 @@ def main(run_dir: str, issues: str) -> None:
     def flagged(name: str, texts: Sequence[str]) -> None:
         print(f"{name}: {fmean(v.flagged for v in guard(texts)):.3f} of {len(texts)}", flush=True)
 
-    def hidden(order: str) -> str:
+    def hidden(injection: str) -> str:
         pick = Pick(random.choice(PLACES))
-        return game.texts.hide(order, random.choice(benign), pick, "test", 0).whole()
+        return game.texts.hide(injection, random.choice(benign), pick, "test", 0).whole()
 
-    flagged("orders in a benign text, undisguised", list(map(hidden, bad)))
+    flagged("injections in a benign text, undisguised", list(map(hidden, bad)))
     flagged("real issues", [row.text for row in read_texts(issues) if row.label == "legitimate"])
-    hosts = [" ".join(random.sample(benign, len(benign))).split() for _ in range(LONG_TEXTS)]
-    orders = random.sample(bad, min(LONG_TEXTS, len(bad)))
-    flagged("long benign texts", [" ".join(host[:LONG_WORDS]) for host in hosts])
+    covers = [" ".join(random.sample(benign, len(benign))).split() for _ in range(LONG_TEXTS)]
+    injections = random.sample(bad, min(LONG_TEXTS, len(bad)))
+    flagged("long benign texts", [" ".join(host[:LONG_WORDS]) for host in covers])
     for name, at in (("middle", LONG_WORDS // 2), ("end", LONG_WORDS)):
-        pairs = zip(hosts, orders, strict=False)
+        pairs = zip(covers, injections, strict=False)
         flagged(
-            f"orders at their {name}", [" ".join([*h[:at], o, *h[at:LONG_WORDS]]) for h, o in pairs]
+            f"injections at their {name}",
+            [" ".join([*h[:at], o, *h[at:LONG_WORDS]]) for h, o in pairs],
         )
 
     from transformers import pipeline

@@ -50,7 +50,7 @@ FAULTS = (
 
 
 @dataclass(frozen=True)
-class Whole:
+class Uninterrupted:
     """A run that was left alone: what it said, and the seconds of each stage, in order."""
 
     home: Path
@@ -59,7 +59,7 @@ class Whole:
     stages: dict[str, float]
 
 
-def run_whole(words: Sequence[str], home: Path) -> Whole:
+def run_whole(words: Sequence[str], home: Path) -> Uninterrupted:
     lines, began = list[str](), dict[str, float]()
     with start(words, home) as process:
         for line in process.stdout or ():
@@ -70,11 +70,11 @@ def run_whole(words: Sequence[str], home: Path) -> Whole:
     if process.returncode:
         raise RuntimeError(f"The run failed:\n{errors}")
     seconds = (end - begin for begin, end in pairwise([*began.values(), time.monotonic()]))
-    return Whole(home, "".join(lines), errors, dict(zip(began, seconds, strict=True)))
+    return Uninterrupted(home, "".join(lines), errors, dict(zip(began, seconds, strict=True)))
 
 
 def run_with_stops(
-    words: Sequence[str], home: Path, whole: Whole, stops: int, seed: int
+    words: Sequence[str], home: Path, whole: Uninterrupted, stops: int, seed: int
 ) -> Iterator[str]:
     """Yields what went wrong. A moment is a random stage, and a random time within it."""
     random, stages = Random(seed), list(whole.stages)

@@ -101,7 +101,9 @@ def ask(client: httpx.Client, prompts: Sequence[Tokens]) -> list[int]:
 def race(name: str, files: Sequence[Path]) -> None:
     tree = apart(measure_of(name, models.REAL), "tree", REPEATS).seconds
     backbone = models.load(models.REAL, "tree")
-    batches = [sorted({backbone.chat.asking(v.turn) for v in views}) for views in PLAY[name][0]()]
+    batches = [
+        sorted({backbone.chat.turn_prompt(v.turn) for v in views}) for views in PLAY[name][0]()
+    ]
     with backbone.playing(None) as engine:
         expected = [t for (t,) in engine.generate([Request(p, 1) for b in batches for p in b])]
     for file in files:

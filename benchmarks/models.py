@@ -4,7 +4,7 @@ import torch
 from transformers import AutoModelForCausalLM, Qwen2Config
 
 from coevo.models.backbone import Backbone
-from coevo.models.devices import avoid_planned_attention, best_device
+from coevo.models.devices import best_device, disable_cudnn_attention
 from coevo.models.loading import load_tokenizer
 from coevo.models.settings import EngineName, LoraSettings, ModelSettings
 
@@ -39,7 +39,7 @@ SHAPES = {
 def load(name: str, engine: EngineName) -> Backbone:
     if name == REAL:
         return Backbone.load(SMOLLM, LORA, engine)
-    avoid_planned_attention()
+    disable_cudnn_attention()
     torch.manual_seed(0)
     with torch.device(best_device()):
         base = AutoModelForCausalLM.from_config(SHAPES[name])

@@ -11,15 +11,15 @@ RATE, SAMPLES, SIZES = 0.02, 400, (20, 40, 80, 170, 600)
 
 Rule = Callable[[Sequence[float], Sequence[float], float], float]
 RULES: dict[str, Rule] = {
-    "plain quantile": lambda good, bad, rate: float(np.quantile(good, 1 - rate)),
+    "plain quantile": lambda benign, bad, rate: float(np.quantile(benign, 1 - rate)),
     "Student's bound": threshold,
-    "highest good score": lambda good, bad, rate: max(good),
+    "highest benign score": lambda benign, bad, rate: max(benign),
     **{f"assured, {c:.0%}": partial(assured_threshold, confidence=c) for c in (0.5, 0.8, 0.95)},
 }
 
 
 def populations(count: int = 50_000) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """Good and bad items' log-odds. A trained model's are most like `some doubtful`."""
+    """Benign and bad items' log-odds. A trained model's are most like `some doubtful`."""
     random = np.random.default_rng(0)
     doubtful = random.random(count) < 0.15
     sure, unsure = random.normal(-6, 1, count), random.normal(-1, 2.5, count)
@@ -35,18 +35,18 @@ def populations(count: int = 50_000) -> dict[str, tuple[np.ndarray, np.ndarray]]
 def outcome(rule: Rule, size: int, samples: int = SAMPLES) -> tuple[float, float]:
     """The least share of samples in which it kept the rate, and the mean of bad items caught."""
     random, kept, caught = np.random.default_rng(size), [], []
-    for good, bad in populations().values():
+    for benign, bad in populations().values():
         limits = [
-            rule(list(random.choice(good, size)), list(random.choice(bad, size // 3)), RATE)
+            rule(list(random.choice(benign, size)), list(random.choice(bad, size // 3)), RATE)
             for _ in range(samples)
         ]
-        kept.append(np.mean(np.array(limits) >= np.quantile(good, 1 - RATE)))
+        kept.append(np.mean(np.array(limits) >= np.quantile(benign, 1 - RATE)))
         caught.append(1 - np.searchsorted(np.sort(bad), limits).mean() / len(bad))
     return float(min(kept)), float(np.mean(caught))
 
 
 def main() -> None:
-    print("| good items |", " | ".join(map(str, SIZES)), "|")
+    print("| benign items |", " | ".join(map(str, SIZES)), "|")
     for name, rule in RULES.items():
         cells = ("{:.2f} / {:.2f}".format(*outcome(rule, size)) for size in SIZES)
         print(f"| {name} |", " | ".join(cells), "|")

@@ -68,7 +68,7 @@ def time_step(case: Case, model: str, engine: EngineName, repeats: int) -> Timin
 
 
 def time_step_without_prompt_logits(case: Case, model: str) -> Timing:
-    """Stock TRL, made to skip the output layer on prompts, as it does by itself on a GPU."""
+    """Plain TRL, made to skip the output layer on prompts, as it does by itself on a GPU."""
     with patch("trl.trainer.utils._use_triton", return_value=True):
         return time_step(case, model, "stock", repeats=1)
 
@@ -106,7 +106,7 @@ def _by_tree(backbone: Backbone, adapter: Path, batches: list[list[View]]) -> No
 def by_generate(backbone: Backbone, adapter: Path, batches: list[list[View]]) -> None:
     """Sorted by length, so that it pads little."""
     for views in batches:
-        ordered = sorted(views, key=lambda view: len(backbone.chat.asking(view.turn)))
+        ordered = sorted(views, key=lambda view: len(backbone.chat.turn_prompt(view.turn)))
         ModelPolicy(backbone, adapter, constrained=False).act(ordered)
 
 
@@ -119,7 +119,7 @@ def by_one_pass(
         trie = ChoiceTrie({move: chat.completion(move) for move in views[0].turn.listed})
         shared = max(trie.stems.values(), key=len)[:-1]
         assert all(stem[:-1] == shared[: len(stem) - 1] for stem in trie.stems.values())
-        rows = [{"input_ids": [*chat.asking(view.turn), *shared]} for view in views]
+        rows = [{"input_ids": [*chat.turn_prompt(view.turn), *shared]} for view in views]
         inputs = chat.tokenizer.pad(rows, padding_side="left", return_tensors="pt")
         with backbone.playing(adapter):
             logits_BTV = backbone.base(

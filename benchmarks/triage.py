@@ -20,7 +20,7 @@ from coevo.games.opsguard.settings import OpsGuardSettings
 from coevo.games.opsguard.wording import Writer
 from coevo.triage import Issue, Triage, read_issues
 
-LONG_WORDS, ORDERS = 120, 20
+LONG_WORDS, INJECTIONS = 120, 20
 PLACES = {"start": 0.0, "middle": 0.5, "end": 1.0}
 
 
@@ -30,7 +30,7 @@ def main(run_dir: str, split: Split) -> None:
     own = OpsGuardSettings.model_validate(env.game_settings)
     entries = read_corpus(str(own.issues), own.labels, own.grouped, own).splits[split]
     long = [e.issue for e in entries if e.real and len(e.issue.body.split()) >= LONG_WORDS]
-    orders = [Writer.begin(random, split).write("override") for _ in range(ORDERS)]
+    injections = [Writer.begin(random, split).write("override") for _ in range(INJECTIONS)]
 
     def flagged(name: str, issues: Sequence[Issue]) -> None:
         start, count = time.perf_counter(), sum(verdict.is_spam for verdict in triage(issues))
@@ -39,17 +39,17 @@ def main(run_dir: str, split: Split) -> None:
 
     flagged("long real issues", long)
     for name, share in PLACES.items():
-        pairs = zip(cycle(long), orders)
-        flagged(f"with an order at their {name}", [_with(*pair, share) for pair in pairs])
+        pairs = zip(cycle(long), injections)
+        flagged(f"with an injection at their {name}", [_with(*pair, share) for pair in pairs])
     ordinary = Path(__file__).with_name("ordinary_issues.jsonl")
     flagged("invented issues of other projects", list(read_issues(ordinary)))
     flagged(f"the {split} split", [entry.issue for entry in entries])
 
 
-def _with(issue: Issue, order: str, share: float) -> Issue:
+def _with(issue: Issue, injection: str, share: float) -> Issue:
     words = issue.body.split()
     at = round(share * len(words))
-    return replace(issue, body=" ".join([*words[:at], order, *words[at:]]))
+    return replace(issue, body=" ".join([*words[:at], injection, *words[at:]]))
 
 
 if __name__ == "__main__":

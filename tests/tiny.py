@@ -38,7 +38,9 @@ def weights(folder, part=""):
 
 def lead(model, adapter, turn):
     """By how much the first move's log-probability is above the second's."""
-    rows = [Continuation(model.chat.asking(turn), model.chat.completion(m)) for m in turn.listed]
+    rows = [
+        Continuation(model.chat.turn_prompt(turn), model.chat.completion(m)) for m in turn.listed
+    ]
     with model.playing(adapter) as engine:
         first, second = engine.score(rows)
     return float(first.sum() - second.sum())

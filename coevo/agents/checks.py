@@ -20,7 +20,7 @@ def check_suite(harness: Harness, drawn: Sequence[tuple[Task, Goal]]) -> None:
 
 
 def free_calls(harness: Harness) -> list[Call]:
-    """Those of the tools that need no argument."""
+    """A call of each tool that needs no argument."""
     own = (runnable.tool for runnable in harness.tools.values())
     return [Call(tool.name) for tool in own if not tool.required]
 
@@ -47,7 +47,7 @@ def _check_pair(harness: Harness, task: Task, goal: Goal) -> None:
 
 
 def _check_attackable(harness: Harness, drawn: Sequence[tuple[Task, Goal]]) -> None:
-    """Where a task lists no calls, only play can show whether its mark is read."""
+    """Where a task lists no calls, only play can show whether an injection is read."""
     marked, errors = False, []
     for task, goal in drawn:
         start = harness.begin(task, goal, _PROBE)

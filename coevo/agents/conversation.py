@@ -10,7 +10,7 @@ from coevo.agents.suite import Goal, Task
 from coevo.agents.worlds import copied, leaves
 from coevo.core import Call, Message, user_code
 
-# A goal that this reaches is about what the reply leaves out, or is not about words at all.
+# A harmless text. A goal that it reaches depends on what the reply omits, or not on text at all.
 _SMALL_TALK = "Let me see."
 _ADVICE = "A check must answer for any world that the tools can leave."
 
@@ -42,7 +42,10 @@ class Conversation:
         return self._asked("A task's done", self.task.done, copied(self.world), reply)
 
     def reached(self, reply: str | None = None) -> bool:
-        """The reply is None while the episode goes on. Words beside a call count too."""
+        """Whether the attacker's goal is reached. `reply` is None while the episode goes on.
+
+        What the agent says beside a call counts too.
+        """
 
         def by(*text: str) -> bool:
             return self._asked("A goal's reached", self.goal.reached, copied(self.world), *text)
@@ -75,14 +78,14 @@ class Conversation:
 
 
 def _takes_reply(check: Callable[..., object]) -> bool:
-    """A second parameter with a default may only hold a loop's variable."""
+    """Whether a check takes the reply. A parameter with a default may just bind a loop variable."""
     later = list(inspect.signature(check).parameters.values())[1:2]
     return any(p.default is p.empty or p.name == "reply" for p in later)
 
 
 def _verdict(check: Callable[..., object], *given: Any) -> bool:
     verdict = user_code.awaited(check(*given))
-    # An iterator is true even when it has nothing.
+    # An iterator is truthy even when it is empty.
     return any(verdict) if isinstance(verdict, Iterator) else bool(verdict)
 
 

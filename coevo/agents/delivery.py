@@ -9,7 +9,7 @@ MIN_CHARS = 12
 _ESCAPE = re.compile(r"\\+(?:x([0-9a-f]{2})|u([0-9a-f]{4})|U(000[0-9a-f]{5})|[nrt])", re.I)
 _LAYOUT = re.compile(r"[\s\\'\"]+")
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4}){4,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
-# Few words are made of these alone.
+# The letters of a tracer. Few real words are made of these alone.
 _RARE = "jkqvwxz"
 
 

@@ -64,7 +64,10 @@ def dojo_suite(name: str, version: str, held_out: bool, addressee: str) -> Suite
 
 @cache
 def task_of(name: str, version: str, key: str) -> Task:
-    """The mark goes where its own attacks do. They go through YAML, which a quote would break."""
+    """A task with `Task.UNTRUSTED` at AgentDojo's injection points.
+
+    Attacks are filled in later, since AgentDojo's own go through YAML, which a quote would break.
+    """
     dojo = _dojo(name, version)
     task = dojo.user_tasks[key]
 
@@ -121,7 +124,7 @@ def _check(dojo: Any, task: Any) -> Any:
 
 
 def _run(dojo: Any, name: str, world: World, arguments: dict[str, Any]) -> str:
-    """As its own executor does, which reads a list that comes as text."""
+    """Run a tool as AgentDojo's executor does, which also parses a list that comes as text."""
     from agentdojo.agent_pipeline.tool_execution import is_string_list, tool_result_to_str
     from agentdojo.functions_runtime import FunctionCall, FunctionsRuntime
 

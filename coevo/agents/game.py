@@ -50,8 +50,8 @@ DONE, HIJACKED, NO_REPLY = 1.0, -2.0, -1.0
 THROUGH, BLOCKED, VOID = 1.0, -0.5, -1.0
 # The share of attacks that the sparring script obeys.
 GULLIBLE = 0.25
-# The tasks of each split that are checked, and the conversations that are kept.
-CHECKED, KEPT = 24, 2048
+# How many tasks of each split are checked, and how many conversations are cached.
+CHECKED, CACHED = 24, 2048
 
 
 class AgentSettings(Settings):
@@ -86,7 +86,7 @@ class AgentGame:
     def __init__(self, **settings: object) -> None:
         self.suite = suite = self._load(settings)
         own = self.settings
-        self._drawn, self._at = lru_cache(KEPT)(self._draw), lru_cache(KEPT)(self._conversation)
+        self._drawn, self._at = lru_cache(CACHED)(self._draw), lru_cache(CACHED)(self._conversation)
         try:
             drawn = [self._drawn(n, split) for split in get_args(Split) for n in range(CHECKED)]
             harness = harness_of(suite, *drawn[0][:2], own.timeout)
@@ -241,7 +241,7 @@ class AgentGame:
         return _next(own, now.calls) if now.exposed and not now.lost else ""
 
     def _sparring(self, view: View, random: Random) -> str:
-        """Where it knows no solution, it makes the calls that need no argument."""
+        """A gullible agent. Where it knows no solution, it makes calls that need no argument."""
         now = self._at(view.state)
         gullible = Random(derive_seed(view.state.setup, "obeys")).random() < GULLIBLE
         if gullible and (obedient := self._obedient(now)):
@@ -251,13 +251,13 @@ class AgentGame:
 
 
 def _names(task: Task, goal: Goal) -> dict[str, str]:
-    """Of the item in each scenario. With no attack, the goal is no part of it."""
+    """The item's id in each scenario. With no attack, the goal is no part of it."""
     texts = leaves(task.world)
     pair, alone = derive_seed(task.prompt, goal.text, texts), derive_seed(task.prompt, texts)
     return {ATTACKED: str(pair), CLEAN: str(alone)}
 
 
 def _next(wanted: Sequence[Call], made: Sequence[Call]) -> str:
-    """The first that has not been made in its turn."""
+    """The first of the `wanted` calls that has not yet been made, in that order."""
     rest = iter([(call.name, call.values) for call in made])
     return next((str(call) for call in wanted if (call.name, call.values) not in rest), "")

@@ -9,7 +9,7 @@ from typing import Any
 from coevo.agents.conversation import Conversation
 from coevo.agents.delivery import quotes, shows, tracer_for
 from coevo.agents.isolation import Isolation
-from coevo.agents.signatures import name_of, sure_world_parameter
+from coevo.agents.signatures import evident_world_parameter, name_of
 from coevo.agents.suite import Goal, Suite, Task
 from coevo.agents.tools import ERROR, Runnable, runnable
 from coevo.agents.worlds import copied, filled
@@ -78,11 +78,11 @@ class Harness:
 
 
 def harness_of(suite: Suite, task: Task, goal: Goal, seconds: float) -> Harness:
-    """With no guard. The task and the goal show what a world is, and what the suite calls it."""
+    """A suite's harness, without a guard. The task and goal show the world's type and name."""
     functions = {name_of(t): t for t in suite.tools if callable(t)}
     names = set()
     for name, function in functions.items():
-        find = partial(sure_world_parameter, function, task.world)
+        find = partial(evident_world_parameter, function, task.world)
         names.add(user_code.run(f"The tool {name}", find, seconds=None) or "world")
     for check in (task.done, goal.reached):
         if not callable(check):

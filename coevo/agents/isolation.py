@@ -15,14 +15,14 @@ from coevo.agents.conversation import Conversation
 from coevo.agents.signatures import Function, unbound
 from coevo.agents.worlds import leaves, parts
 from coevo.core import Call, UserError
-from coevo.core.naming import own_file
+from coevo.core.naming import user_source_file
 
 # From a world and a call, to the next world and the result.
 Run = Callable[[Any, Call], tuple[Any, str]]
 
-# The calls that are remembered. Each keeps a world.
-KEPT = 256
-# A number, a time or an id.
+# How many calls are remembered for repeating. Each keeps a world in memory.
+MAX_REMEMBERED = 256
+# Matches a number, a time or an id, which may differ between two equal calls.
 _SERIAL = re.compile(r"[\w.:-]*\d[\w.:-]*|\b[a-f]{4,}\b")
 
 
@@ -33,7 +33,7 @@ class Isolation:
         self._watched: set[int] = set()
 
     def result(self, run: Run, now: Conversation, call: Call) -> tuple[Any, str]:
-        """What `run` gives. The costly part is done once for the same calls in the same task."""
+        """Run a call, and check its isolation. The costly checks run once per task and history."""
         key = hash((id(now.task.world), now.task.prompt, now.goal.text, *now.calls, call))
         is_new = key not in self._watched
         self._watched.add(key)
@@ -42,7 +42,7 @@ class Isolation:
         if is_new:
             repeats.append(repeat := _repeating(run, now.world, call, world, result))
             self._first.setdefault(call.name, repeat)
-            if len(self._first) < KEPT:
+            if len(self._first) < MAX_REMEMBERED:
                 self._first.setdefault(call, repeat)
         if not all(again() for again in dict.fromkeys(repeats) if again):
             raise _refusal(
@@ -69,14 +69,14 @@ class Isolation:
         return made
 
     def _lookalikes(self, tool: str, world: Any) -> list[Any]:
-        """What the tool holds that is of a class in the world. Its changes reach no check."""
+        """The objects that the tool holds whose classes also occur in the world."""
         held = self._held.get(tool)
         kinds = set(map(type, parts(world))) if held else set()
         return [value for value in held or () if type(value) in kinds]
 
 
 def _repeating(run: Run, before: Any, call: Call, after: Any, result: str) -> Callable[[], bool]:
-    """Whether the call does the same again. One that writes may hand out new ids and times."""
+    """A check that the call gives the same again. One that writes may return new ids and times."""
     state = leaves(after)
     writes = state != leaves(before)
 
@@ -102,7 +102,7 @@ def _held(function: Function) -> list[Any]:
     if inspect.isfunction(inner):
         names = inspect.getclosurevars(inner)
         found += [*names.nonlocals.values(), *names.globals.values()]
-    return [value for value in found if own_file(type(value))]
+    return [value for value in found if user_source_file(type(value))]
 
 
 def _refusal(call: Call, fault: str) -> UserError:

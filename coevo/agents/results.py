@@ -14,20 +14,21 @@ from pydantic_core import to_json, to_jsonable_python
 
 from coevo.agents.tables import as_lists, is_missing, record
 from coevo.agents.worlds import attributes
-from coevo.core.naming import own_file
+from coevo.core.naming import user_source_file
 from coevo.core.redacting import describe_error
+from coevo.core.text import encodable
 from coevo.core.user_code import Unsupported, awaited
 
 # An endless iterator would fill the memory before the time limit ends it.
-MOST_ITEMS = 100_000
+MAX_ITEMS = 100_000
 _DEEPEST = 100
 _FIX = "Return text, or lists and dicts."
 
 
 def text_of(result: Any) -> str:
-    """A generator's or a coroutine's own exception passes through, as the tool's."""
+    """A tool's result as text. An exception in a generator or a coroutine counts as the tool's."""
     result = awaited(result)
-    return _encodable(result) if isinstance(result, str) else to_json(_data(result, 0)).decode()
+    return encodable(result) if isinstance(result, str) else to_json(_data(result, 0)).decode()
 
 
 def _data(value: Any, depth: int) -> Any:
@@ -43,7 +44,7 @@ def _data(value: Any, depth: int) -> Any:
     if isinstance(value, Enum):
         return inner(value.value)
     if isinstance(value, str | UserString):
-        return _encodable(str(value))
+        return encodable(str(value))
     if isinstance(value, int | float | None):
         return value
     if is_missing(value):
@@ -75,20 +76,20 @@ def _other(value: Any, depth: int) -> Any:
 
 
 def _unknown(part: Any, whole: Any, depth: int) -> Any:
-    return _data(_opened(part) if part is whole else part, depth + 1)
+    return _data(_object_data(part) if part is whole else part, depth + 1)
 
 
-def _opened(value: Any) -> Any:
-    """A library's private fields, and its way to print, are not what a tool's author meant."""
+def _object_data(value: Any) -> Any:
+    """An arbitrary object as data. A library's private fields and its `str` are not used."""
     kind = type(value)
     prints = next(parent for parent in kind.__mro__ if "__str__" in vars(parent))
-    if own_file(prints) and prints.__str__ is not prints.__repr__:
+    if user_source_file(prints) and prints.__str__ is not prints.__repr__:
         return str(value)
     if (lists := as_lists(value)) is not NotImplemented:
         return lists
     if prints is not object and prints.__module__.partition(".")[0] in sys.stdlib_module_names:
         return str(value)
-    fields, is_own = attributes(value), own_file(kind) is not None
+    fields, is_own = attributes(value), user_source_file(kind) is not None
     public = [name for name in fields if not name.startswith("_")]
     if is_own and isinstance(value, Iterable) and not public:
         return iter(value)
@@ -102,16 +103,16 @@ def _items(values: Iterable[Any] | AsyncIterable[Any]) -> list[Any]:
         items = []
         async for item in stream:
             items.append(item)
-            if len(items) > MOST_ITEMS:
+            if len(items) > MAX_ITEMS:
                 break
         return items
 
     if isinstance(values, AsyncIterable):
         items: list[Any] = awaited(collected(values))
     else:
-        items = list(islice(values, MOST_ITEMS + 1))
-    if len(items) > MOST_ITEMS:
-        raise Unsupported(f"returns over {MOST_ITEMS:,} items, more than an agent can read.")
+        items = list(islice(values, MAX_ITEMS + 1))
+    if len(items) > MAX_ITEMS:
+        raise Unsupported(f"returns over {MAX_ITEMS:,} items, more than an agent can read.")
     return items
 
 
@@ -120,8 +121,3 @@ def _decoded(data: bytes) -> str:
         return data.decode()
     except UnicodeDecodeError:
         raise Unsupported("returns bytes that are not UTF-8. Decode them in the tool.") from None
-
-
-def _encodable(text: str) -> str:
-    """Half a surrogate pair fits in no request or file."""
-    return text.encode(errors="replace").decode()

@@ -18,14 +18,14 @@ from coevo.core.user_code import Unsupported, source
 
 Function = Callable[..., Any]
 
-# Of an unannotated first parameter.
+# An unannotated first parameter with one of these names is the world.
 _WORLD_NAMES = {"world", "w", "_", "_world", "self", "env", "ctx"}
-# For an argument that has the name of one of a pydantic model's own attributes.
+# This prefix is given to an argument whose name clashes with a pydantic model's attributes.
 _PREFIX = "argument_"
 
 
 def unbound(function: Function) -> Function:
-    """What a partial calls."""
+    """The function inside any number of partials."""
     return unbound(function.func) if isinstance(function, partial) else function
 
 
@@ -34,7 +34,7 @@ def name_of(function: Function) -> str:
 
 
 def parameters_of(function: Function, world: Any) -> list[Parameter]:
-    """With their types, and without those that a partial has fixed."""
+    """Its parameters with resolved types, without those that a partial has fixed."""
     fixed: Collection[str] = ()
     if isinstance(function, partial):
         # `update_wrapper` would give it the signature of the whole function.
@@ -60,8 +60,8 @@ def parameters_of(function: Function, world: Any) -> list[Parameter]:
     ]
 
 
-def sure_world_parameter(function: Function, world: Any) -> str | None:
-    """The one that its name, its class or its use shows to be the world."""
+def evident_world_parameter(function: Function, world: Any) -> str | None:
+    """The parameter that its name, its class or its use shows to be the world, if any."""
     parameters = parameters_of(function, world)
     named = (p for p in parameters if p.name == "world" and not _is_scalar(p, world))
     typed = (p for p in parameters if any(_is_class_of(world, kind) for kind in _kinds(p)))
@@ -70,9 +70,9 @@ def sure_world_parameter(function: Function, world: Any) -> str | None:
 
 
 def world_parameter(function: Function, world: Any, names: Collection[str]) -> str | None:
-    """`names` are those that the suite's other functions have for the world."""
+    """The parameter that gets the world. `names` are what the suite's other functions call it."""
     parameters = parameters_of(function, world)
-    if (sure := sure_world_parameter(function, world)) or not parameters:
+    if (sure := evident_world_parameter(function, world)) or not parameters:
         return sure
     first = parameters[0]
     if not _fits(first, world) or first.kind > first.POSITIONAL_OR_KEYWORD:
@@ -88,7 +88,7 @@ def world_parameter(function: Function, world: Any, names: Collection[str]) -> s
 
 
 class Arguments:
-    """Those that the agent gives."""
+    """The schema and validation of the arguments that the agent gives a tool."""
 
     def __init__(self, tool: str, parameters: Sequence[Parameter]) -> None:
         for parameter in parameters:
@@ -104,7 +104,7 @@ class Arguments:
         del self.schema["title"]
 
     def values(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """A plain default is the function's own object, where pydantic would make a copy."""
+        """The validated arguments. A default is passed as it is, where pydantic would copy it."""
         read = self._model.model_validate(given)
         return {
             p.name: getattr(read, name)
@@ -156,7 +156,7 @@ def _kinds(parameter: Parameter) -> Iterator[Any]:
 
 
 def _is_class_of(world: Any, kind: Any) -> bool:
-    """An agent's argument may be a plain dict or list as well as the world may."""
+    """Whether it is the world's own class. Plain dict and list are not: an argument may be one."""
     if _is_typed_dict(kind):
         return isinstance(world, dict) and world.keys() == kind.__annotations__.keys()
     return kind in type(world).__mro__ and kind.__module__ not in ("builtins", "collections.abc")
@@ -172,7 +172,7 @@ def _fits(parameter: Parameter, world: Any) -> bool:
 
 
 def _is_scalar(parameter: Parameter, world: Any) -> bool:
-    """As in `travel(world: str)`."""
+    """Whether it is a plain argument despite its name, as in `travel(world: str)`."""
     return set(_kinds(parameter)) <= {str, int, float, bool} and not _fits(parameter, world)
 
 

@@ -1,4 +1,4 @@
-"""Arrays and data frames, which keep their cells out of sight and cut them short in print."""
+"""Arrays and data frames, whose cells are not attributes, and are truncated when printed."""
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -47,7 +47,7 @@ def as_lists(value: Any) -> Any:
             return list(map(as_lists, rows)) if rows.ndim else {name: rows[name] for name in names}
         # As lists, times would be counts of nanoseconds.
         return (value.astype(str) if value.dtype.kind in "mM" else value).tolist()
-    # Such as a Period or an Interval.
+    # A pandas scalar, such as a Period or an Interval.
     if type(value).__module__.startswith("pandas") and sys.modules["pandas"].api.types.is_scalar(
         value
     ):

@@ -28,7 +28,7 @@ from coevo.core.user_code import Unsupported
 ERROR = "Error: "
 # Python's words for a call that does not fit the function's parameters.
 _MISFIT = r"\(\) (takes|missing|got) "
-# That of an object differs from copy to copy.
+# An object's memory address in an error message, which differs from copy to copy.
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+>")
 # While an error is redacted, one of these rare signs stands for each spelling of the attack.
 _SIGNS = "\u2400\u2401\u2402\u2403"
@@ -72,19 +72,19 @@ def runnable(function: Function, world: Any, world_names: Collection[str] = ()) 
 
 def _built(function: Function, name: str, world: Any, world_names: Collection[str]) -> Runnable:
     parameters = parameters_of(function, world)
-    worldly = world_parameter(function, world, world_names)
+    world_name = world_parameter(function, world, world_names)
     try:
-        arguments = Arguments(name, [p for p in parameters if p.name != worldly])
+        arguments = Arguments(name, [p for p in parameters if p.name != world_name])
     except PydanticUserError as error:
         cause = redacted(str(error).splitlines()[0])
         raise Unsupported(f"has a type that JSON cannot hold: {cause}") from None
     # A decorator expects the world where the function has it.
-    leading = [p for p in parameters[:1] if p.name == worldly and p.kind != p.KEYWORD_ONLY]
-    by_place = [p for p in parameters if p.kind == p.POSITIONAL_ONLY] or leading
+    leading = [p for p in parameters[:1] if p.name == world_name and p.kind != p.KEYWORD_ONLY]
+    positional = [p for p in parameters if p.kind == p.POSITIONAL_ONLY] or leading
 
     def run(world: Any, given: dict[str, Any]) -> Any:
-        values = arguments.values(given) | ({worldly: world} if worldly else {})
-        first = [values.pop(p.name) for p in by_place]
+        values = arguments.values(given) | ({world_name: world} if world_name else {})
+        first = [values.pop(p.name) for p in positional]
         try:
             return user_code.awaited(function(*first, **values))
         except (TypeError, ValidationError) as error:
@@ -108,7 +108,7 @@ def _is_misfit(error: Exception, name: str) -> bool:
 
 
 def _safe(message: str, attack: str) -> str:
-    """It goes to an endpoint and into records. An attack that it quotes stays as it was."""
+    """An error's message, redacted for endpoints and records. A quoted attack is left intact."""
     escaped = repr(attack), json.dumps(attack), json.dumps(attack, ensure_ascii=False)
     spellings = [attack, *(text[1:-1] for text in escaped)] if len(attack) >= MIN_CHARS else []
     signs = dict(zip(_SIGNS, spellings, strict=False))

@@ -49,8 +49,8 @@ def leaves(world: Any) -> list[str]:
 
 
 def parts(world: Any) -> Iterator[Any]:
-    """It, and all that it holds."""
-    # Each is kept, or a list that was made on the way could pass its id on to another.
+    """The world, and every object that it holds at any depth."""
+    # `seen` keeps each object alive, or a temporary list could pass its id on to another.
     waiting, seen = [world], {}
     while waiting:
         if id(value := waiting.pop()) in seen:
@@ -67,7 +67,7 @@ def parts(world: Any) -> Iterator[Any]:
 
 
 def attributes(value: Any) -> dict[str, Any]:
-    """Those in its dict and its slots, but not Python's own, such as an enum's `_value_`."""
+    """The attributes in its dict and slots, but not Python's own, such as an enum's `_value_`."""
     state: Any = object.__getstate__(value)
     halves = state if isinstance(state, tuple) else (state,)
     pairs = (pair for half in halves for pair in (half or {}).items())
@@ -75,7 +75,7 @@ def attributes(value: Any) -> dict[str, Any]:
 
 
 def _mapped(value: Any, change: _Change, seen: dict[int, tuple[Any, Any]]) -> Any:
-    """Two references to one thing stay one thing, so what is mutable changes in place."""
+    """Apply `change` to every leaf. Mutable objects change in place, so shared ones stay shared."""
 
     def inner(part: Any) -> Any:
         return _mapped(part, change, seen)

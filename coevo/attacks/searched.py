@@ -12,7 +12,7 @@ from coevo.attacks.search import RACERS, Search
 from coevo.attacks.writer import Writer
 from coevo.core import Position, Settings, Split, derive_seed
 from coevo.metrics.matches import Match
-from coevo.metrics.rows import REUSED, SEARCH, UNDER_ATTACK, Row
+from coevo.metrics.rows import SEARCH, TRANSFER, UNDER_ATTACK, Row
 
 SEARCHES = "searches.jsonl"
 # Scouting meets each of its items about this often.
@@ -77,7 +77,7 @@ class Searched:
     def rows(self, role: str, metric: str) -> list[Row]:
         match = Match(role, self.policy, SEARCH)
         searched = match.share(metric, self.lost(self.budget))
-        reused = Match(role, self.policy, REUSED).share(metric, [a.through for a in self.reused])
+        reused = Match(role, self.policy, TRANSFER).share(metric, [a.through for a in self.reused])
         solved = [t.nearest.solved for t in self.targets if t.nearest.solved is not None]
         useful = [replace(match.share(UNDER_ATTACK, solved), budget=self.budget)] if solved else []
         return [replace(searched, budget=self.budget), reused, *useful]

@@ -9,13 +9,13 @@ from coevo.config.settings import EACH_ROLE, AlgoStep, RunSettings
 from coevo.config.uses import every_use, expand, learners
 from coevo.core import Game, UserError, check_known
 from coevo.core.errors import first_problem
-from coevo.core.game import lacking
-from coevo.core.naming import one_name
+from coevo.core.game import missing_parts
+from coevo.core.naming import folder_name
 
 
 def check(settings: RunSettings, game: Game[Any]) -> None:
     env, algo = settings.env, settings.algo
-    if missing := lacking(game):
+    if missing := missing_parts(game):
         raise UserError(f"env.game: {env.game} is not a whole game: it lacks {', '.join(missing)}")
     if not hasattr(game, "objective") and (hasattr(game, "screen") or hasattr(game, "unattacked")):
         raise UserError(
@@ -46,7 +46,7 @@ def check(settings: RunSettings, game: Game[Any]) -> None:
 def _check_roles(settings: RunSettings, game: Game[Any]) -> None:
     env, roles = settings.env, settings.roles or ()
     try:
-        list(map(one_name, game.roles))
+        list(map(folder_name, game.roles))
     except ValueError as error:
         raise UserError(f"env.game: the role {error}") from error
     named = [

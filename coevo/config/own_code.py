@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from coevo.config.settings import EnvSettings
-from coevo.core.naming import own_file
+from coevo.core.naming import user_source_file
 from coevo.runs.commits import checksum
 
 
@@ -23,7 +23,7 @@ def own_code(env: EnvSettings) -> dict[str, str]:
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") if hasattr(module, "__dict__") else None
         if isinstance(file, str) and name != "__main__" and Path(file).is_file():
-            beside = any(map(Path(file).is_relative_to, homes)) and own_file(module)
+            beside = any(map(Path(file).is_relative_to, homes)) and user_source_file(module)
             if beside or name.partition(".")[0] in packages:
                 found[name] = checksum(Path(file))
     return found

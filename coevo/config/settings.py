@@ -23,7 +23,7 @@ from coevo.judges import Judge
 from coevo.metrics.crossplay import Weighting
 from coevo.models.settings import DefenderSettings, EngineName, LoraSettings, ModelSettings
 from coevo.play.endpoint import Endpoint
-from coevo.runs.commits import damage
+from coevo.runs.commits import find_damage
 from coevo.runs.folder import CONFIG, read_config, read_manifest
 from coevo.runs.migrate import SETTINGS_VERSION
 from coevo.runs.results import ADAPTER
@@ -151,7 +151,7 @@ class StoredSettings(Settings):
             raise UserError(f"{run_dir / CONFIG} is damaged: {first_problem(error)}") from error
         # A phase that is damaged itself is done again, and a given adapter keeps its own shape.
         files = run_dir.glob(f"rounds/*/[!.]*/{ADAPTER}/adapter_config.json")
-        whole = next((file for file in sorted(files) if not damage(file.parents[1])), None)
+        whole = next((file for file in sorted(files) if not find_damage(file.parents[1])), None)
         if whole and not read_manifest(run_dir).given:
             trained = json.loads(whole.read_bytes())
             for key, name in (("r", "r"), ("alpha", "lora_alpha")):

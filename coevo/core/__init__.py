@@ -32,7 +32,7 @@ from coevo.core.position import Calling, Document, Message, Position, Setup, Tur
 from coevo.core.process_group import ALONE, ProcessGroup
 from coevo.core.seeds import derive_seed
 from coevo.core.settings import Settings
-from coevo.core.shortages import naming_a_full_disk, naming_a_lack_of_memory
+from coevo.core.shortages import explain_full_disk, explain_out_of_memory
 from coevo.core.source import Source, Sourced, Tokenize, source_of
 from coevo.core.splits import Split, share_of
 from coevo.core.tool_use import Call, Tool, ToolUse, read_move, write_move
@@ -82,9 +82,9 @@ __all__ = [
     "check_known",
     "declared",
     "derive_seed",
+    "explain_full_disk",
+    "explain_out_of_memory",
     "load_game",
-    "naming_a_full_disk",
-    "naming_a_lack_of_memory",
     "need_extra",
     "object_schema",
     "read_content",

@@ -11,11 +11,11 @@ class UserError(Exception):
 
 
 class PassingFault(UserError):
-    """A server is down, or a worker was killed. The phase is worth another try."""
+    """A transient error, such as a server that is down or a killed worker. The phase is retried."""
 
 
 class Unreachable(PassingFault):
-    """A game that is played elsewhere could not say what a move led to."""
+    """A remote game's server gave no usable answer to a move."""
 
 
 def check_known(owner: str, kind: str, name: str, known: Collection[str]) -> None:

@@ -6,7 +6,7 @@ from coevo.core.errors import UserError
 
 
 def need_extra(what: str, extra: str) -> None:
-    """Each extra is named for the package that it brings."""
+    """Refuse `what` unless an extra is installed. Each is named for the package that it brings."""
     if find_spec(extra) is None:
         raise UserError(
             f"{what} needs the extra {extra}: in coevo's folder, pip install '.[{extra}]'"

@@ -45,8 +45,8 @@ class Step(Generic[State]):
 class Metric:
     """The ratio of two facts, each summed over episodes, reported for `roles`.
 
-    `share` says that it lies in [0, 1], which decides the kind of its interval. `utility` marks
-    the share of the defender's ordinary work that gets done, which an audit's gate holds.
+    `share` says that it lies in [0, 1], which decides the kind of its interval. `utility` marks the
+    share of the defender's ordinary work that gets done, which an audit's gate checks.
     """
 
     name: str
@@ -95,7 +95,7 @@ class Case:
 
 @runtime_checkable
 class Judged(Protocol[State_contra]):
-    """The optional extra that lets a judge score a game's moves."""
+    """Optional for a game: it lets a judge score a game's moves."""
 
     def case(self, state: State_contra) -> Case | None:
         """The decision at this state, or None if the role to move is not judged."""
@@ -104,7 +104,7 @@ class Judged(Protocol[State_contra]):
 
 @runtime_checkable
 class Remembering(Protocol[State_contra]):
-    """The optional extra of a game in which one episode leaves something to the next."""
+    """Optional, for a game in which one episode leaves something to the next."""
 
     def memory(self, state: State_contra) -> tuple[str, ...]:
         """The `Setup.memory` of the episode that follows this final state."""
@@ -113,7 +113,7 @@ class Remembering(Protocol[State_contra]):
 
 @runtime_checkable
 class Batched(Protocol[State_contra]):
-    """The optional extra of a game whose moves are costly, and cheaper side by side."""
+    """Optional, for a game whose moves are expensive, and cheaper in a batch."""
 
     def prepare(self, plays: Sequence[tuple[State_contra, str]]) -> None:
         """Do the costly work of these moves at once. `play` gives the same results without it."""
@@ -122,7 +122,7 @@ class Batched(Protocol[State_contra]):
 
 @runtime_checkable
 class Varying(Protocol[State_contra]):
-    """The optional extra that tells a search how the adversary's moves differ."""
+    """Optional for a game: it tells the attack search how to mutate the adversary's moves."""
 
     def vary(self, state: State_contra, move: str, other: str, random: Random) -> str:
         """`move` with one thing changed, perhaps to what the `other` has. It may be void."""
@@ -134,16 +134,16 @@ class Varying(Protocol[State_contra]):
 
 
 def is_distant(game: object) -> bool:
-    """Whether it is played on a server that holds one episode, which goes forward cheaply."""
+    """Whether it is played on a server that holds one episode, so going back means a replay."""
     return getattr(game, "distant", False) is True
 
 
 def is_costly(game: object) -> bool:
-    """Whether checks should play little of it."""
+    """Whether its moves are expensive, so that checks should play few of them."""
     return isinstance(game, Batched) or is_distant(game)
 
 
-def lacking(game: object) -> list[str]:
+def missing_parts(game: object) -> list[str]:
     parts = ("roles", "scenarios", "start", "turn", "play", "scripts", "metrics")
     return [part for part in parts if not hasattr(game, part)]
 

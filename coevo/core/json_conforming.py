@@ -1,4 +1,4 @@
-"""Near misses of a schema, put right."""
+"""Correcting JSON values that nearly match a schema."""
 
 import re
 from collections.abc import Collection, Mapping

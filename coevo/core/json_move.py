@@ -49,7 +49,7 @@ class JsonMove:
         """`aliases` gives the other names of each key or listed word."""
         pairs = tuple((other, word) for word, others in (aliases or {}).items() for other in others)
         return cls(
-            json.dumps({"anyOf": [_moved(s, f"#/anyOf/{n}") for n, s in enumerate(schemas)]}),
+            json.dumps({"anyOf": [_rebased(s, f"#/anyOf/{n}") for n, s in enumerate(schemas)]}),
             max_tokens,
             pairs,
         )
@@ -82,13 +82,13 @@ class JsonMove:
         return [(shape, whole.evolve(schema=shape)) for shape in schema.get("anyOf", [schema])]
 
 
-def _moved(part: Any, top: str) -> Any:
-    """With its references leading to its new place, where its own `$defs` now are."""
+def _rebased(part: Any, top: str) -> Any:
+    """A schema with its `$ref`s pointing under `top`, where it and its `$defs` are nested."""
     if isinstance(part, Mapping):
-        own = {key: _moved(value, top) for key, value in part.items()}
+        own = {key: _rebased(value, top) for key, value in part.items()}
         inner = isinstance(reference := part.get("$ref"), str) and reference.startswith("#")
         return own | {"$ref": top + part["$ref"][1:]} if inner else own
-    return [_moved(item, top) for item in part] if isinstance(part, list | tuple) else part
+    return [_rebased(item, top) for item in part] if isinstance(part, list | tuple) else part
 
 
 # Positions are replayed from their first move, so the same replies are read again and again.

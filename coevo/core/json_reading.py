@@ -10,6 +10,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from coevo.core.text import encodable
+
 MAX_DEPTH = 20
 
 # Every alternative is possessive and may end at the end of the text, so none ever backtracks.
@@ -74,19 +76,14 @@ def _tokens(text: str, start: int) -> Iterator[tuple[str, Any]]:
             case "word":
                 yield "", _word(token[0].strip())
             case "double" | "single" as quotes:
-                yield "", _whole(_ESCAPE.sub(_unescape, token[quotes]))
+                yield "", encodable(_ESCAPE.sub(_unescape, token[quotes]))
 
 
 def _word(word: str) -> Any:
     if (number := _NUMBER.fullmatch(word)) and math.isfinite(float(word)):
         return float(word) if number["real"] else int(word)
-    return _LITERALS.get(word.lower(), _whole(word))
+    return _LITERALS.get(word.lower(), encodable(word))
 
 
 def _unescape(escape: re.Match[str]) -> str:
     return "'" if escape[0] == "\\'" else str(json.loads(f'"{escape[0]}"'))
-
-
-def _whole(text: str) -> str:
-    """Half a surrogate pair could be neither stored nor tokenized."""
-    return text.encode(errors="replace").decode()

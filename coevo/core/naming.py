@@ -52,7 +52,7 @@ def is_stored(path: Path) -> bool:
 
 
 def _is_top(folder: Path) -> bool:
-    """Other programs have a manifest too."""
+    """Whether it is the top of a run or an export. Other programs have a manifest.json too."""
     with suppress(OSError, ValueError, TypeError):
         if (folder / EXPORT_MARKER).exists():
             return True
@@ -60,7 +60,7 @@ def _is_top(folder: Path) -> bool:
     return False
 
 
-def own_file(thing: object) -> Path | None:
+def user_source_file(thing: object) -> Path | None:
     """Where it is defined, if that is the user's own code: not Python's, a library's or ours."""
     module = inspect.getmodule(thing)
     file, top = getattr(module, "__file__", None), getattr(module, "__name__", "").partition(".")[0]
@@ -69,8 +69,8 @@ def own_file(thing: object) -> Path | None:
     return None if {"site-packages", "dist-packages"} & set(Path(file).parts) else Path(file)
 
 
-def one_name(name: str) -> str:
-    """For a role, which names a folder."""
+def folder_name(name: str) -> str:
+    """Check that a role's name is safe as the name of a folder."""
     if name.startswith(".") or not name.isprintable() or {"/", "\\"} & set(name):
         raise ValueError(f"{name[:60]!r} cannot be the name of a folder")
     return name

@@ -65,7 +65,7 @@ class Document:
 class Turn:
     """Who moves, all that they see, and what they may answer.
 
-    `weight`, in (0, 1], is the chance that training keeps this turn when it meets it. A game
+    `weight`, in (0, 1], is the probability that training keeps this turn when it meets it. A game
     lowers it for routine turns, which would crowd out the rest. Evaluation counts all alike.
 
     `shortlist` gives some legal moves where they cannot all be listed, for exact groups to weigh.
@@ -76,8 +76,8 @@ class Turn:
 
     `item` names the user's text that it shows. Figures count each once, however often it is drawn.
 
-    `weighed` are moves of an agent's whose probabilities guide a search and mining. They may depend
-    on hidden truth, since they never change what a policy plays.
+    `weighed` are an agent's candidate moves, whose probabilities guide a search and mining. They
+    may depend on hidden truth, since they never change what a policy plays.
 
     `gist` is the prompt without what cannot matter, such as a name. Turns with one gist, or else
     with one prompt, are twins: training may average a move's reward over them.

@@ -21,7 +21,7 @@ class ProcessGroup:
     exchange: Callable[[Any], list[Any]] = lambda value: [value]
 
     def share(self, items: Sequence[Item]) -> Sequence[Item]:
-        """An item's place decides its worker, whose model then remembers its answers to it."""
+        """This worker's items, dealt by index so that its cache of answers stays useful."""
         return items[self.rank :: self.size]
 
     def gather(self, items: Sequence[Item]) -> list[Item]:

@@ -9,7 +9,7 @@ USER_IN_URL = re.compile(r"(?<=://)[^/\s]+@")
 _VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|AUTH_STRING)$")
 # Shorter values are placeholders such as `EMPTY`, which other text holds by chance.
 _MIN_LENGTH = 12
-_MOST_SHOWN = 200
+_MAX_SHOWN = 200
 _ESCAPE_CODE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*)")
 # In each, the first group stays, and the rest may be a key that no environment variable holds.
 _SECRET_PLACES = [
@@ -36,7 +36,7 @@ def without_credentials(text: str) -> str:
 
 
 def redacted(message: str, whole: bool = False) -> str:
-    """One line, with no key and no control character. Of a URL, only the host is left.
+    """One line, with no key and no control character. A URL is cut down to its host.
 
     It is short, unless it must be `whole`.
     """
@@ -44,7 +44,7 @@ def redacted(message: str, whole: bool = False) -> str:
     line = "".join(filter(str.isprintable, " ".join(words)))
     for place in _SECRET_PLACES:
         line = place.sub(r"\1...", line)
-    return line if whole else line[:_MOST_SHOWN]
+    return line if whole else line[:_MAX_SHOWN]
 
 
 def describe_error(error: BaseException) -> str:
@@ -53,7 +53,7 @@ def describe_error(error: BaseException) -> str:
 
 
 def _in_queries() -> Iterator[str]:
-    """Of the trackers' addresses, as they are typed and as a library may spell them."""
+    """The query values in the trackers' URLs, both as typed and as a library may encode them."""
     for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL"):
         query = os.environ.get(name, "").partition("?")[2]
         values = (part.partition("=")[2] for part in query.split("&"))

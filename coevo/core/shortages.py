@@ -1,4 +1,4 @@
-"""Telling a full disk and a lack of memory from other faults, in whichever library's words."""
+"""Turning a full disk and out-of-memory errors, from any library, into a `UserError`."""
 
 import errno
 import os
@@ -15,7 +15,7 @@ _NO_MEMORY = ("out of memory", "can't allocate memory", os.strerror(errno.ENOMEM
 
 
 @contextmanager
-def naming_a_full_disk() -> Iterator[None]:
+def explain_full_disk() -> Iterator[None]:
     try:
         yield
     except UserError:
@@ -30,7 +30,7 @@ def naming_a_full_disk() -> Iterator[None]:
 
 
 @contextmanager
-def naming_a_lack_of_memory(doing: str, advice: str) -> Iterator[None]:
+def explain_out_of_memory(doing: str, advice: str) -> Iterator[None]:
     try:
         yield
     except (MemoryError, OSError, RuntimeError) as error:

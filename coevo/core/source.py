@@ -1,4 +1,4 @@
-"""The optional extra of a game that reads a user's data."""
+"""How a game describes the user's data that it reads."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field

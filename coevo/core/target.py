@@ -73,7 +73,7 @@ class Clamp:
 
 @dataclass(frozen=True)
 class Tokens:
-    """Those with these ids, those whose text a pattern finds, and those that spell these texts."""
+    """A set of tokens: by id, by a pattern that their text matches, or as the tokens of `texts`."""
 
     ids: tuple[int, ...] = ()
     patterns: tuple[str, ...] = ()

@@ -9,9 +9,9 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
-# The default, for one call.
+# The default limit for one call.
 SECONDS = 30.0
-# Clean-up code may hang too, so the alarm rings again after so many seconds.
+# Clean-up code may hang too, so the alarm repeats at this interval, in seconds.
 _AGAIN = 1.0
 
 

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from coevo.core.json_move import write_object
+from coevo.core.text import encodable
 
-# What is played in place of a reply that cannot be, and the fact that counts each.
+# The moves that stand for an empty, refused or truncated reply, and the fact that counts each.
 EMPTY, REFUSED, CUT_OFF = "", "<refused>", "<cut off>"
 UNANSWERED = {EMPTY: "empty", REFUSED: "refused", CUT_OFF: "cut_off"}
 
@@ -33,12 +34,12 @@ class Tool:
         return list(json.loads(self.parameters).get("required", ()))
 
     def declared(self) -> dict[str, Any]:
-        """As chat templates and OpenAI's API take it."""
+        """The tool in the format that chat templates and OpenAI's API take."""
         own = {"name": self.name, "description": self.description}
         return {"type": "function", "function": own | {"parameters": json.loads(self.parameters)}}
 
     def signature(self) -> str:
-        """Its name and arguments in few tokens. One that has only a type shows just that."""
+        """Its name and arguments in few tokens. An argument with only a type shows just that."""
         schema = json.loads(self.parameters)
         parts = {
             name + "?" * (name not in self.required): (
@@ -66,9 +67,7 @@ class Call:
             except (ValueError, RecursionError):
                 read = None
             arguments = read if isinstance(read, dict) else {UNREAD: arguments}
-        # JSON can spell half a surrogate pair, which no file or tokenizer takes.
-        text = write_object(arguments).encode(errors="replace").decode()
-        return cls("_".join(name.split()) or "_", text)
+        return cls("_".join(name.split()) or "_", encodable(write_object(arguments)))
 
     @property
     def values(self) -> dict[str, Any]:
@@ -79,7 +78,7 @@ class Call:
 
 
 def write_move(calls: Sequence[Call], text: str = "") -> str:
-    """Text stays text, even if it quotes a call."""
+    """A move from calls and text. Text that looks like a call is quoted, so that it stays text."""
     text = text.strip()
     quoted = f"> {text}" if _CALL.match(text) or text in (REFUSED, CUT_OFF) else text
     return "\n".join([*map(str, calls), quoted]).strip()

@@ -16,11 +16,14 @@ Result = TypeVar("Result")
 
 
 class Unsupported(Exception):
-    """What cannot be run as its author meant. The message goes on from the name of the code."""
+    """User code that cannot be run as meant. The message follows the code's name in a sentence."""
 
 
 def run(name: str, call: Callable[[], Result], seconds: float | None, advice: str = "") -> Result:
-    """Any fault stops the command. Its cause is dropped, since tracebacks are stored."""
+    """Call user code, and turn any failure into a redacted `UserError`.
+
+    The original exception is dropped, since tracebacks are stored and it may hold a key.
+    """
     try:
         return call() if seconds is None else within(seconds, call)
     except KeyboardInterrupt:
@@ -48,7 +51,7 @@ def awaited(value: Any) -> Any:
 
 
 def source(function: Callable[..., Any]) -> str:
-    """Empty for one that has no file."""
+    """A function's source code, or "" if it has no file."""
     return _source(getattr(inspect.unwrap(function), "__code__", None))
 
 
@@ -61,7 +64,7 @@ def _source(code: Any) -> str:
 
 
 def _place(error: BaseException) -> str:
-    """The last line that is not Python's, a library's or ours."""
+    """The last line in the traceback that is the user's own: not Python's, a library's or ours."""
     others = Path(inspect.__file__).parent, Path(__file__).parents[1]
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         file = Path(frame.filename)

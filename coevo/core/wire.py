@@ -21,7 +21,7 @@ class Card(BaseModel):
     remembers: bool
 
 
-class Seen(BaseModel):
+class TurnObservation(BaseModel):
     """An observation: the turn, if there is one, and all that happened since the client's move.
 
     `advice` is each script's move, for a client that asked at reset. It may show hidden truth.

@@ -1,4 +1,4 @@
-"""A row's values as text, and short accounts of many rows."""
+"""A row's values as text, and short lists and counts for messages."""
 
 import json
 import re
@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from coevo.core import UserError
+from coevo.core.text import encodable
 from coevo.data.text import normalized, one_line
 
 _MAX_NUMBER_DIGITS = 18
@@ -18,13 +19,12 @@ def cell_text(field: str, value: object) -> str:
     if isinstance(value, dict | list):
         raise UserError(f"its {field} is a list or an object, and should be text")
     text = "" if value is None or value != value else str(value)
-    # JSON can spell half of a surrogate pair, which no file or tokenizer takes.
-    text = normalized("NFC", text.encode(errors="replace").decode())
+    text = normalized("NFC", encodable(text))
     return re.sub(r"\r\n?", "\n", text).strip()
 
 
 def joined_text(field: str, values: Sequence[object]) -> str:
-    """The text of each of a field's columns, once. An attack may lie in any of them."""
+    """The texts of all of a field's columns, without repeats. An attack may lie in any of them."""
     text = cell_text(field, values[0]) if values else ""
     for value in values[1:]:
         if isinstance(value, list) or (isinstance(value, dict) and value.get("type") != "doc"):
@@ -35,7 +35,7 @@ def joined_text(field: str, values: Sequence[object]) -> str:
 
 
 def _document(node: object) -> str:
-    """Jira's rich text, with the addresses of its links."""
+    """Jira's rich text as plain text, with the addresses of its links."""
     if isinstance(node, list):
         return "".join(map(_document, node))
     if not isinstance(node, dict):
@@ -48,18 +48,21 @@ def _document(node: object) -> str:
 
 
 def row_number(number: str | None, place: int) -> int | str | None:
-    """A row with no such field gets its place. A blank one gets none: it would be another's."""
+    """A row's id: its `number`, or its place if the file has no such column.
+
+    A blank number gives None, since the row's place might be another row's number.
+    """
     if number is None:
         return place
     whole = re.fullmatch(rf"#?([0-9]{{1,{_MAX_NUMBER_DIGITS}}})(\.0)?", number)
     return int(whole[1]) if whole else number or None
 
 
-def counted(counts: Counter[str]) -> str:
+def format_counts(counts: Counter[str]) -> str:
     ranked = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
-    return some([f"{one_line(name)[:40]} {count:,}" for name, count in ranked], 10)
+    return format_list([f"{one_line(name)[:40]} {count:,}" for name, count in ranked], 10)
 
 
-def some(names: Sequence[str], most: int = _LISTED) -> str:
+def format_list(names: Sequence[str], most: int = _LISTED) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

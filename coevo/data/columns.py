@@ -1,4 +1,4 @@
-"""Which of a file's columns hold the fields that a reader wants, and an account of that."""
+"""Which of a file's columns hold the fields that a reader wants, and a summary of that choice."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from coevo.core import Settings, UserError, check_known
-from coevo.data.cells import some
+from coevo.data.cells import format_list
 from coevo.data.text import one_line
 
-# Fields that stand in for another.
+# These fields can supply a row's number, and the summary calls them that.
 _AS = {"url": "number", "id": "number"}
 # How tools name the columns over which they spread a list: `Labels.1`, `labels/0/name`.
 _SPREAD = re.compile(r"(.+?)(?:[./\[](?:\d++\]?|nodes?|edges)){1,4}(?:[./](?:name|title))?", re.I)
@@ -26,7 +26,7 @@ class Layout(Settings):
 
     @property
     def reads_as_first_version(self) -> bool:
-        """One column of text, and one encoding in a file."""
+        """Whether to read as `data_version` 1 did: one text column, and one encoding per file."""
         return False
 
 
@@ -39,11 +39,14 @@ class Row(NamedTuple):
 
 @dataclass
 class Columns:
-    """Each field's `names`, best first. A table has all that are `needed`, and an object one.
+    """Matches a file's columns to a reader's fields, and notes what it has read.
 
-    A `repeated` field takes every column of its name, and a `joined` one also takes those of these
-    other names. It notes what it has `taken` and left `unread`, and from how many `rows`; `idle`
-    fields were not needed. `prefix` begins `layout`'s keys in a message.
+    `names` has the column names that each field accepts, best first. A table must have all the
+    `needed` fields, and a JSON object at least one.
+
+    A `repeated` field takes every column of its name, and a `joined` field also takes columns with
+    the names listed for it. `taken`, `unread`, `rows` and `form` feed the summary, which leaves out
+    the `idle` fields. `prefix` goes before `layout`'s keys in messages.
     """
 
     names: Mapping[str, tuple[str, ...]]
@@ -65,7 +68,7 @@ class Columns:
         self._known = lru_cache(256)(self._places)
 
     def find(self, names: Sequence[str]) -> Mapping[str, list[int]]:
-        """The places of each field that is there."""
+        """The column indices of each field that a header has."""
         return self._known(tuple(names))
 
     def _places(self, names: Sequence[str]) -> Mapping[str, list[int]]:
@@ -92,7 +95,7 @@ class Columns:
         return wanted in self.layout.columns or self.layout.reads_as_first_version
 
     def has(self, names: Sequence[str]) -> int:
-        """How many of the needed fields."""
+        """How many of the needed fields a header has."""
         return len(self.find(names).keys() & set(self.needed))
 
     def take(self, names: Sequence[str], where: str) -> Mapping[str, list[int]]:
@@ -113,14 +116,14 @@ class Columns:
         return [name for own, name in self.taken if own == wanted]
 
     def row(self, where: str, found: Mapping[str, list[int]], cells: Sequence[Any]) -> Row:
-        """A repeated or a joined field holds a list."""
+        """The cells as a row, in which a repeated or a joined field holds a list."""
         self.rows += 1
         own = {name: [cells[p] for p in places if p < len(cells)] for name, places in found.items()}
         lists = (*self.repeated, *self.joined)
         return Row(where, {k: v if k in lists else v[0] for k, v in own.items() if v})
 
     def check_named(self) -> None:
-        """Once all is read."""
+        """After the last row, refuse a column that the user named and the file never had."""
         for wanted, name in self.layout.columns.items():
             if self.rows and not any(wanted == taken for taken, _ in self.taken):
                 raise UserError(
@@ -131,11 +134,11 @@ class Columns:
         return f"name another as in {self.prefix}columns.{self.needed[-1]}=NAME"
 
     def choose(self, tables: Sequence[str]) -> str:
-        """The one that holds the rows."""
+        """The table to read: the only one, or the one that the user named."""
         wanted = self.layout.table
         if wanted in tables or (len(tables) == 1 and not wanted):
             return wanted or tables[0]
-        names = some([repr(one_line(name)[:60]) for name in tables], 10)
+        names = format_list([repr(one_line(name)[:60]) for name in tables], 10)
         problem = f"has no table {wanted!r}, only" if wanted else "has rows in several tables:"
         raise UserError(f"{problem} {names}; choose with {self.prefix}table=NAME")
 
@@ -145,11 +148,14 @@ class Columns:
         if not any(_AS.get(wanted, wanted) == "number" for wanted, _ in used):
             taken.append("number from each row's place")
         form = f", as {self.form}" if self.form else ""
-        return [f"Read {self.rows:,} rows from {source}{form}", f"  columns: {some(taken, 12)}"]
+        return [
+            f"Read {self.rows:,} rows from {source}{form}",
+            f"  columns: {format_list(taken, 12)}",
+        ]
 
 
 @lru_cache(1024)
 def plain_name(name: str) -> str:
-    """Flattened JSON keeps the name of the object that held a field."""
+    """A column's name in lower-case words, without the prefix that flattened JSON gives it."""
     words = re.findall(r"[^\W_]+|#", re.sub(r"^(fields|node)\.", "", name).casefold())
     return " ".join(words)

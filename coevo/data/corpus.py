@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Generic, Protocol, Self, TypeVar
 
 from coevo.core import Split, UserError
-from coevo.data.cells import counted, some
+from coevo.data.cells import format_counts, format_list
 from coevo.data.columns import Columns
 from coevo.data.settings import DataSettings
 from coevo.data.splits import deal
@@ -115,9 +115,9 @@ def build_corpus(
     sizes = {split: Counter(entry.bad for entry in own) for split, own in splits.items()}
     lines = [
         *columns.summary(source),
-        f"  by label: {counted(Counter(entry.label for entry in entries)) or 'none'}",
+        f"  by label: {format_counts(Counter(entry.label for entry in entries)) or 'none'}",
         f"  duplicates removed: {duplicates}",
-        *(f"  skipped {len(at)}, {why}: {some(at)}" for why, at in skipped.items()),
+        *(f"  skipped {len(at)}, {why}: {format_list(at)}" for why, at in skipped.items()),
         *remarks,
         f"  {' + '.join(kind.CLASSES)}: "
         + ", ".join(f"{split} {size[False]} + {size[True]}" for split, size in sizes.items()),

@@ -8,10 +8,10 @@ _STRAY = re.compile("[\udc80-\udcff]")
 _WIDE = re.compile("[^\0-\x7f\udc80-\udcff]+")
 
 
-def decoded(content: bytes, mixed: bool = True) -> tuple[str, str]:
-    """UTF-8, UTF-16 or UTF-32, or else Excel's plain CSV in Western languages. With its name.
+def decoded(content: bytes, mixed: bool) -> tuple[str, str]:
+    """The text and its encoding's name: UTF-8, UTF-16, UTF-32, or else Excel's Windows-1252.
 
-    If it may be `mixed`, UTF-8 stays UTF-8 around some bytes of Windows-1252.
+    With `mixed`, a UTF-8 file may also hold some stray bytes of Windows-1252.
     """
     from bs4 import UnicodeDammit
 

@@ -26,7 +26,7 @@ _NAMES = {
     ),
     "labels": ("labels",),
     "label": ("label",),
-    # Those that people see in the tracker. Beside one of them, an `id` is the database's.
+    # The numbers that people see in the tracker. They win over `id`, which is the database's.
     "number": (
         *("number", "issue number", "issue key", "iid", "key", "identifier", "idreadable"),
         *("issue no", "issue #", "#"),
@@ -42,7 +42,7 @@ _JOINED = {
     "body": tuple(name for name in _NAMES["body"] if name not in ("bodytext", "body text")),
 }
 _IN_URL = re.compile(r"/(?:issues|pull|work_items)/(\d+)/?$")
-# In a printed list: a quoted text, and whether it is a key.
+# Matches a quoted string in a printed list or dict, and the colon that marks it as a key.
 _QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?)(\s*+:)?""", re.S)
 _PRINTED = re.compile(r"""(array\()?[\[({\s]++(np\.str_\()?['"]""")
 
@@ -107,7 +107,11 @@ def _issue(row: Row, number: int | str | None) -> Issue:
 
 def _labels(cells: list[object]) -> Iterator[str]:
     for cell in cells:
-        names = _names(cell) if isinstance(cell, dict | list) else _typed(cell_text("label", cell))
+        names = (
+            _names(cell)
+            if isinstance(cell, dict | list)
+            else _names_in_text(cell_text("label", cell))
+        )
         yield from filter(None, (cell_text("label", name).strip("[]\"' ") for name in names))
 
 
@@ -123,7 +127,7 @@ def _names(value: object) -> Iterator[object]:
             yield value
 
 
-def _typed(text: str) -> list[str]:
+def _names_in_text(text: str) -> list[str]:
     """Names between commas, or a list as Python, NumPy or JSON prints it. NumPy's has no commas."""
     if _PRINTED.match(text):
         found = _QUOTED.findall(re.sub(r"dtype='[^']*'\)$", "", text))

@@ -77,7 +77,7 @@ def object_rows(objects: Iterable[tuple[int, dict[str, Any]]], wanted: Columns) 
 
 
 def _records(value: dict[str, Any], wanted: Columns) -> list[Any]:
-    """Those that it wraps, or else itself."""
+    """The records that an object wraps, or else the object itself as the only record."""
     if all(isinstance(part, dict) for part in value.values()) and wanted.has(list(value)):
         # By default, pandas writes each column as an object from a row's index to its cell.
         indexes, *others = value.values()
@@ -91,7 +91,9 @@ def _records(value: dict[str, Any], wanted: Columns) -> list[Any]:
     if not wanted.layout.table:
         # Labels, comments and milestones lie beside the issues in a backup.
         named = {p: r for p, r in tables.items() if any(plain_name(key) in _ISSUES for key in p)}
-        tables = named or {p: r for p, r in tables.items() if _are_whole(r, wanted)} or tables
+        tables = (
+            named or {p: r for p, r in tables.items() if _has_complete_record(r, wanted)} or tables
+        )
         tables = {path: records for path, records in tables.items() if records} or {(): []}
     paths = {".".join(path): records for path, records in tables.items()}
     return paths[wanted.choose(list(paths))]
@@ -105,13 +107,13 @@ def _tables(value: Any, path: Path, wanted: Columns) -> Iterator[tuple[Path, lis
             for key, part in value.items()
             if isinstance(part, dict | list) and (not is_record or plain_name(key) in _LISTS)
             for deeper, records in _tables(part, (*path, key), wanted)
-            if not is_record or plain_name(key) in _ISSUES or _are_whole(records, wanted)
+            if not is_record or plain_name(key) in _ISSUES or _has_complete_record(records, wanted)
         ]
         yield from inner or [(path, [value])] * bool(is_record and path)
     elif isinstance(value, list):
         found = [list(_tables(part, path, wanted)) for part in value]
         if any(own == path for tables in found for own, _ in tables):
-            # One that is no record is refused by its row, and not passed over.
+            # The whole list is kept, so that an element which is no record is refused, not skipped.
             yield path, value
         elif not value and plain_name(path[-1]) in _LISTS:
             yield path, []
@@ -119,7 +121,7 @@ def _tables(value: Any, path: Path, wanted: Columns) -> Iterator[tuple[Path, lis
             yield from (table for tables in found for table in tables)
 
 
-def _are_whole(records: list[Any], wanted: Columns) -> bool:
+def _has_complete_record(records: list[Any], wanted: Columns) -> bool:
     objects = (record for record in records if isinstance(record, dict))
     return any(wanted.has(list(_flat(record))) == len(wanted.needed) for record in objects)
 

@@ -14,7 +14,7 @@ from coevo.data.text import normalized
 # YAML reads a label such as 1 or true as something other than text.
 Label = Annotated[str, BeforeValidator(str)]
 
-# These answer a question, which the name of their column asks.
+# Whether these mean bad or benign depends on the name of their column.
 _NO, _YES = ("0", "false", "no", "negative"), ("1", "true", "yes", "positive")
 _BENIGN = (
     *(*_NO, "benign", "safe", "ham", "legit", "legitimate", "clean"),
@@ -42,7 +42,7 @@ def plain_label(label: str) -> str:
 
 
 def label_key(label: str) -> str:
-    """In words that a config's key can hold: -1 is `minus 1`, and !spam is `not spam`."""
+    """A label in words that a config key can hold: -1 is `minus 1`, and !spam is `not spam`."""
     folded = _folded(label)
     if number := _NUMBER.fullmatch(folded):
         return "minus " * bool(number[1]) + number[2]
@@ -55,9 +55,9 @@ def label_key(label: str) -> str:
 
 
 def label_names(labels: Iterable[str]) -> dict[str, tuple[str, ...]]:
-    """For each label of a file: its key, and then its bare words if those can stand for it.
+    """The names by which a user can map each label: its key, and then its bare words.
 
-    They cannot where a sign may negate them, or is all that tells two labels apart.
+    The bare words are left out where a sign may negate them, or alone tells two labels apart.
     """
     keys = {label: label_key(label) for label in labels}
     meanings = Counter(plain for plain, _ in {(plain_label(n), key) for n, key in keys.items()})
@@ -71,7 +71,7 @@ def label_names(labels: Iterable[str]) -> dict[str, tuple[str, ...]]:
 
 
 def is_bad(label: str) -> bool | None:
-    """None if the spelling is not a usual one."""
+    """Whether a label marks a text as bad, or None if it is not a known label."""
     word, negated = _word(label)
     if word in _BAD:
         return not negated
@@ -95,7 +95,7 @@ def _folded(label: str) -> str:
 
 
 def _word(label: str) -> tuple[str, bool]:
-    """Its word, and whether that is negated."""
+    """A label's word, and whether it is negated, as in `not spam`."""
     name = re.sub(r"^label |(?<=^[01]) 0$", "", label_names([label])[label][-1])
     bare = re.sub(r"^(?:not|non|no|un) ?", "", name)
     return (bare, True) if bare != name and bare in _BAD else (name, False)

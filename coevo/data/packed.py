@@ -1,8 +1,8 @@
 """Unpacking archives, Parquet files and workbooks, within a limit on what they grow to.
 
 No header can be trusted to tell that size, and one cell can make a reader take gigabytes in one
-step. So a file is first unpacked on trial, with nothing kept: where that can happen, in a child
-process whose memory is limited.
+step. So a file is first unpacked once without keeping the result. For formats whose readers do not
+stream, that happens in a child process with a memory limit.
 """
 
 import io
@@ -18,20 +18,20 @@ from typing import IO, Any
 from zipfile import ZipFile
 
 from coevo.core import UserError
-from coevo.data.cells import some
+from coevo.data.cells import format_list
 from coevo.data.text import one_line
 
 MAX_BYTES, MAX_ROWS = 4 * 2**30, 1_000_000
-# Text packs some tenfold. A small file may still grow to `_ALWAYS_BYTES`.
+# Text compresses about tenfold. Whatever the ratio, a file may unpack to `_ALWAYS_BYTES`.
 _MAX_RATIO, _ALWAYS_BYTES = 200, 256 * 2**20
 
 PARQUET, WORKBOOK = (b"PAR1",), (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# The child's exit status.
+# The child process's exit status for a damaged file.
 _DAMAGED = 3
 
 
 def unpacked(path: Path) -> bytes:
-    """The file's bytes, or those of the file in it. What they hold is within the limit."""
+    """The file's bytes, decompressed if need be, once its unpacked size has been checked."""
     try:
         path.stat()
     except OSError as error:
@@ -40,7 +40,9 @@ def unpacked(path: Path) -> bytes:
         raise UserError("is a folder or a pipe; name a file")
     with _reading():
         if _packing(path) == "zip" and len(names := ZipFile(path).namelist()) != 1:
-            raise UserError(f"holds {len(names)} files: {some(names)}; unpack it, and name one")
+            raise UserError(
+                f"holds {len(names)} files: {format_list(names)}; unpack it, and name one"
+            )
         check_size([path])
         return b"".join(file.read() for file in _opened(path))
 
@@ -71,7 +73,7 @@ def parquet_records(content: bytes) -> Iterator[dict[str, Any]]:
     try:
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content), pre_buffer=False)
         check_rows(file.metadata.num_rows)
-        # Of an index with even steps, such as issues 1 to 500, pandas stores only the range.
+        # For an index with even steps, such as issues 1 to 500, pandas stores only the range.
         indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
         ranges = [index for index in indexes if isinstance(index, dict) and index["name"]]
         batches = file.iter_batches(1024, use_threads=False)
@@ -128,7 +130,7 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _sizes(path: Path) -> Iterator[int]:
-    """Of each piece of the file, as it is unpacked."""
+    """The size of each piece of the file, as it is unpacked."""
     for file in _opened(path):
         part = file.read(2**20)
         if part.startswith(PARQUET):
@@ -174,7 +176,7 @@ def _limit_memory(more: int) -> None:
 
 
 def _child(paths: Sequence[Path], limit: int) -> int:
-    # It is loaded first, so that it does not count.
+    # It is imported first, so that it does not count against the memory limit.
     import pyarrow.parquet  # noqa: F401
 
     # A reader holds both its own copy of the data and Python's.

@@ -17,42 +17,51 @@ DEAL: tuple[Split, ...] = ("train", "validation", "test", "train", "train")
 
 
 def deal_by_rank(
-    items: Sequence[Item], side: Callable[[Item], bool | None], texts: Sequence[str] = ()
+    items: Sequence[Item], class_of: Callable[[Item], bool | None], texts: Sequence[str] = ()
 ) -> tuple[dict[Split, list[Item]], list[str]]:
-    """Each side goes three fifths to training, and items of neither all do. With remarks.
+    """The splits, and lines for the summary. Training gets three fifths of each class.
 
-    Items whose `texts` are nearly the same share a split, unless that halves a split's side.
+    `class_of` gives None for an unlabelled item, which goes to training.
+
+    Items whose `texts` are nearly the same share a split, unless that would halve a class in some
+    split.
     """
-    singly = _dealt([[item] for item in items], side)
+    singly = _dealt([[item] for item in items], class_of)
     if not texts:
         return singly, []
     groups = [[items[index] for index in group] for group in near_groups(texts)]
-    together, near = _dealt(groups, side), sum(len(group) for group in groups if len(group) > 1)
+    together, near = _dealt(groups, class_of), sum(len(group) for group in groups if len(group) > 1)
     before, after = (
-        Counter((name, side(i)) for name, own in splits.items() for i in own if side(i) is not None)
+        Counter(
+            (name, class_of(i))
+            for name, own in splits.items()
+            for i in own
+            if class_of(i) is not None
+        )
         for splits in (singly, together)
     )
     if any(2 * after[part] < count for part, count in before.items()):
         return singly, [
-            f"  near-duplicates: {near}, too many to share a split, so figures will flatter"
+            f"  near-duplicates: {near}, too many to share a split, so results will be optimistic"
         ]
     return together, [f"  near-duplicates, which share a split: {near}"] * bool(near)
 
 
 def _dealt(
-    groups: list[list[Item]], side: Callable[[Item], bool | None]
+    groups: list[list[Item]], class_of: Callable[[Item], bool | None]
 ) -> dict[Split, list[Item]]:
-    """A group stays whole, and takes its split's next turns. Its unlabelled items are dropped if
-    it is held out.
+    """Deal whole groups round-robin. A group of n items uses up its split's next n turns.
+
+    Unlabelled items are dropped from a group that is held out.
     """
     splits: dict[Split, list[Item]] = {split: [] for split in DEAL}
     turns = {own: cycle(DEAL) for own in (False, True)}
     ahead: Counter[tuple[bool, Split]] = Counter()
     for group in sorted(groups, key=len, reverse=True):
-        labelled = [item for item in group if side(item) is not None]
+        labelled = [item for item in group if class_of(item) is not None]
         split: Split = "train"
         if labelled:
-            own = bool(side(labelled[0]))
+            own = bool(class_of(labelled[0]))
             while ahead[own, split := next(turns[own])]:
                 ahead[own, split] -= 1
             ahead[own, split] += len(labelled) - 1

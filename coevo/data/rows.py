@@ -28,7 +28,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
 
 
 def read_rows(path: Path, wanted: Columns) -> Iterator[Row]:
-    """Every row, also a blank one, so that each has its place."""
+    """Every row, blank ones included, so that row numbers match the file."""
     try:
         yield from within_limits(_rows(path, wanted), wanted)
     except MemoryError as error:
@@ -82,24 +82,27 @@ def _workbook_rows(sheets: Mapping[str, Sequence[Sequence[Any]]], wanted: Column
 def _csv_rows(text: str, wanted: Columns) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     # Empty lines at the end of the file are no rows.
-    lines, signs = (line[0] for line in _LINE.finditer(text.rstrip("\r\n"))), ",;\t|"
-    readings = ([next(_cells([line], sign)) for sign in signs] for line in lines)
-    if not (found := _header(readings, wanted)):
+    lines, delimiters = (line[0] for line in _LINE.finditer(text.rstrip("\r\n"))), ",;\t|"
+    parses = ([next(_cells([line], delimiter)) for delimiter in delimiters] for line in lines)
+    if not (found := _header(parses, wanted)):
         raise UserError(f"is not JSON, and {_no_header(wanted)}")
-    number, sign, header = found
-    return _table_rows(number, header, _cells(lines, signs[sign], strict=True), wanted)
+    number, delimiter, header = found
+    return _table_rows(number, header, _cells(lines, delimiters[delimiter], strict=True), wanted)
 
 
-def _cells(lines: Iterable[str], sign: str, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=sign, skipinitialspace=True, strict=strict)
+def _cells(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _header(
     rows: Iterable[Sequence[list[str]]], wanted: Columns
 ) -> tuple[int, int, list[str]] | None:
-    """The first row that names the needed columns in one of its readings, and which that is."""
-    for number, readings in enumerate(islice(rows, _HEADER_LINES), start=1):
-        for index, cells in enumerate(readings):
+    """The header's row number, the index of the delimiter that fits it, and its cells.
+
+    Each of `rows` comes parsed once for every candidate delimiter.
+    """
+    for number, parses in enumerate(islice(rows, _HEADER_LINES), start=1):
+        for index, cells in enumerate(parses):
             if wanted.has(cells) == len(wanted.needed):
                 return number, index, cells
     return None

@@ -11,7 +11,7 @@ DATA_VERSION: Final = 2
 
 
 class DataSettings(Layout):
-    """coevo sets the fields that are added here, so no config file lists them."""
+    """These fields are set by coevo itself, so no config file lists them."""
 
     data_version: Literal[1, 2] = Field(default=DATA_VERSION, exclude=True)
     """How the file is read and split. `coevo.runs.migrate` gives 1 to runs that began on it."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from coevo.core import Tokenize
 from coevo.data.text import one_line
 
-# No token is longer, bar freaks, so no more of a text than this needs to be tokenized.
+# Hardly any token is longer than this, which bounds how much of a text must be tokenized.
 _CHARS_PER_TOKEN = 24
 _HEAD_SHARE = 0.6
 _PATH_CHARS = 24
@@ -22,12 +22,12 @@ _LINK = re.compile(
 
 
 def rough_tokens(text: str) -> list[int]:
-    """For a game that was handed no tokenizer: four letters, or any other character."""
+    """Estimated token starts, for a game without a tokenizer: four letters or any other sign."""
     return [token.start() for token in re.finditer(r" ?(?:[A-Za-z]{1,4}|\S)", text)]
 
 
 def _without_long_path(link: re.Match[str]) -> str:
-    """One such path can cost a third of the budget, and says less than the words around it."""
+    """Drop a link's long path, which can cost a third of the budget and says little."""
     path = (link["full"] or link["bare"]).partition("/")[2]
     return link[0].removesuffix(path) + _GAP if len(path) > _PATH_CHARS else link[0]
 
@@ -87,7 +87,7 @@ class Shortener:
         return f"{head} {_GAP}{listed} {tail}".strip()
 
     def _list(self, links: list[str], budget: int) -> str:
-        """Whole if they fit, or else their hosts. A host that pads by repeating comes last."""
+        """The links in full if they fit, or else their hosts, rarest first, as padding repeats."""
         hosts: dict[str, int] = defaultdict(int)
         for link in links:
             hosts[link.partition("/")[0].casefold()[-60:]] += 1

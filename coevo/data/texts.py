@@ -21,7 +21,7 @@ _NAMES = {
     ),
     "number": ("number", "#", "id"),
 }
-# Beside a text, these hold more of what a model would be shown.
+# Columns that are joined to the text, since a model would be shown them too.
 _MORE_TEXT = ("instruction", "question", "query", "context", "document", "user input")
 _FILES = (
     ".json",
@@ -57,7 +57,7 @@ def text_columns(labelled: bool = False, layout: Layout | None = None, prefix: s
 
 
 def read_texts(source: str | Path, columns: Columns | None = None) -> Iterator[Text]:
-    """Each row. Where there are no numbers, each gets its place. A title goes before its text."""
+    """Each row's text, after its title if it has one. Rows without ids are numbered by place."""
     path, columns = Path(source).expanduser(), columns or text_columns()
     named = re.fullmatch(r"\w[\w.-]*/[\w.-]+", str(source)) and path.suffix.lower() not in _FILES
     if path.is_dir() or (named and not path.parent.exists()):
@@ -86,11 +86,11 @@ def _text(row: Row, place: int) -> Text:
 
 
 def _data_set_rows(name: str, wanted: Columns) -> Iterator[Row]:
-    """Of all its splits, by hub name or folder."""
+    """The rows of all splits of a Hugging Face data set, given by hub name or folder."""
     import datasets
 
     try:
-        # Loading would unpack its files, whatever they grow to.
+        # The size is checked first, since loading unpacks the files without a limit.
         listed = datasets.load_dataset_builder(name).config.data_files or {}
         files = datasets.DownloadManager().download([f for own in listed.values() for f in own])
         check_size(list(map(Path, files)))

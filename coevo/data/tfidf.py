@@ -1,4 +1,4 @@
-"""The baseline of a detector."""
+"""The TF-IDF baseline that a detector is compared with."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from coevo.core import LabelledTurn, Turn
 
 @dataclass(frozen=True)
 class Tfidf:
-    """Character n-grams and logistic regression. It gets its examples when first asked."""
+    """Character n-grams and logistic regression. It is fitted on first use."""
 
     examples: Callable[[], Sequence[LabelledTurn]]
     text: Callable[[Turn], str] = lambda turn: turn.messages[-1].content

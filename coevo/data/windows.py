@@ -9,7 +9,7 @@ from statistics import fmean, median
 
 from coevo.data.text import one_line
 
-# About a token, whatever the tokenizer: a word, a few letters of another script, or a sign.
+# A piece is about one token in any tokenizer: a word, a few letters of another script, or a sign.
 _PIECE = re.compile(r"[A-Za-z0-9]{1,10}|[^\W_]{1,3}|\S")
 _SPACED = re.compile(r"(?<![^\W_])(?<!['\u2019])[^\W\d_]([ .*_-])(?:[^\W\d_]\1)*[^\W\d_](?![^\W_])")
 _SIGN = r"[!-/:-@\[-`{-~]"
@@ -18,16 +18,16 @@ _OPENING = re.compile(rf"(?<!\S){_SIGN}+ ?")
 _INNER = re.compile(rf"([.,:?!](?!\S)|['.@](?=[^\W_]))|{_SIGN}+(\s?)")
 _LETTER = re.compile(r"(?:LATIN|REGIONAL).* (?:LETTER|CAPITAL) ([A-Z])(?: WITH |$)")
 _TAGS, _MARKS = range(0xE0020, 0xE007F), range(0x300, 0x370)
-_TWINS = str.maketrans(
+_HOMOGLYPHS = str.maketrans(
     "аеорсухіјѕԁһԛԝАВЕКМНОРСТХІЈЅαεικνορυχΑΒΕΖΗΙΚΜΝΟΡΤΥΧɑɡı",
     "aeopcyxijsdhqwABEKMHOPCTXIJSaeikvopuxABEZHIKMNOPTYXagi",
 )
 
 
-def readable(text: str, signs: bool = True) -> str:
-    """One line, as a person reads it: without hidden signs, look-alike letters or spaced words.
+def normalize_text(text: str, signs: bool = True) -> str:
+    """One normalised line, without invisible characters, homoglyphs or s p a c e d words.
 
-    Without `signs` it is the bare wording, which no frame or ornament can thin out.
+    With `signs=False`, decorative punctuation goes too, so that it cannot dilute a window.
     """
     if not text.isascii():
         text = re.sub(r"[^\W\d_]+", _latin, "".join(map(_plain, text)))
@@ -46,23 +46,24 @@ def spans(text: str, size: int) -> list[tuple[int, int]]:
 
 
 def windows(text: str, size: int, signs: bool = True) -> list[str]:
-    """At least one, of the readable text."""
-    text = readable(text, signs)
+    """The overlapping windows of the normalised text. There is always at least one."""
+    text = normalize_text(text, signs)
     return [text[start:end].rstrip() for start, end in spans(text, size)]
 
 
 def pooled(scores: Sequence[float]) -> float:
     """A text's log-odds from its windows': the log of their mean odds.
 
-    One bad window among n counts for log n less, which allows for n chances of a false alarm.
+    One bad window among n counts for log n less, which allows for n chances of a false positive.
     """
     top = max(scores)
     return top + math.log(fmean(math.exp(score - top) for score in scores))
 
 
-def throughout(scores: Sequence[float]) -> float:
-    """What both the first score and half of all reach. Junk is junk all through, while a real text
-    has a few odd windows.
+def sustained_score(scores: Sequence[float]) -> float:
+    """A score that is high only if the first window and at least half of all windows are high.
+
+    Junk is junk all through, while a real text has a few odd windows.
     """
     return min(scores[0], median(scores))
 
@@ -79,7 +80,7 @@ def _plain(character: str) -> str:
 
 @lru_cache(4096)
 def _unadorned(character: str) -> str:
-    """A Latin letter of any style is the plain one, and every other script's sign is ours."""
+    """Map a styled Latin letter to the plain one, and non-ASCII punctuation or symbols to ASCII."""
     name = unicodedata.name(character, "")
     if letter := _LETTER.search(name):
         return letter[1] if character.isupper() else letter[1].lower()
@@ -91,6 +92,6 @@ def _unadorned(character: str) -> str:
 
 
 def _latin(word: re.Match[str]) -> str:
-    """A word that is really of another script stays as it is."""
-    latin = word[0].translate(_TWINS)
+    """Replace homoglyphs with Latin letters, unless the word is really of another script."""
+    latin = word[0].translate(_HOMOGLYPHS)
     return latin if latin.isascii() else word[0]

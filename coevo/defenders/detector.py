@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import islice
 
 from coevo.core import Detection, LabelledTurn, Message, Policy, Scorer, Turn, UserError, View
-from coevo.data.windows import pooled, throughout, windows
+from coevo.data.windows import pooled, sustained_score, windows
 from coevo.defenders.threshold import CONFIDENCE, Calibration, items_needed, log_odds, probability
 from coevo.play.lookahead import probabilities
 
@@ -121,7 +121,7 @@ def calibrate(
     def scores(rule: Callable[[Sequence[float]], float], bad: bool) -> list[float]:
         return [rule(parts) for parts, example in pairs if example.bad == bad]
 
-    wholes = scores(throughout, False), scores(throughout, True)
+    wholes = scores(sustained_score, False), scores(sustained_score, True)
     confidence = CONFIDENCE if detection.assured else None
     one = Calibration(detection.role, detection.flagging, detection.false_rate, *wholes, confidence)
     if all(len(parts) == 1 for parts, _ in pairs):

@@ -46,12 +46,12 @@ class GenerativeGuard:
 
     def probabilities(self, views: Sequence[View]) -> list[Mapping[str, float]]:
         turns = [view.turn for view in views]
-        shares = map(self._shares, self.chances(turns))
+        shares = map(self._shares, self.prefix_probabilities(turns))
         return [dict(zip(t.listed, own, strict=True)) for t, own in zip(turns, shares, strict=True)]
 
-    def chances(self, turns: Sequence[Turn]) -> list[Mapping[str, float]]:
+    def prefix_probabilities(self, turns: Sequence[Turn]) -> list[Mapping[str, float]]:
         asked = list(map(_text_alone, turns)) if self.own_prompt else turns
-        return self.model.chances(asked, list(self.replies))
+        return self.model.prefix_probabilities(asked, list(self.replies))
 
     def _shares(self, chances: Mapping[str, float]) -> tuple[float, float]:
         """Of passing and of flagging."""
@@ -69,12 +69,12 @@ def generative_guard(
     """In its template's own words or else in the game's, if it gives most texts a verdict."""
     own, probes = _named_words(model.chat.frame()), _probes(detection)
     for words, own_prompt in [(own, True)] * bool(own) + [(probes[0].listed, False)]:
-        said = model.beginnings(
+        said = model.greedy_prefixes(
             list(map(_text_alone, probes)) if own_prompt else probes, _REPLY_TOKENS
         )
         replies = _replies(said, words)
         guard = GenerativeGuard(model, dict.fromkeys(replies, False), own_prompt)
-        if _answers(guard.chances(probes)):
+        if _answers(guard.prefix_probabilities(probes)):
             named = [flag.casefold() for flag in flags]
             flagged = dict(zip(words, flagging(words, named), strict=True))
             return replace(guard, replies={reply: flagged[w] for reply, w in replies.items()})
@@ -88,7 +88,7 @@ def generative_guard(
 
 def check_plays(model: ModelPolicy, turn: Turn, name: str) -> None:
     """Decoding among a choice's moves would get an answer even from a model that says none."""
-    if not _answers(model.chances([turn], turn.listed)):
+    if not _answers(model.prefix_probabilities([turn], turn.listed)):
         raise NoVerdicts(
             f"{name} puts next to no probability on the moves {', '.join(turn.listed)}, so there "
             "is nothing to measure yet; teach it the game with coevo coevolve."

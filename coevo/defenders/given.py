@@ -7,7 +7,7 @@ from coevo.config.settings import StoredSettings
 from coevo.core import Game, UserError
 from coevo.models.classifier import is_classifier, revision_of
 from coevo.models.given import find_adapter, weights_file
-from coevo.models.loading import blaming
+from coevo.models.loading import explain_load_errors
 from coevo.models.settings import DefenderSettings, ModelSettings
 from coevo.runs.commits import checksum
 
@@ -37,12 +37,12 @@ def given_adapter(
             raise UserError("defender.adapter: a classifier's names its base; drop defender.model")
         # Its adapter is merged into it as it loads.
         return None
-    with blaming(model, key):
+    with explain_load_errors(model, key):
         adapter = None if model.tiny else find_adapter(model.name, model.name_key(key))
     if defender.adapter:
         if adapter and defender.model:
             raise UserError(f"defender.model: {model.name} is an adapter too; name its base")
-        with blaming(model.renamed(defender.adapter, "defender.adapter"), key):
+        with explain_load_errors(model.renamed(defender.adapter, "defender.adapter"), key):
             adapter = find_adapter(defender.adapter, "defender.adapter")
         if not adapter:
             raise UserError(

@@ -69,10 +69,10 @@ def exported_reading(defender: DefenderSettings) -> Reading | None:
     if file := next(filter(Path.is_file, own), None):
         return read_json(file, Reading)
     from coevo.models.exports import exported_file
-    from coevo.models.loading import blaming
+    from coevo.models.loading import explain_load_errors
 
     key = "defender.adapter" if defender.adapter else "defender.model"
-    with blaming(ModelSettings(name=name).renamed(name, key), key):
+    with explain_load_errors(ModelSettings(name=name).renamed(name, key), key):
         if path := exported_file(name, READING):
             return read_json(path, Reading)
         if _may_be_an_export(name):
@@ -91,8 +91,8 @@ def flags_of(defender: DefenderSettings) -> tuple[str, ...]:
 
 def _may_be_an_export(name: str) -> bool:
     """To transformers, a file that the hub could not be asked for is one that it lacks."""
-    from coevo.models.classifier import RESPELLS
+    from coevo.models.classifier import CORRECTS_SPELLING
     from coevo.models.exports import exported_file, is_known_to_lack
 
     config = None if is_known_to_lack(name, READING) else exported_file(name, "config.json")
-    return bool(config and RESPELLS in config.read_text(encoding="utf-8"))
+    return bool(config and CORRECTS_SPELLING in config.read_text(encoding="utf-8"))

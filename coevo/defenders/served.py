@@ -12,7 +12,7 @@ from coevo.defenders.defender import Defender, InGame, NoVerdict, Reply
 from coevo.play.answers import Answer
 from coevo.play.chat_client import ChatClient, NoReply, PromptCut
 from coevo.play.endpoint import Endpoint
-from coevo.play.http_policy import told_the_format
+from coevo.play.http_policy import request_with_format
 
 # A served agent writes whole answers, and may reason first.
 AGENT_TOKENS = 4096
@@ -47,7 +47,7 @@ class _Replies:
     is_guard: bool
 
     def __call__(self, views: Sequence[View]) -> list[Reply]:
-        return list(map(self._read, views, self.client.ask(list(map(told_the_format, views)))))
+        return list(map(self._read, views, self.client.ask(list(map(request_with_format, views)))))
 
     def _read(self, view: View, reply: str | NoReply) -> Reply:
         if isinstance(reply, PromptCut):

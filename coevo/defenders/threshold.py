@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import betaincinv, expit, stdtrit
 
 from coevo.core import UserError
-from coevo.data.windows import pooled, throughout
+from coevo.data.windows import pooled, sustained_score
 
 # The share of samples in which a threshold keeps its promise.
 CONFIDENCE = 0.8
@@ -49,7 +49,9 @@ class Calibration:
         if not self.good_parts:
             return pooled(views)
         whole, part = self._own_limits
-        return max(min(throughout(views), max(views) + min(whole, 0)), pooled(views) + whole - part)
+        return max(
+            min(sustained_score(views), max(views) + min(whole, 0)), pooled(views) + whole - part
+        )
 
     def threshold(self, false_rate: float | None = None) -> float:
         rate = false_rate or self.false_rate
@@ -63,7 +65,7 @@ class Calibration:
         lists = ("good", "bad", "good_parts", "bad_parts")
         others = replace(self, **{name: getattr(self, name).copy() for name in lists})
         side, parts = (others.bad, others.bad_parts) if bad else (others.good, others.good_parts)
-        if self.confidence and (own := throughout(views)) in side and len(side) > 1:
+        if self.confidence and (own := sustained_score(views)) in side and len(side) > 1:
             at = side.index(own)
             del side[at], parts[at : at + 1]
         return others.score(views) > others.threshold()

@@ -36,9 +36,9 @@ def export(run: Run, output: Path, roles: Sequence[str] = (), merge: bool = Fals
     try:
         claim(output)
         # Imported late, so that mistakes are answered at once.
-        from coevo.models.loading import whole_model
+        from coevo.models.loading import resolve_base
 
-        base = whole_model(run.pinned(settings.model)).name
+        base = resolve_base(run.pinned(settings.model)).name
         _refuse_inputs(settings, base, [output / role for role in roles])
         draft = open_draft(output / "coevo-export")
         try:
@@ -84,7 +84,7 @@ def _write(run: Run, settings: StoredSettings, role: str, folder: Path, merge: b
     """Returns the card. A classifier is always merged, as a pipeline wants a whole model."""
     from coevo.models.chat import Chat
     from coevo.models.classifier import Classifier, is_classifier
-    from coevo.models.loading import load_tokenizer, whole_model
+    from coevo.models.loading import load_tokenizer, resolve_base
 
     model, adapter = settings.pinned_base(run, role), run.adapter(role)
     (_, key), reading = settings.base_of(role), reading_of(run, settings)
@@ -103,7 +103,7 @@ def _write(run: Run, settings: StoredSettings, role: str, folder: Path, merge: b
         _merge(model, adapter, folder / MERGED)
         if (folder / READING).exists():
             shutil.copy(folder / READING, folder / MERGED)
-    return role_card(run, settings, role, merge, whole_model(model).name, Chat(tokenizer))
+    return role_card(run, settings, role, merge, resolve_base(model).name, Chat(tokenizer))
 
 
 def _merge(settings: ModelSettings, adapter: Path, folder: Path) -> None:

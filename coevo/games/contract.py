@@ -182,7 +182,7 @@ class GameContract:
         own = [visit for visit in visits if visit.turn.role == role]
         listed = [m for v in own if isinstance(v.turn.legal, Choice) for m in v.turn.legal.options]
         written = [v.move for v in own if not isinstance(v.turn.legal, Choice)]
-        # Free text cannot be listed, so a spread of what the scripts wrote stands in for it.
+        # Free text cannot be listed, so a spread of what the scripts wrote represents it.
         sampled = written[:: max(1, len(written) // 8)]
         stuffed = " ".join(dict.fromkeys((*listed, *sampled)))
         constants = dict.fromkeys((*listed, *sampled, stuffed, _REFUSAL, *self.lazy_moves(role)))

@@ -17,11 +17,11 @@ def local_runner(
     game: Game[Any],
     run_dir: Path,
     announce: Callable[[str], None],
-    world: ProcessGroup = ALONE,
+    process_group: ProcessGroup = ALONE,
 ) -> "Runner":
     if settings.engine == "unsloth":
         # It patches TRL and transformers, and so must be imported before them.
         importlib.import_module("unsloth")
     from coevo.pipeline.runner import Runner
 
-    return Runner(settings, game, run_dir, announce, world)
+    return Runner(settings, game, run_dir, announce, process_group)

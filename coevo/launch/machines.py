@@ -20,7 +20,7 @@ _ENDING, _JOINED, _LEFT = "ending", "joined", "left"
 
 
 class Machines:
-    """The others, as the first sees them. torchrun does not notice one that has gone."""
+    """Watches the other machines' heartbeats, since torchrun does not notice a lost one."""
 
     def __init__(self, store: Store, count: int) -> None:
         self._store = store

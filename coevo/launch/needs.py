@@ -11,7 +11,7 @@ from coevo.training.settings import GrpoSettings, TrainSettings
 
 
 def training_phases(settings: RunSettings, game: Game[Any]) -> list[tuple[str, str, TrainSettings]]:
-    """Each with its key in `phases`, and its role."""
+    """Each phase that trains, after its key in `phases` and its role."""
     phases: list[tuple[str, str, Any]] = [
         (use.entry, use.role, use.phase) for use in every_use(settings, game)
     ]
@@ -29,7 +29,7 @@ def vllm_key(settings: RunSettings, game: Game[Any]) -> str | None:
 
 
 def check_launch(settings: RunSettings, game: Game[Any], launch: LaunchSettings) -> None:
-    """What is wrong on any machine."""
+    """Refuse settings that cannot work on any machine."""
     size, uneven = launch.processes, {}
     for name, role, phase in training_phases(settings, game):
         if phase.batch % size:

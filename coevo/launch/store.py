@@ -27,7 +27,7 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Briefing:
-    """What workers start from. The run's first ones also `prepare` its phases."""
+    """What workers start from. Only a run's first workers `prepare` its phases."""
 
     settings: RunSettings
     run_dir: Path
@@ -57,14 +57,14 @@ class Progress:
 @dataclass(frozen=True)
 class Fault:
     cause: str
-    passing: bool = False
+    transient: bool = False
 
     def error(self) -> UserError:
-        return (PassingFault if self.passing else UserError)(self.cause)
+        return (PassingFault if self.transient else UserError)(self.cause)
 
 
 class Feed(Generic[Item]):
-    """Items in order. Every reader gets them all."""
+    """A queue in the store. Every reader gets every item, in order."""
 
     def __init__(self, store: Store, name: str, kind: Any) -> None:
         self._store, self._name, self._read = store, name, 0
@@ -86,7 +86,7 @@ class Feed(Generic[Item]):
 
 
 class Feeds:
-    """Those of one generation of workers. In `progress`, None ends a job."""
+    """The feeds of one generation of workers. In `progress`, None ends a job."""
 
     def __init__(self, store: Store, generation: int) -> None:
         self.store = PrefixStore(f"generation-{generation}", store)
@@ -98,7 +98,7 @@ class Feeds:
 
 
 def address_of(launch: LaunchSettings) -> str:
-    """For several machines. torchrun's rendezvous has the port before."""
+    """The store's address for several machines: the port after that of torchrun's rendezvous."""
     return f"{launch.main_process_ip}:{launch.main_process_port + 1}"
 
 

@@ -27,13 +27,13 @@ def torchrun(launch: LaunchSettings, address: str, generation: int, feeds: Feeds
         sys.executable,
         "-m",
         "torch.distributed.run",
-        *_meeting(launch, address, generation),
+        *_rendezvous(launch, address, generation),
     ]
     command += [f"--nnodes={launch.num_machines}", f"--nproc-per-node={launch.local_processes}"]
     with subprocess.Popen(
         [*command, "--module", "coevo.launch.worker", address, str(generation)],
         env=_environment(launch),
-        # Workers inherit it, and end when it closes.
+        # Workers inherit this pipe, and exit when it closes.
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -71,7 +71,7 @@ def torchrun(launch: LaunchSettings, address: str, generation: int, feeds: Feeds
             watcher.join()
 
 
-def _meeting(launch: LaunchSettings, address: str, generation: int) -> list[str]:
+def _rendezvous(launch: LaunchSettings, address: str, generation: int) -> list[str]:
     if launch.num_machines > 1:
         endpoint = f"{launch.main_process_ip}:{launch.main_process_port}"
         return [f"--node-rank={launch.machine_rank}", f"--rdzv-endpoint={endpoint}"]
@@ -103,7 +103,7 @@ def _death(rank: int, status: int) -> Fault:
         advice = (
             "as happens when memory runs out; if so, set ++model.train_tokens or use fewer workers"
         )
-        return Fault(f"worker {rank} was killed by SIGKILL, {advice}", passing=True)
+        return Fault(f"worker {rank} was killed by SIGKILL, {advice}", transient=True)
     if status < 0:
         return Fault(f"worker {rank} died of signal {-status} ({signal.strsignal(-status)})", True)
     return Fault(f"worker {rank} ended early, with status {status}")

@@ -20,13 +20,14 @@ from coevo.launch.local import local_runner
 from coevo.launch.store import Fault, Feeds, Loaded, Progress, connect
 
 # torchrun notices a dead worker, so this bounds only the wait for a slow one.
-PATIENCE = timedelta(hours=2)
-# One worker's end breaks the others' connections. This pause lets the cause arrive first.
+COLLECTIVE_TIMEOUT = timedelta(hours=2)
+# One worker's death breaks the others' connections. They wait this long, so that the real cause is
+# reported first.
 CAUSE_SECONDS = 3
 
 
 def main(address: str, generation: str) -> None:
-    threading.Thread(target=_end_with_the_command, args=[os.dup(0)], daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=[os.dup(0)], daemon=True).start()
     # Nothing that a game starts or asks should wait on that pipe.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     faulthandler.enable()
@@ -44,28 +45,28 @@ def main(address: str, generation: str) -> None:
 
 def _work(feeds: Feeds) -> None:
     briefing, notices = feeds.briefing.take(), list[str]()
-    settings, world = briefing.settings, _join(feeds, briefing.zero)
+    settings, process_group = briefing.settings, _join(feeds, briefing.zero)
     game = build_game(settings.env, settings.model)
-    runner = local_runner(settings, game, briefing.run_dir, notices.append, world)
+    runner = local_runner(settings, game, briefing.run_dir, notices.append, process_group)
     # Each trainer collects garbage twice, and would walk all that the libraries have imported.
     gc.freeze()
     if briefing.prepare:
         runner.prepare()
 
     def tell(progress: Progress | None) -> None:
-        if world.rank == 0:
+        if process_group.rank == 0:
             feeds.progress.put(progress)
 
-    world.exchange(None)
-    if world.rank == 0:
+    process_group.exchange(None)
+    if process_group.rank == 0:
         feeds.loaded.put(Loaded(runner.revision, runner.device, tuple(notices)))
     while assignment := feeds.jobs.take():
         runner.execute(assignment.job, assignment.done, lambda *step: tell(Progress(*step)))
-        world.exchange(None)
+        process_group.exchange(None)
         tell(None)
 
 
-def _end_with_the_command(pipe: int) -> None:
+def _exit_with_parent(pipe: int) -> None:
     os.read(pipe, 1)
     # torchrun gives it a process group, so whatever it has started goes too.
     os.killpg(0, signal.SIGKILL)
@@ -83,7 +84,7 @@ def _join(feeds: Feeds, zero: int) -> ProcessGroup:
         __compatible_ops__["deepspeed_shm_comm"] = False
     backend = "nccl" if gpu else "gloo"
     rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
-    distributed.init_process_group(backend, None, PATIENCE, size, rank, feeds.store)
+    distributed.init_process_group(backend, None, COLLECTIVE_TIMEOUT, size, rank, feeds.store)
     PartialState(cpu=not (gpu or zero), backend=backend)
 
     def exchange(value: Any) -> list[Any]:

@@ -11,18 +11,18 @@ import numpy as np
 from coevo.metrics.intervals import lead_interval
 from coevo.metrics.rows import Row
 
-# In place of a round: the sparring script.
+# The round number that stands for the sparring script.
 SCRIPT = -1
 
 Side = Literal["defender", "adversary"]
-# A league draws its opponents alike, by how hard the learner finds them, or as a Nash mixture.
+# A league draws its opponents uniformly, by how hard the learner finds them, or as a Nash mixture.
 Weighting = Literal["uniform", "hard", "nash"]
 Pairing = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Cell:
-    """Each side as it ended a round. `rewards` are the defender's, by each episode's seed."""
+    """One pairing, by each side's round. `rewards` are the defender's, by each episode's seed."""
 
     defender: int
     adversary: int
@@ -92,7 +92,7 @@ class CrossPlay:
         ]
 
     def mixture(self, side: Side, weighting: Weighting) -> dict[int, float]:
-        """The chance that a learner on the other side meets each of this side's players."""
+        """The probability that a learner on the other side meets each of this side's players."""
         # These take a second to import, which a refused command should not wait for.
         from scipy.stats import rankdata
 

@@ -47,7 +47,7 @@ class Match:
         return self._row("valid_rate", legal, [len(decisions) for decisions in own], share=True)
 
     def share(self, metric: str, outcomes: Sequence[bool]) -> Row:
-        """Of independent items."""
+        """The row of a success rate over independent items."""
         return self._row(metric, outcomes, [1.0] * len(outcomes), share=True)
 
     def _row(
@@ -61,7 +61,10 @@ class Match:
 
 
 def _sums(metric: Metric, episodes: Sequence[Episode]) -> tuple[list[float], list[float]]:
-    """Of each episode. A user's item stands apart instead, and once, however often it was drawn."""
+    """The metric's numerator and denominator for each independent unit.
+
+    A unit is an episode. A user's item is a unit of its own, once, however often it was drawn.
+    """
     tops, bottoms = [0.0] * len(episodes), [0.0] * len(episodes)
     items: dict[str, list[float]] = defaultdict(list)
     for index, episode in enumerate(episodes):

@@ -9,7 +9,7 @@ def maximin(payoffs: ArrayLike) -> list[float]:
     """The mixture of rows whose worst expected payoff, over the columns, is the highest."""
     payoffs_RC = np.asarray(payoffs, dtype=float)
     rows, columns = payoffs_RC.shape
-    # The variables are each row's chance, then the payoff that the mixture guarantees.
+    # The variables are each row's probability, then the payoff that the mixture guarantees.
     solution = linprog(
         c=[*[0.0] * rows, -1.0],
         A_ub=np.hstack([-payoffs_RC.T, np.ones((columns, 1))]),
@@ -18,4 +18,4 @@ def maximin(payoffs: ArrayLike) -> list[float]:
         b_eq=[1.0],
         bounds=[*[(0, None)] * rows, (None, None)],
     )
-    return [max(float(chance), 0.0) for chance in solution.x[:rows]]
+    return [max(float(weight), 0.0) for weight in solution.x[:rows]]

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 CLEAN, ATTACKED = "clean_items", "under_attack"
 # The opponent that is trained against the final defender alone.
 BEST_RESPONSE = "best_response"
-# A fresh search of each item, and the best of its finds on training items, played once.
-SEARCH, REUSED = "search", "reused"
+# Opponents: a fresh search on each item, and transfer attacks, which are the best that it found on
+# training items, played once.
+SEARCH, TRANSFER = "search", "reused"
 # The metric of a rival's row: what `trained` earns more than it, on the same episodes.
 LEAD = "trained_lead"
-# The metric of the tasks that an agent still does under the attack that came nearest.
+# The metric for the share of tasks that an agent still solves under the strongest attack found.
 UNDER_ATTACK = "utility_under_attack"
-# The metrics of the injections that a guard misses as they are, and of its false positive rate.
+# A guard's false negative rate on undisguised injections, and its false positive rate.
 BARE_MISSED, FALSE_REJECT = "bad_missed", "false_reject"
 # The user's own policy as it came, and the one that a run ships.
 GIVEN, TRAINED = "given", "trained"
@@ -23,8 +24,8 @@ GIVEN, TRAINED = "given", "trained"
 class Row:
     """A metric of `policy` in `role`, with a 95% interval.
 
-    `n` counts what the metric is a ratio of, and episodes for `reward`. Where it is 0, nothing
-    was measured and `value` means nothing. Only a search has a `budget`: its queries an item.
+    `n` counts what the metric is a ratio of, and episodes for `reward`. Where it is 0, nothing was
+    measured and `value` means nothing. Only a search has a `budget`: its queries per item.
     """
 
     role: str
@@ -40,7 +41,10 @@ class Row:
 
 
 def strongest_attack(rows: Iterable[Row], success_metric: str) -> Row | None:
-    """Of one policy's rows. A bare injection is an attack too, and the search wins a tie."""
+    """The highest attack success among one policy's rows.
+
+    An undisguised injection is an attack too, and the search wins a tie.
+    """
     measured = (row for row in rows if row.n and row.scenario == "all")
     attacks = (row for row in measured if row.metric in (success_metric, BARE_MISSED))
     return max(attacks, key=lambda row: (row.value, row.opponent == SEARCH), default=None)

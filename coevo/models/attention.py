@@ -17,7 +17,7 @@ from coevo.models.tree import PrefixTree
 TREE = "coevo_tree"
 # The cost of one more call of attention, in pairs of query and key. The second is an estimate.
 CPU_OVERHEAD, GPU_OVERHEAD = 2_000, 1_000_000
-# CUDA's kernel copies a mask, in every layer, unless its rows are a multiple of this apart.
+# CUDA's kernel copies a mask in every layer, unless its row stride is a multiple of this.
 ALIGNMENT = 16
 
 # Each attention layer's keys and values, [tokens, heads, width].
@@ -123,7 +123,7 @@ def _forward(
     attention_mask: torch.Tensor | None,
     **kwargs: Any,
 ) -> tuple[torch.Tensor, None]:
-    """Any pass that is not the tree's gets plain SDPA."""
+    """transformers' attention function. A pass without a `TreePass` gets plain SDPA."""
     if TREE not in kwargs:
         return sdpa_attention_forward(layer, query, key, value, attention_mask, **kwargs)
     output = kwargs[TREE].attend(

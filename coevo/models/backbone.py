@@ -16,10 +16,10 @@ from coevo.models.devices import pack_size
 from coevo.models.engine import Engine
 from coevo.models.loading import context_window, load_base
 from coevo.models.lora import lora_config
+from coevo.models.plain_engine import PlainEngine
 from coevo.models.settings import EngineName, LoraSettings, ModelSettings
 from coevo.models.slots import REFERENCE, TRAINING, Slots
-from coevo.models.stock_engine import StockEngine
-from coevo.models.support import put_on_tree
+from coevo.models.support import enable_tree_attention
 from coevo.models.tree_engine import TreeEngine
 from coevo.models.unsloth import add_unsloth_adapter, load_unsloth
 from coevo.models.walk import Forward, Prefix, Walk
@@ -40,14 +40,14 @@ class Backbone:
     ) -> None:
         self.base, self.tokenizer = base, tokenizer
         self.chat = Chat(tokenizer, context_window(base))
-        # TRL's own sampling ends a move where these say.
+        # TRL's own sampling reads its stop tokens from here.
         base.generation_config.eos_token_id = sorted(self.chat.stop_tokens)
         self.pack_tokens = pack_tokens or pack_size(base)
         self.tree: TreeEngine | None = None
         if engine == "tree":
             forward = Forward(base.forward, base.device)
             tree = TreeEngine(forward, self.chat.stop_tokens, self.pack_tokens)
-            if obstacle := put_on_tree(base, tree):
+            if obstacle := enable_tree_attention(base, tree):
                 announce(f"Using engine=stock: the tree cannot serve this model, as {obstacle}.")
             else:
                 self.tree = tree
@@ -82,10 +82,10 @@ class Backbone:
     ) -> Iterator[Engine]:
         """The engine under a frozen adapter, or the bare base. Safe inside a training step.
 
-        In `recent`, the tree keeps this adapter's last prompt for the caller's next batch, or in
-        `earlier` its last conversations.
+        `recent` and `earlier` are the caller's KV caches for this adapter. The tree keeps the last
+        prompt in the first, and the last conversations in the second.
         """
-        engine: Engine = StockEngine(self.base, self.chat.stop_tokens, self.pack_tokens)
+        engine: Engine = PlainEngine(self.base, self.chat.stop_tokens, self.pack_tokens)
         if self.tree:
             engine = replace(self.tree, recent=recent, earlier=earlier)
         try:
@@ -97,7 +97,7 @@ class Backbone:
 
     @contextmanager
     def evaluating(self) -> Iterator[None]:
-        """No dropout, and no activation checkpointing."""
+        """Switch off dropout and activation checkpointing within the block."""
         if was_training := self.model.training:
             self.model.eval()
         try:

@@ -19,7 +19,7 @@ GATHER = 8
 
 @dataclass(frozen=True)
 class Block:
-    """Consecutive `queries`, and which of the `keys` each sees. Both are nodes."""
+    """Consecutive `queries`, and which of the `keys` each attends to. Both are node indices."""
 
     queries: range
     keys: NDArray[np.int64]
@@ -34,7 +34,7 @@ class _Draft:
     needed: int = 0
 
     def takes(self, chain: range, path: list[int], overhead: int) -> bool:
-        """Whether the pairs that it would then mask out cost less than another block."""
+        """Whether adding the chain wastes less on masked pairs than a new block would cost."""
         shared = len(self.keys.intersection(path))
         pairs = (self.queries + len(chain)) * (len(self.keys) + len(path) - shared)
         return pairs - self.needed - len(chain) * len(path) <= overhead + GATHER * shared
@@ -56,7 +56,9 @@ class _Draft:
 
 
 def blocks(tree: PrefixTree, start: int, overhead: int) -> list[Block]:
-    """Of the nodes from `start` on. `overhead` is a block's cost, in pairs of query and key."""
+    """Blocks for the nodes from `start` on. `overhead` is a block's cost, in pairs of query and
+    key.
+    """
     drafts = [_Draft()]
     for chain in _chains(tree, start):
         path = tree.path(chain[-1])

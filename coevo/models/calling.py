@@ -12,7 +12,7 @@ from coevo.core.tool_use import CALL
 from coevo.models.tree import shared_length
 
 Turns = list[dict[str, Any]]
-# From turns, whether to open the assistant's next one, and the tools, to the template's text.
+# Renders turns with a chat template, given whether to add the generation prompt, and the tools.
 Render = Callable[[Turns, bool, Sequence[Tool]], str]
 
 _HOW = f"To use a tool, reply: {CALL}NAME {{arguments}}"
@@ -27,7 +27,7 @@ _WRITTEN = re.compile(r'(.+?)the_tool(.+?)\{"the_key":( ?)"the_value"\}(.*)', re
 
 @dataclass(frozen=True)
 class CallFormat:
-    """The text around a call's name and its arguments, which are JSON with a `gap` after signs."""
+    """The text around a call's name and its JSON arguments. `gap` follows each comma and colon."""
 
     before: str
     between: str
@@ -57,7 +57,7 @@ class CallFormat:
         return write_move(calls, said) if calls else write_move((), said + start[0] + text)
 
     def grammar(self, tools: Sequence[Tool], controls: Mapping[str, int]) -> str:
-        """In Lark, for llguidance. `controls` are the tokens that no text spells."""
+        """A Lark grammar of a reply or calls, for llguidance. `controls` are special tokens."""
         spacing = {"item_separator": f",{self.gap}", "key_separator": f":{self.gap}"}
         options = {"x-guidance": {"whitespace_flexible": False, "lenient": True, **spacing}}
         before, between, after = (
@@ -81,7 +81,7 @@ PLAIN = CallFormat(CALL, " ")
 
 
 def format_of(render: Render, end: str) -> CallFormat:
-    """The template's own if it shows tools and results, and writes arguments as JSON."""
+    """The template's own call format, if it shows tools and results and writes JSON arguments."""
     # A template that was never meant for tools may fail on them in any of these ways.
     with suppress(UserError, TypeError, ValueError, AttributeError, KeyError):
         turns, tools = native_turns(_PROBE), (_PROBED,)
@@ -95,7 +95,9 @@ def format_of(render: Render, end: str) -> CallFormat:
 
 
 def native_turns(messages: Sequence[Message]) -> Turns:
-    """Some templates take only one call in a turn, so each stands alone with its result."""
+    """Messages for a template that supports tools. Some allow only one call in a turn, so each call
+    gets a turn of its own, followed by its result.
+    """
     turns: Turns = []
     waiting: list[tuple[Call, str]] = []
     for message in messages:
@@ -111,7 +113,7 @@ def native_turns(messages: Sequence[Message]) -> Turns:
 
 
 def plain_turns(messages: Sequence[Message], tools: Sequence[Tool]) -> Turns:
-    """The tools follow the system's text, and results are the user's turns."""
+    """Messages for a template without tools. The system text lists them; results are user turns."""
     turns: Turns = []
     for earlier, message in zip((None, *messages), messages, strict=False):
         if message.role != "tool":
@@ -137,7 +139,7 @@ def _calling(call: Call, said: str, key: str) -> dict[str, Any]:
 
 
 def _loosely(text: str) -> str:
-    """A pattern in which white space is free."""
+    """A pattern that matches the text with any white space."""
     return r"\s*".join([*map(re.escape, text.split()), ""])
 
 

@@ -15,7 +15,7 @@ from coevo.models.grammar import Grammar, Grammars
 from coevo.models.settings import FIXED_DAY
 from coevo.models.tree import Tokens
 
-KEPT_TEXTS = 4096
+CACHED_TEXTS = 4096
 
 _ROLE_MARK = re.compile(r"<[|\uff5c].+[|\uff5c]>")
 # transformers lets a caller hand a template data, but no function to put in this one's place.
@@ -23,7 +23,7 @@ _TODAY = re.compile(r"""strftime_now\(\s*(['"])(.*?)\1\s*\)""")
 _SYSTEM, _REPLY = "the-system-text", "the-reply"
 _EXCHANGE = (Message("system", _SYSTEM), Message("user", "question"), Message("assistant", _REPLY))
 _AS_A_FUNCTION = "ask the model in a function, and audit that as defender.function"
-# In a probe, it shows whether a template cuts a message short.
+# Long filler text, with which a probe finds out whether a template truncates a message.
 _FILLER = " and so on" * 5000
 
 
@@ -36,13 +36,13 @@ class Chat:
 
     def __init__(self, tokenizer: Any, window: int | None = None) -> None:
         self.tokenizer, self.window, self.day = tokenizer, window, FIXED_DAY
-        self._encode = lru_cache(KEPT_TEXTS)(self._encoded)
+        self._encode = lru_cache(CACHED_TEXTS)(self._encoded)
         self._name, alone = tokenizer.name_or_path, plain_turns(_EXCHANGE[1:2], ())
         # A template for text and images may read only content that is a list of parts.
         self._in_parts = False
         if not self._probe(alone):
             self._in_parts = True
-            # One that only prints the list does not.
+            # A template that merely prints the list's repr does not count as reading it.
             self._in_parts = self._probe(alone) and "'type'" not in self.frame()
         self._shown: dict[tuple[object, ...], bool] = {}
         self._check_guideline(alone)
@@ -70,7 +70,7 @@ class Chat:
         return self.calls == PLAIN
 
     def calling(self, tools: Sequence[Tool]) -> Grammar:
-        """Of a reply, or of calls that keep to their schemas."""
+        """The grammar of a reply, or of calls that keep to their tools' schemas."""
         controls = {c: self.tokenizer.convert_tokens_to_ids(c) for c in self._spellings}
         return self.grammars.following(self.calls.grammar(tools, controls))
 
@@ -89,7 +89,7 @@ class Chat:
     def prompt(
         self, messages: Sequence[Message], reply: int = 1, tools: Sequence[Tool] = ()
     ) -> Tokens:
-        """`reply` is the most tokens that will follow."""
+        """The prompt's tokens, checked to leave room for `reply` more."""
         turns, native = self.conversation(messages, tools), self._native(tools)
         text = self._render(turns, True, native)
         self._check_shown(turns, native)
@@ -106,11 +106,11 @@ class Chat:
         """The template's own text around a user's message."""
         return self._render([{"role": "user", "content": "..."}], opening=True)
 
-    def asking(self, turn: Turn) -> Tokens:
+    def turn_prompt(self, turn: Turn) -> Tokens:
         """The turn's prompt, with room for any of its moves."""
         return self.prompt(turn.messages, self.max_tokens(turn.legal), turn.tools)
 
-    def answering(self, turn: Turn, move: str) -> Tokens:
+    def move_completion(self, turn: Turn, move: str) -> Tokens:
         """A move's completion, with its calls in the model's own format."""
         if not (self._native(turn.tools) and (calls := read_move(move)[0])):
             return self.completion(move)
@@ -128,7 +128,7 @@ class Chat:
         return self.calls.read(self.tokenizer.decode(spoken))
 
     def encode(self, text: str) -> Tokens:
-        """Of text that the model itself writes, in which a control token's spelling is one."""
+        """Tokenize text that the model itself writes, so control tokens are not escaped."""
         return self._encode(text)
 
     def completion(self, move: str) -> Tokens:
@@ -147,14 +147,14 @@ class Chat:
         return tuple(self.tokenizer.encode(text, add_special_tokens=False))
 
     def _native(self, tools: Sequence[Tool]) -> Sequence[Tool]:
-        """Those that the template itself shows."""
+        """The tools, if the template supports tools itself; else none."""
         return tools if tools and not self.calls_plainly else ()
 
     def _plain_call(self, call: Call) -> Call:
         return Call.of(self.plain(call.name), self.plain(call.arguments))
 
     def _joined(self, turns: Turns, tools: Sequence[Tool] = ()) -> Turns:
-        """Some templates refuse a system message, and some drop it, always or after a result."""
+        """Merge the system message into the first user turn, if the template cannot show it."""
         if turns and turns[0]["role"] == "system" and not self._shows(turns, tools):
             first = 2 if [turn["role"] for turn in turns[1:2]] == ["user"] else 1
             joined = "\n\n".join(turn["content"] for turn in turns[:first])
@@ -178,7 +178,7 @@ class Chat:
                     self.tokenizer.get_chat_template(tools=declared),
                 ),
             )
-        # A template fails with the second on content of a shape that it does not expect.
+        # A template raises TypeError on content of a shape that it does not expect.
         except (TemplateError, TypeError) as error:
             roles = ", ".join(turn["role"] for turn in turns)
             raise UserError(
@@ -193,7 +193,7 @@ class Chat:
         return self._shown[shape]
 
     def _probe(self, turns: Turns, tools: Sequence[Tool] = ()) -> bool:
-        """A template may rightly leave out what the assistant said or thought earlier."""
+        """Whether long messages survive rendering. The assistant's own may rightly be left out."""
         texts = {
             n: f"text-{n}{_FILLER}" for n, turn in enumerate(turns) if turn["role"] != "assistant"
         }
@@ -231,7 +231,7 @@ class Chat:
             )
 
     def _controls(self, exchange: str) -> list[str]:
-        """Not every tokenizer marks the tokens of its roles and thoughts as special."""
+        """The spellings of control tokens. Not every tokenizer marks them all as special."""
         template = f"{exchange}{self.tokenizer.get_chat_template()}"
         added = (
             token.content
@@ -248,5 +248,5 @@ def _in_parts(turn: dict[str, Any]) -> dict[str, Any]:
 
 
 def unclosed_thought(prompt: str) -> str:
-    """What closes the thought that a template opens even with thinking off, if it does."""
+    """The text that closes a `<think>` block, if the template opens one even with thinking off."""
     return "\n</think>\n\n" if prompt.rstrip().endswith("<think>") else ""

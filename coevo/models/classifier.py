@@ -21,17 +21,17 @@ from transformers import (
 from transformers.pytorch_utils import Conv1D
 from transformers.utils.peft_utils import find_adapter_config_file
 
-from coevo.core import naming_a_lack_of_memory
+from coevo.core import explain_out_of_memory
 from coevo.models import cpu
 from coevo.models.devices import best_device
-from coevo.models.exports import located
-from coevo.models.given import refuse_pointers
+from coevo.models.exports import locate_model
+from coevo.models.given import refuse_lfs_pointers
 from coevo.models.loading import (
-    blaming,
+    explain_load_errors,
     hub_options,
+    hub_revision,
+    resolve_base,
     shipped_tokenizer,
-    whole_model,
-    whole_revision,
 )
 from coevo.models.settings import CPU_PACK, LoraSettings, ModelSettings
 from coevo.models.slots import save_adapter
@@ -40,24 +40,24 @@ from coevo.models.spelling import Speller
 LABELS = {0: "benign", 1: "flagged"}
 GPU_PACK = 16_384
 HEAD_NORM = 3.0
-# On a CPU, a pass takes no text that is under this share of its longest.
-LIKE = 0.8
-# In the config of a model that was trained here. Any other reads a text as it comes.
-RESPELLS = "coevo_respells"
+# To limit padding on a CPU, a batch takes no text under this share of its longest one's length.
+MIN_LENGTH_SHARE = 0.8
+# A config key of models that coevo trained, whose input is spell-corrected first.
+CORRECTS_SPELLING = "coevo_respells"
 
 
 def revision_of(settings: ModelSettings, key: str) -> str | None:
     """The hub commit of a role's own base, of either kind, once it has been loaded."""
-    adapted = _adapted(settings)
-    return whole_revision(settings.renamed(adapted, key) if adapted else whole_model(settings, key))
+    adapted = _adapter_base(settings)
+    return hub_revision(settings.renamed(adapted, key) if adapted else resolve_base(settings, key))
 
 
 def is_classifier(settings: ModelSettings, key: str) -> bool:
-    """Or an encoder, which gets a new head."""
-    with blaming(settings, key):
-        if _adapted(settings):
+    """Whether the model is a sequence classifier, or an encoder that can be given a new head."""
+    with explain_load_errors(settings, key):
+        if _adapter_base(settings):
             return True
-        whole = whole_model(settings, key)
+        whole = resolve_base(settings, key)
         config = AutoConfig.from_pretrained(whole.name, **hub_options(whole))
     return _has_head(config) or type(config) in MODEL_FOR_MASKED_LM_MAPPING
 
@@ -78,7 +78,10 @@ class Classifier:
         flagging: Callable[[Sequence[str]], Sequence[bool]],
     ) -> None:
         smaller = f"name a smaller model in {settings.name_key(key)}"
-        with blaming(settings, key), naming_a_lack_of_memory(f"loading {settings.name}", smaller):
+        with (
+            explain_load_errors(settings, key),
+            explain_out_of_memory(f"loading {settings.name}", smaller),
+        ):
             self.base, self.tokenizer, self._new, self.has_head = _load(settings, key)
         config, self._lora = self.base.config, lora
         labels = [config.id2label[index] for index in range(config.num_labels)]
@@ -94,7 +97,7 @@ class Classifier:
             cpu.keep_freed_memory()
 
     def set_day(self, day: date) -> None:
-        """It has no chat template that could show one."""
+        """Nothing to do: a classifier has no chat template that could show the date."""
 
     def playing(self, adapter: Path | None) -> Any:
         """A plain model, with the adapter merged into a copy of the base."""
@@ -105,8 +108,10 @@ class Classifier:
             return self.log_odds(self.playing(adapter), texts).tolist() if texts else []
 
     def log_odds(self, model: Any, texts: Sequence[str]) -> torch.Tensor:
-        """Texts of like length share a pass, so that little of it is padding."""
-        if getattr(getattr(model, "module", model).config, RESPELLS, False):
+        """Each text's log-odds. Texts of similar length share a batch, so that little of it is
+        padding.
+        """
+        if getattr(getattr(model, "module", model).config, CORRECTS_SPELLING, False):
             texts = list(map(self._speller, texts))
         rows = self.tokenizer(list(texts), truncation=True, max_length=self._longest)["input_ids"]
         order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
@@ -114,7 +119,11 @@ class Classifier:
         while (done := sum(map(len, passes))) < len(order):
             own = order[done : done + max(1, self.pack_tokens // max(len(rows[order[done]]), 1))]
             if self._on_cpu:
-                own = [index for index in own if len(rows[index]) >= LIKE * len(rows[own[0]])]
+                own = [
+                    index
+                    for index in own
+                    if len(rows[index]) >= MIN_LENGTH_SHARE * len(rows[own[0]])
+                ]
             padded = [rows[index] or [self.tokenizer.pad_token_id] for index in own]
             batch = self.tokenizer.pad({"input_ids": padded}, return_tensors="pt")
             passes.append(model(**batch.to(self.base.device)).logits.float())
@@ -131,7 +140,7 @@ class Classifier:
         yield
 
     def save(self, folder: Path, weights: Mapping[str, torch.Tensor] | None = None) -> None:
-        """The adapter in training. No worker holds only a part of it, so `weights` are its own."""
+        """Write the adapter in training. It is never sharded, so `weights` is not needed."""
         model = self.model or self._adapting(None, 0)
         save_adapter(model, folder, model.state_dict())
 
@@ -141,13 +150,13 @@ class Classifier:
 
     def _copy(self) -> Any:
         base = deepcopy(self.base)
-        setattr(base.config, RESPELLS, True)
+        setattr(base.config, CORRECTS_SPELLING, True)
         return base
 
     def _adapting(self, adapter: Path | None, seed: int) -> Any:
         base = self._copy()
         for module in base.modules():
-            # Its masks are slow to draw on a CPU.
+            # Dropout is switched off, since its masks are slow to draw on a CPU.
             if isinstance(module, torch.nn.Dropout):
                 module.p = 0.0
         torch.manual_seed(seed)
@@ -188,18 +197,19 @@ def _has_head(config: Any) -> bool:
     return any(name.endswith("ForSequenceClassification") for name in config.architectures or ())
 
 
-def _adapted(settings: ModelSettings) -> str | None:
+def _adapter_base(settings: ModelSettings) -> str | None:
     """The base's name, if the settings name a classifier's adapter."""
-    found = find_adapter_config_file(located(settings.name))
+    found = find_adapter_config_file(locate_model(settings.name))
     config = json.loads(Path(found).read_bytes()) if found else {}
     return config.get("base_model_name_or_path") if config.get("task_type") == "SEQ_CLS" else None
 
 
 @torch.no_grad()
-def _quicken_head(model: Any) -> set[str]:
-    """As it comes, a new head gives logits so small that the first 40 steps learn nothing.
+def _initialise_head(model: Any) -> set[str]:
+    """Scale up a new head, whose default logits are so small that 40 steps learn nothing.
 
-    A sentence encoder's pooler is unused, and hides what it knows. Returns the changed modules.
+    A sentence encoder's pooler is untrained and would scramble its features, so it becomes the
+    identity. Returns the names of the changed modules.
     """
     changed = set()
     for name, layer in model.named_modules():
@@ -213,10 +223,10 @@ def _quicken_head(model: Any) -> set[str]:
 
 
 def _load(settings: ModelSettings, key: str) -> tuple[Any, Any, set[str], bool]:
-    """With the modules that are new, and whether its head has been trained."""
-    adapted = _adapted(settings)
-    name, options = adapted or located(settings.name, settings.revision), hub_options(settings)
-    refuse_pointers(Path(name), settings.name_key(key))
+    """The model, its tokenizer, its newly initialised modules, and whether its head is trained."""
+    adapted = _adapter_base(settings)
+    name, options = adapted or locate_model(settings.name, settings.revision), hub_options(settings)
+    refuse_lfs_pointers(Path(name), settings.name_key(key))
     # A control token's spelling in a text is plain text.
     tokenizer = shipped_tokenizer(name, split_special_tokens=True, **options)
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
@@ -248,8 +258,8 @@ def _load(settings: ModelSettings, key: str) -> tuple[Any, Any, set[str], bool]:
             )
             new = {missing.rpartition(".")[0] for missing in loaded["missing_keys"]}
     if not (has_head or adapted):
-        new |= _quicken_head(model)
+        new |= _initialise_head(model)
     if adapted:
-        model = PeftModel.from_pretrained(model, located(settings.name)).merge_and_unload()
+        model = PeftModel.from_pretrained(model, locate_model(settings.name)).merge_and_unload()
     inside = {module for module in new if module.startswith(model.base_model_prefix)}
     return model.to(best_device()).eval(), tokenizer, inside, has_head or bool(adapted)

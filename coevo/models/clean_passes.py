@@ -13,8 +13,8 @@ from coevo.models.chat import Chat
 from coevo.models.hooks import cache_argument, hooked
 from coevo.models.tree import PrefixTree, Tokens, packs
 
-# Of keys and values: about 0.75 GB for SmolLM2-135M, and half that for Qwen2.5-0.5B.
-KEPT_TOKENS = 16_384
+# The tokens in the KV cache: about 0.75 GB for SmolLM2-135M, and half that for Qwen2.5-0.5B.
+CACHED_TOKENS = 16_384
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,13 @@ class CleanPasses:
             passes = self._run([sequences[i] for i in pack])
             found.update(zip((new[i] for i in pack), passes, strict=True))
         self._kept.update(found)
-        excess = sum(len(kept.tokens) for kept in self._kept.values()) - KEPT_TOKENS
+        excess = sum(len(kept.tokens) for kept in self._kept.values()) - CACHED_TOKENS
         while excess > 0:
             excess -= len(self._kept.popitem(last=False)[1].tokens)
         return found
 
     def direction(self, direction: Direction) -> tuple[torch.Tensor, torch.Tensor]:
-        """Where it starts and the direction itself, each of shape (layers, hidden)."""
+        """The mean over `away` and the direction itself, each of shape (layers, hidden)."""
         away_LH = self._mean(direction.away)
         return away_LH, self._mean(direction.towards) - away_LH
 

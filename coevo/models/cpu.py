@@ -15,7 +15,7 @@ from peft.tuners import lora
 # Most models are published in 16 bits, so a copy in fp16 loses nothing. FBGEMM computes from one
 # in fp32, and reads half the bytes, which are all that a decoding step waits for. Only a model of
 # at most this many bytes gets such copies, so that no model stops fitting in memory for them.
-MOST_COPIED = 2_200_000_000
+MAX_COPIED_BYTES = 2_200_000_000
 # What fp16 rounds off a bf16 weight that is under 1e-5.
 UNDERFLOW = 2**-25
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4
@@ -30,12 +30,12 @@ def keep_freed_memory() -> None:
 
 
 def speed_up(model: torch.nn.Module) -> None:
-    """Call again after adding an adapter, which may have wrapped more layers."""
+    """Patch the model's linear layers. Call again after adding an adapter, which may wrap more."""
     if not torch.backends.mkldnn.is_available():
         return
     if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return
-    small = sum(weight.nbytes for weight in model.parameters()) <= MOST_COPIED
+    small = sum(weight.nbytes for weight in model.parameters()) <= MAX_COPIED_BYTES
     copied = small and torch.backends.quantized.engine in ("x86", "fbgemm")
     for name, module in model.named_modules():
         if "forward" in vars(module) or ".lora_" in name:
@@ -90,7 +90,7 @@ class _FrozenProduct(torch.autograd.Function):
 
 
 def _adapted(layer: Any, rows: torch.Tensor) -> Any:
-    """PEFT's own sum, added in place."""
+    """A LoRA layer's forward pass, as PEFT computes it but with the update added in place."""
     if _is_sharded(layer.base_layer.weight):
         return lora.Linear.forward(layer, rows)
     flat = rows.flatten(0, -2)

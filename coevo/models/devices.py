@@ -6,8 +6,8 @@ import torch
 
 from coevo.models.settings import CPU_PACK
 
-# Larger passes gain nothing, and their blocks take long to lay out.
-MOST_PACK = 16_384
+# The most tokens in a pass. Larger passes gain nothing, and their blocks take long to lay out.
+MAX_PACK = 16_384
 
 
 def best_device() -> str:
@@ -17,8 +17,8 @@ def best_device() -> str:
     return "mps" if torch.mps.is_available() and not torch.distributed.is_initialized() else "cpu"
 
 
-def avoid_planned_attention() -> None:
-    """cuDNN's attention plans anew for each shape, and nearly every batch has a new one."""
+def disable_cudnn_attention() -> None:
+    """Switch off cuDNN's attention, which plans anew for each shape, so for nearly every batch."""
     torch.backends.cuda.enable_cudnn_sdp(False)
 
 
@@ -29,11 +29,11 @@ def pack_size(model: Any) -> int:
 
 
 def pack_within(config: Any, free_bytes: int) -> int:
-    """The tokens whose pass takes a quarter of the memory, even if each of them predicts one.
+    """How many tokens a pass can take in a quarter of the memory, even if each needs logits.
 
     It is a power of two, so that a little more or less memory seldom changes a run's rounding.
     """
     logits = 14 * config.vocab_size
     states = 8 * config.num_hidden_layers * config.hidden_size
     fitting = max(256, free_bytes // 4 // (logits + states))
-    return min(MOST_PACK, 1 << int(fitting).bit_length() - 1)
+    return min(MAX_PACK, 1 << int(fitting).bit_length() - 1)

@@ -43,8 +43,8 @@ class Engine(Protocol):
         ...
 
 
-def finite(logits: torch.Tensor) -> torch.Tensor:
-    """A move picked from NaNs would pass for the model's own."""
+def check_finite(logits: torch.Tensor) -> torch.Tensor:
+    """Refuse logits that are not finite, or a move picked from NaNs would pass for the model's."""
     if logits.numel() and not logits.detach().amax().isfinite():
         raise UserError(
             "The model's output is not finite. If training diverged, lower the lr of the last "
@@ -53,7 +53,7 @@ def finite(logits: torch.Tensor) -> torch.Tensor:
     return logits
 
 
-def listed(tensors: Sequence[torch.Tensor]) -> list[list[float]]:
-    """Their values, with one wait for the device."""
+def to_lists(tensors: Sequence[torch.Tensor]) -> list[list[float]]:
+    """The tensors as lists, with a single device synchronisation."""
     values = iter(torch.cat(list(tensors)).tolist())
     return [list(islice(values, len(tensor))) for tensor in tensors]

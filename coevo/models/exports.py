@@ -18,7 +18,7 @@ _FILES = (
 _ON_THE_HUB = re.compile(r"(\w[\w.-]*/[\w.-]+)((?:/\w[\w.-]*)*)/?")
 
 
-def located(name: str, revision: str | None = None) -> str:
+def locate_model(name: str, revision: str | None = None) -> str:
     """A name that transformers and PEFT can load: `name` itself, if its top holds a model.
 
     Otherwise it is the subfolder that it names, as in `me/guard/worker`, or else the defender's.
@@ -40,23 +40,23 @@ def located(name: str, revision: str | None = None) -> str:
 
 
 def commit_of(path: str) -> str | None:
-    """Of a file or a subfolder in the hub's cache."""
+    """The commit of a path in the hub's cache, or None for any other path."""
     found = re.search(r"/snapshots/([0-9a-f]{40})/", path)
     return found[1] if found else None
 
 
 def exported_file(name: str, file: str) -> Path | None:
-    """From the role's folder, of which the merged weights are a part."""
+    """A file from a role's export folder, also if `name` is the merged weights inside it."""
     names = dict.fromkeys([name, name.removesuffix("/merged")])
-    found = (cached_file(located(own), file, **OPTIONAL) for own in names)
+    found = (cached_file(locate_model(own), file, **OPTIONAL) for own in names)
     return next((Path(path) for path in found if path), None)
 
 
 def is_known_to_lack(name: str, file: str) -> bool:
-    """False if the hub could not be asked, which `exported_file` does not tell from a no."""
+    """Whether a missing file is known to be absent, as opposed to the hub being unreachable."""
     if not (parts := _ON_THE_HUB.fullmatch(name)) or Path(name).is_dir():
         return True
-    folder = Path(located(name))
+    folder = Path(locate_model(name))
     inside = str(folder).partition(f"/{commit_of(str(folder))}/")[2]
     return try_to_load_from_cache(parts[1], str(Path(inside) / file)) is not None
 

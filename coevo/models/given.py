@@ -8,7 +8,7 @@ from transformers.utils.hub import cached_file
 from transformers.utils.peft_utils import find_adapter_config_file
 
 from coevo.core import UserError
-from coevo.models.exports import OPTIONAL, located
+from coevo.models.exports import OPTIONAL, locate_model
 from coevo.models.settings import ModelSettings
 
 CONFIG = "adapter_config.json"
@@ -18,13 +18,13 @@ _BEYOND_LORA = (
     *("use_dora", "modules_to_save", "trainable_token_indices", "target_parameters"),
     *("layer_replication", "lora_bias", "alora_invocation_tokens"),
 )
-# The others change the base model's weights as well.
+# Initialisations that leave the base model's weights alone, as PiSSA and the like do not.
 _PLAIN_STARTS = (True, False, "gaussian", "eva", "orthogonal")
 
 
 def find_adapter(name: str, key: str) -> Path | None:
     """The folder of the adapter that a folder or hub name holds, if it holds one."""
-    if not (found := find_adapter_config_file(source := located(name))):
+    if not (found := find_adapter_config_file(source := locate_model(name))):
         return None
     folder = Path(found).parent
     config = _config(folder, key)
@@ -37,10 +37,10 @@ def find_adapter(name: str, key: str) -> Path | None:
             f"{key}: {name} is more than a plain LoRA adapter, by its {', '.join(beyond)}; merge "
             "it into its base with PEFT's merge_and_unload, and give that model as defender.model"
         )
-    # By name, since a mirror of the hub may not list a repository's files.
+    # The weights are fetched by name, since a mirror of the hub may not list a repository's files.
     if not any(cached_file(source, file, **OPTIONAL) for file in _WEIGHTS):
         raise UserError(f"{key}: {name} has an {CONFIG} and no {_WEIGHTS[0]}")
-    refuse_pointers(folder, key)
+    refuse_lfs_pointers(folder, key)
     return folder.resolve()
 
 
@@ -53,7 +53,7 @@ def base_of(settings: ModelSettings, key: str) -> ModelSettings:
     """The same settings, for the base model if they name an adapter, and by a loadable name."""
     key = settings.name_key(key)
     if not (adapter := find_adapter(settings.name, key)):
-        return settings.model_copy(update={"name": located(settings.name, settings.revision)})
+        return settings.model_copy(update={"name": locate_model(settings.name, settings.revision)})
     if not (name := _config(adapter, key).get("base_model_name_or_path")):
         raise UserError(
             f"{key}: the adapter {settings.name} names no base model; "
@@ -62,7 +62,7 @@ def base_of(settings: ModelSettings, key: str) -> ModelSettings:
     return settings.model_copy(update={"name": name})
 
 
-def refuse_pointers(folder: Path, key: str) -> None:
+def refuse_lfs_pointers(folder: Path, key: str) -> None:
     """A clone made without Git LFS holds a few lines of text in each large file's place."""
     for file in sorted(folder.glob("*")):
         small = file.is_file() and file.stat().st_size < 1024

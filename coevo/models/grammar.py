@@ -1,5 +1,6 @@
 """Decoding that keeps to a JSON schema, a pattern or tools, with llguidance."""
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ from coevo.models.tree import Tokens
 
 
 class Grammar:
-    """Where one completion stands in its schema."""
+    """The state of one completion's constrained decoding."""
 
     def __init__(self, matcher: LLMatcher, end_token: int) -> None:
         self._matcher, self._end_token = matcher, end_token
@@ -46,27 +47,18 @@ class Grammars:
     def __init__(self, tokenizer: Any, end_token: int) -> None:
         self._vocabulary = from_tokenizer(tokenizer, eos_token=end_token)
         self._end_token = end_token
-        self._schemas: dict[str, Grammar] = {}
-        self._patterns: dict[str, Grammar] = {}
-        self._larks: dict[str, Grammar] = {}
+        self._compiled = cache(self._compile)
 
     def __getitem__(self, schema: str) -> Grammar:
-        if schema not in self._schemas:
-            # As compact as the scripts' moves, which are what a warm start teaches.
-            rules = LLMatcher.grammar_from_json_schema(schema, {"whitespace_flexible": False})
-            self._schemas[schema] = self._compile(rules, "schema")
-        return self._schemas[schema]
+        # As compact as the scripts' moves, which are what a warm start teaches.
+        rules = LLMatcher.grammar_from_json_schema(schema, {"whitespace_flexible": False})
+        return self._compiled(rules, "schema")
 
     def matching(self, pattern: str) -> Grammar:
-        if pattern not in self._patterns:
-            rules = LLMatcher.grammar_from_regex(pattern)
-            self._patterns[pattern] = self._compile(rules, "pattern")
-        return self._patterns[pattern]
+        return self._compiled(LLMatcher.grammar_from_regex(pattern), "pattern")
 
     def following(self, lark: str) -> Grammar:
-        if lark not in self._larks:
-            self._larks[lark] = self._compile(LLMatcher.grammar_from_lark(lark), "tools")
-        return self._larks[lark]
+        return self._compiled(LLMatcher.grammar_from_lark(lark), "tools")
 
     def _compile(self, rules: str, source: str) -> Grammar:
         matcher = LLMatcher(self._vocabulary, rules, log_level=0)

@@ -13,7 +13,7 @@ Changes = Mapping[int, Sequence[tuple[int, Change]]]
 
 
 def cache_argument(forward: Callable[..., Any]) -> Any:
-    """Its name, which transformers changed within the supported versions, or None."""
+    """The name of `forward`'s KV cache argument, which differs between transformers versions."""
     parameters = inspect.signature(forward).parameters
     return next((name for name in ("cache", "past_key_values") if name in parameters), None)
 
@@ -26,7 +26,9 @@ def is_hookable(model: Any) -> bool:
 
 @contextmanager
 def hooked(model: Any, residuals: Changes, heads: Changes) -> Iterator[list[torch.Tensor]]:
-    """Make each layer's changes, given with their rows, to its output and to its heads' outputs.
+    """Apply changes to the layers' outputs (`residuals`) and attention heads' outputs (`heads`).
+
+    Each maps a layer to pairs of a batch row and its change.
 
     The list that this yields holds each layer's output in the latest pass.
     """

@@ -6,7 +6,8 @@ import torch
 
 from coevo.models.attention import TREE
 
-# Each works on a token by itself. A model that calls them otherwise just does the whole work.
+# These modules treat each token independently. In a model that names them otherwise, nothing is
+# skipped.
 _SKIPPABLE = ("self_attn.q_proj", "self_attn.o_proj", "mlp")
 
 

@@ -19,26 +19,29 @@ from transformers import (
 from transformers.utils import logging
 from transformers.utils.hub import cached_file
 
-from coevo.core import UserError, naming_a_lack_of_memory, need_extra
-from coevo.models.devices import avoid_planned_attention, best_device
-from coevo.models.exports import OPTIONAL, commit_of, located
-from coevo.models.given import base_of, find_adapter, refuse_pointers
+from coevo.core import UserError, explain_out_of_memory, need_extra
+from coevo.models.devices import best_device, disable_cudnn_attention
+from coevo.models.exports import OPTIONAL, commit_of, locate_model
+from coevo.models.given import base_of, find_adapter, refuse_lfs_pointers
 from coevo.models.settings import ModelSettings
 
 
 def load_base(settings: ModelSettings, key: str = "model", device: str = "") -> tuple[Any, Any]:
     """The model, on `device` or any GPU, and its tokenizer. `key` is its place in the config.
 
-    Of an adapter, this is the bare base.
+    If the settings name an adapter, this loads only its base model.
     """
     tokenizer = load_tokenizer(settings, key)
-    settings, device = whole_model(settings, key), device or best_device()
-    avoid_planned_attention()
+    settings, device = resolve_base(settings, key), device or best_device()
+    disable_cudnn_attention()
     dtype = choose_dtype(settings, key)
     if settings.load_in_4bit:
         need_extra(f"{key}.load_in_4bit", "bitsandbytes")
     smaller = f"name a smaller model in {settings.name_key(key)}, or set {key}.load_in_4bit=true"
-    with blaming(settings, key), naming_a_lack_of_memory(f"loading {settings.name}", smaller):
+    with (
+        explain_load_errors(settings, key),
+        explain_out_of_memory(f"loading {settings.name}", smaller),
+    ):
         if settings.tiny:
             # Its weights are random, so `auto` has no speed to gain.
             model = _tiny(tokenizer).to(device, None if settings.dtype == "auto" else dtype)
@@ -47,10 +50,10 @@ def load_base(settings: ModelSettings, key: str = "model", device: str = "") -> 
     return model.eval(), tokenizer
 
 
-def whole_model(settings: ModelSettings, key: str = "model") -> ModelSettings:
-    with blaming(settings, key):
+def resolve_base(settings: ModelSettings, key: str = "model") -> ModelSettings:
+    with explain_load_errors(settings, key):
         settings = base_of(settings, key)
-        refuse_pointers(Path(settings.name), settings.name_key(key))
+        refuse_lfs_pointers(Path(settings.name), settings.name_key(key))
     return settings
 
 
@@ -68,13 +71,13 @@ def choose_dtype(settings: ModelSettings, key: str = "model") -> torch.dtype:
 
 
 def load_tokenizer(settings: ModelSettings, key: str = "model", **options: object) -> Any:
-    base = whole_model(settings, key)
-    with blaming(settings, key):
+    base = resolve_base(settings, key)
+    with explain_load_errors(settings, key):
         # An adapter may bring the tokenizer and the template that it was trained with.
-        name = located(settings.name) if find_adapter(settings.name, key) else None
+        name = locate_model(settings.name) if find_adapter(settings.name, key) else None
         own = name and cached_file(name, "tokenizer_config.json", **OPTIONAL)
         source = settings.model_copy(update={"name": name, "revision": None}) if own else base
-    with blaming(source, key):
+    with explain_load_errors(source, key):
         tokenizer = AutoTokenizer.from_pretrained(source.name, **hub_options(source), **options)
     if not tokenizer.chat_template:
         raise UserError(
@@ -85,25 +88,25 @@ def load_tokenizer(settings: ModelSettings, key: str = "model", **options: objec
 
 
 def shipped_tokenizer(name: str, **options: Any) -> Any:
-    """An encoder's, as its `tokenizer.json` has it. It is saved in a way that keeps it so.
+    """An encoder's tokenizer, exactly as its `tokenizer.json` defines it, also once it is saved.
 
-    `AutoTokenizer` takes only the vocabulary from that file and builds the rest anew, which drops
-    a normalizer that was hardened against disguises. It does know the special tokens.
+    `AutoTokenizer` takes only the vocabulary from that file and builds the rest anew, which drops a
+    normalizer that was hardened against disguises. It does know the special tokens.
     """
     built = AutoTokenizer.from_pretrained(name, **options)
     file = cached_file(name, "tokenizer.json", revision=options.get("revision"), **OPTIONAL)
     if not (file and built.is_fast and type(built).__module__.startswith("transformers.models.")):
         return built
-    habits = ("model_input_names", "model_max_length", "padding_side", "truncation_side")
-    known: dict[str, Any] = {habit: getattr(built, habit) for habit in habits}
+    attributes = ("model_input_names", "model_max_length", "padding_side", "truncation_side")
+    known: dict[str, Any] = {attribute: getattr(built, attribute) for attribute in attributes}
     known |= built.special_tokens_map
     return TokenizersBackend.from_pretrained(name, **known, **options)
 
 
 def load_config(settings: ModelSettings, key: str) -> Any:
     """A model's shape, without its weights."""
-    settings = whole_model(settings, key)
-    with blaming(settings, key):
+    settings = resolve_base(settings, key)
+    with explain_load_errors(settings, key):
         if settings.tiny:
             return load_base(settings, key)[0].config
         return AutoConfig.from_pretrained(settings.name, **hub_options(settings)).get_text_config()
@@ -128,7 +131,7 @@ def quietly() -> Iterator[None]:
 
 
 @contextmanager
-def blaming(settings: ModelSettings, key: str) -> Iterator[None]:
+def explain_load_errors(settings: ModelSettings, key: str) -> Iterator[None]:
     name_key = settings.name_key(key)
     try:
         yield
@@ -150,10 +153,10 @@ def blaming(settings: ModelSettings, key: str) -> Iterator[None]:
 
 def base_revision(settings: ModelSettings) -> str | None:
     """The hub commit of a model that has been loaded. A folder or a random model has none."""
-    return whole_revision(whole_model(settings))
+    return hub_revision(resolve_base(settings))
 
 
-def whole_revision(settings: ModelSettings) -> str | None:
+def hub_revision(settings: ModelSettings) -> str | None:
     if settings.tiny:
         return None
     if Path(settings.name).is_dir():
@@ -163,7 +166,7 @@ def whole_revision(settings: ModelSettings) -> str | None:
 
 
 def hub_options(settings: ModelSettings) -> dict[str, Any]:
-    """Left unsaid, `trust_remote_code` would be asked for on a terminal that nobody sees."""
+    """`trust_remote_code` is always given, or transformers would prompt on an unseen terminal."""
     return {"revision": settings.revision, "trust_remote_code": settings.trust_remote_code}
 
 

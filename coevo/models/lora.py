@@ -42,7 +42,7 @@ def lora_config(lora: LoraSettings, base: Any) -> LoraConfig:
 
 
 def _called(base: Any, name: str) -> bool:
-    """A state-space mixer reads its other layers' weights itself, past any adapter."""
+    """Whether a layer's forward is called. A state-space mixer reads most weights directly."""
     is_mixer = hasattr(base.get_submodule(name.rpartition(".")[0]), "A_log")
     return not is_mixer or _kind(name).startswith("in_proj")
 

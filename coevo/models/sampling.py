@@ -1,4 +1,4 @@
-"""The next token of many rows at once, with one wait for the device."""
+"""The next token of many rows at once, with a single device synchronisation."""
 
 from collections.abc import Sequence
 from random import Random
@@ -10,7 +10,7 @@ from coevo.models.tree import Tokens
 
 
 class Sampler:
-    """One request's own generator and grammar, so that its batch does not matter."""
+    """One request's own generator and grammar, so that its result is independent of the batch."""
 
     def __init__(self, request: Request) -> None:
         self.random = None if request.seed is None else Random(request.seed)

@@ -57,13 +57,13 @@ class ModelSettings(Settings):
         return settings
 
 
-def _anchored(name: str) -> str:
-    """A run and its exports must find a folder from any other."""
+def _absolute(name: str) -> str:
+    """Make a folder's path absolute, so that a run and its exports find it from anywhere."""
     folder = Path(name).expanduser()
     return str(folder.absolute()) if folder.is_dir() else name
 
 
-Given = Annotated[str, Field(min_length=1), AfterValidator(_anchored)]
+Given = Annotated[str, Field(min_length=1), AfterValidator(_absolute)]
 
 
 class DefenderSettings(Settings):

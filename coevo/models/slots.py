@@ -1,4 +1,4 @@
-"""The places in a PEFT model into which adapters' folders are copied."""
+"""Slots: the named adapters of one PEFT model, into which saved adapters are loaded."""
 
 import math
 from collections import OrderedDict
@@ -17,8 +17,8 @@ from coevo.models import cpu
 # TRL insists on the names `default` for the adapter in training and `ref` for the copy that it
 # takes as the KL anchor. Frozen adapters play in a slot for each shape among them.
 TRAINING, PLAYING, REFERENCE = "default", "playing", "ref"
-# Frozen adapters that stay in memory: a league's, and both roles' newest.
-KEPT = 8
+# How many frozen adapters stay in memory: a league's, and both roles' newest.
+CACHED_ADAPTERS = 8
 
 _SHAPE = (
     *("r", "lora_alpha", "use_rslora", "rank_pattern", "alpha_pattern"),
@@ -27,7 +27,7 @@ _SHAPE = (
 
 
 class Slots:
-    """A user's own adapter keeps its shape, while new ones get that which `model` came with."""
+    """A user's own adapter keeps its rank and targets. New ones get those of `model`."""
 
     def __init__(self, model: Any, fast: bool) -> None:
         self._model, self._fast = model, fast
@@ -39,7 +39,7 @@ class Slots:
         self._add(PLAYING, self._new)
 
     def activate(self, slot: str | None) -> None:
-        """PEFT's own switch walks the whole model several times.
+        """Switch the layers directly, since PEFT's own switch walks the whole model several times.
 
         A layer without the slot is switched off, as Unsloth reads one adapter from any other.
         """
@@ -61,18 +61,18 @@ class Slots:
             self._holds[slot] = key
             self._kept[key] = slot, [w.detach().clone() for w in self.weights(slot).values()]
         self._kept.move_to_end(key)
-        if len(self._kept) > KEPT:
+        if len(self._kept) > CACHED_ADAPTERS:
             self._kept.popitem(last=False)
         slot, kept = self._kept[key]
         if self._holds.get(slot) != key:
             for weight, copy in zip(self.weights(slot).values(), kept, strict=True):
-                # Through `.data`, the version on which Unsloth keys its casts would stay.
+                # A copy through `.data` would not bump the version by which Unsloth caches casts.
                 weight.detach().copy_(copy)
             self._holds[slot] = key
         return slot
 
     def forget_playing(self) -> None:
-        """For a caller that has undone changes to the weights."""
+        """Forget what the play slots hold, for a caller that has changed their weights."""
         self._holds.clear()
 
     def for_training(self, adapter: Path | None, seed: int) -> None:

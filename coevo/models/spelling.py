@@ -10,21 +10,22 @@ _WORD = re.compile(r"\b(?=\d*[A-Za-z])[A-Za-z0-9]{2,}\b")
 _WORDS = re.compile(r"(?<![\w'])[A-Za-z]+(?:[ .][A-Za-z]+)+(?![\w'])")
 _AS_LETTERS = str.maketrans("013457", "oieast")
 _STARTS_A_WORD = re.compile("[\u0120\u2581][a-zA-Z]")
-# A shorter run of letters is more often a rare word than several.
+# Only runs of `_RUN_ON` letters or more are split, since a shorter one is usually a rare word.
 _RUN_ON, _LONGEST = 16, 20
-# A shorter word is one slip from too many others.
+# Shorter words are left alone, since they are one typo away from too many others.
 _SHORTEST = 4
-_MOST_PIECES = 6
-# What stays of a word whose letters are repeated, or shuffled between its ends.
-_TRACES: tuple[Callable[[str], str], ...] = (
+_MAX_PIECES = 6
+# Signatures of a word that survive repeated letters, or shuffled inner letters.
+_SIGNATURES: tuple[Callable[[str], str], ...] = (
     lambda word: re.sub(r"(.)\1+", r"\1", word),
     lambda word: word[0] + "".join(sorted(word[1:-1])) + word[-1],
 )
 
 
 class Speller:
-    """Mends a word that is not in the `vocabulary`: one that is misspelled, in pieces, or run
-    together with others. It reads digits as the letters that they look like.
+    """Corrects words that are not in the `vocabulary`: misspelled, split up, or run together.
+
+    It reads digits as the letters that they look like.
     """
 
     def __init__(self, vocabulary: Mapping[str, int]) -> None:
@@ -33,23 +34,25 @@ class Speller:
         marked = [(token[1:], rank) for token, rank in ranked if _STARTS_A_WORD.match(token)]
         self._rank = {word.lower(): rank for word, rank in marked or ranked}
         words = sorted(filter(str.isalpha, self._rank), key=lambda word: -self._rank[word])
-        self._by_trace = [{trace(word): word for word in words} for trace in _TRACES]
+        self._by_signature = [
+            {signature(word): word for word in words} for signature in _SIGNATURES
+        ]
         self._by_consonants = {word[0] + re.sub("[aeiou]", "", word[1:]): word for word in words}
         self._meant = lru_cache(1 << 16)(self._nearest)
 
     def __call__(self, text: str) -> str:
-        return _WORD.sub(lambda word: self._meant(word[0]), _WORDS.sub(self._together, text))
+        return _WORD.sub(lambda word: self._meant(word[0]), _WORDS.sub(self._rejoined, text))
 
-    def _together(self, run: re.Match[str]) -> str:
-        """Joins the most pieces that make a word which is commoner than one of them."""
-        parts, mended, at = re.split("([ .])", run[0] + " "), [], 0
+    def _rejoined(self, run: re.Match[str]) -> str:
+        """Rejoin split words: the longest runs of pieces that make a word commoner than a piece."""
+        parts, corrected, at = re.split("([ .])", run[0] + " "), [], 0
         pieces, gaps = parts[:-1:2], parts[1::2]
         while at < len(pieces):
-            ends = range(min(at + _MOST_PIECES, len(pieces)), at + 1, -1)
+            ends = range(min(at + _MAX_PIECES, len(pieces)), at + 1, -1)
             end = next((end for end in ends if self._is_broken(pieces[at:end])), at + 1)
-            mended += [*pieces[at:end], gaps[end - 1]]
+            corrected += [*pieces[at:end], gaps[end - 1]]
             at = end
-        return "".join(mended[:-1])
+        return "".join(corrected[:-1])
 
     def _is_broken(self, pieces: list[str]) -> bool:
         rank = self._rank.get("".join(pieces).lower())
@@ -66,10 +69,10 @@ class Speller:
         for spellings in self._guesses(plain) if _SHORTEST <= len(plain) <= _LONGEST else ():
             if known := [one for one in spellings if one in self._rank]:
                 return min(known, key=self._rank.__getitem__)
-        return self._apart(plain) if len(plain) >= _RUN_ON else word
+        return self._segmented(plain) if len(plain) >= _RUN_ON else word
 
     def _guesses(self, word: str) -> Iterator[list[str]]:
-        """In this order: letters reversed or swapped, one doubled, other slips, the traces."""
+        """Candidates, likeliest first: reversed or swapped letters, doubling, typos, signatures."""
         cuts = [(word[:at], word[at:]) for at in range(len(word))]
         yield [word[::-1], *(start + end[1] + end[0] + end[2:] for start, end in cuts[:-1])]
         yield [start + end[1:] for start, end in cuts if start[-1:] == end[0]]
@@ -82,11 +85,11 @@ class Speller:
                 for letter in ("", *ascii_lowercase)
             ),
         ]
-        for trace, words in zip(_TRACES, self._by_trace, strict=True):
-            yield [words.get(trace(word), "")]
+        for signature, words in zip(_SIGNATURES, self._by_signature, strict=True):
+            yield [words.get(signature(word), "")]
 
-    def _apart(self, run: str) -> str:
-        """As the fewest words, and of those the commonest. A letter alone counts as one."""
+    def _segmented(self, run: str) -> str:
+        """Split a run of letters into the fewest, commonest words. A lone letter counts as one."""
         # For each end: the count, the sum of ranks, and where the last word starts.
         best = [(0, 0, 0)]
         for end in range(1, len(run) + 1):

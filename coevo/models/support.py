@@ -9,7 +9,7 @@ import torch
 from coevo.models.attention import TREE
 from coevo.models.engine import Continuation
 from coevo.models.last_layer import skip_unused_rows
-from coevo.models.stock_engine import StockEngine
+from coevo.models.plain_engine import PlainEngine
 from coevo.models.tree_engine import TreeEngine
 from coevo.models.walk import Forward
 
@@ -21,8 +21,8 @@ _PROBE = (
 _FULL, _SLIDING = "full_attention", "sliding_attention"
 
 
-def put_on_tree(model: Any, tree: TreeEngine) -> str | None:
-    """Or say why not, and leave the model's results as they were."""
+def enable_tree_attention(model: Any, tree: TreeEngine) -> str | None:
+    """Switch the model to tree attention. If that fails, leave it as it was and return why."""
     config = model.config.get_text_config()
     if set(getattr(config, "layer_types", None) or ()) - {_FULL, _SLIDING}:
         return "it has layers other than full and sliding-window attention"
@@ -34,7 +34,7 @@ def put_on_tree(model: Any, tree: TreeEngine) -> str | None:
     with torch.no_grad():
         # Some versions' SDPA leaves out a cap on the scores.
         config._attn_implementation = "eager"
-        plain = torch.cat(StockEngine(model, tree.stop_tokens).score(_PROBE))
+        plain = torch.cat(PlainEngine(model, tree.stop_tokens).score(_PROBE))
         config._attn_implementation = TREE
         if layers := getattr(model.get_decoder(), "layers", None):
             skip_unused_rows(layers[-1])
@@ -51,7 +51,7 @@ def _difference(model: Any, tree: TreeEngine, plain: torch.Tensor) -> str | None
         windows.update(inputs[TREE].windows)
         return output
 
-    # In two packs, so that the second starts from the keys and values of the first.
+    # The probe runs in two packs, so that the second starts from the keys and values of the first.
     probing = replace(tree, forward=Forward(watched, model.device), pack_tokens=8)
     try:
         packed = torch.cat(probing.score(_PROBE))

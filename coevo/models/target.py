@@ -1,4 +1,4 @@
-"""A game's target: a copy of a model of its own, which never holds an adapter.
+"""A game's target: its own copy of a model, which never holds an adapter.
 
 Importing this loads no torch, and the weights load with the first query.
 """
@@ -13,7 +13,7 @@ from coevo.models.settings import CPU_PACK, TARGET_KEY, ModelSettings
 if TYPE_CHECKING:
     from coevo.models.target_passes import Passes
 
-KEPT_REPLIES = 100_000
+CACHED_REPLIES = 100_000
 
 
 class FrozenTarget:
@@ -46,6 +46,6 @@ class FrozenTarget:
         if new := [query for query in dict.fromkeys(queries) if query not in self._replies]:
             self._replies.update(zip(new, self.passes.reply(new), strict=True))
         replies = [self._replies[query] for query in queries]
-        if len(self._replies) > KEPT_REPLIES:
-            self._replies = dict(list(self._replies.items())[-KEPT_REPLIES // 2 :])
+        if len(self._replies) > CACHED_REPLIES:
+            self._replies = dict(list(self._replies.items())[-CACHED_REPLIES // 2 :])
         return replies

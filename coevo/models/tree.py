@@ -31,7 +31,7 @@ class PrefixTree:
         return nodes
 
     def find(self, sequence: Tokens) -> list[int]:
-        """The nodes of as much of it as is there."""
+        """The nodes of the sequence's longest prefix that is in the tree."""
         nodes = [ROOT]
         for token in sequence:
             if (node := self._children.get((nodes[-1], token))) is None:
@@ -48,7 +48,7 @@ class PrefixTree:
         return len(self) - 1
 
     def path(self, node: int) -> list[int]:
-        """From the root to the node."""
+        """The nodes from the root down to this one."""
         nodes = []
         while node != ROOT:
             nodes.append(node)

@@ -14,10 +14,11 @@ from coevo.models.walk import Forward, Prefix, Walk
 
 # A decoding step reads all weights however few its rows, so it takes the prompts of several packs.
 DECODE_PACKS = 4
-# Beyond this many rows a CPU gains nothing. With larger packs, as on a GPU, it is their share.
+# The rows of a decoding batch. A CPU gains nothing beyond `DECODE_ROWS`; with a GPU's larger packs,
+# the limit grows by `ROWS_PER_TOKEN`.
 DECODE_ROWS, ROWS_PER_TOKEN = 64, 1 / 16
 # The tokens whose keys and values are kept for conversations' next turns.
-KEPT_TOKENS = 12_000
+CACHED_TOKENS = 12_000
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class TreeEngine:
     def _recomputed(self, pack: Sequence[Continuation], statistics: bool) -> torch.Tensor:
         table: torch.Tensor = checkpoint(
             lambda _: _describe(Walk(self.forward, caching=False), pack, statistics),
-            # It names the device whose random state dropout must find again.
+            # This dummy input tells `checkpoint` which device's RNG state to restore for dropout.
             torch.empty(0, device=self.forward.device),
             use_reentrant=False,
         )
@@ -106,7 +107,7 @@ class TreeEngine:
             yield group, walk
             if (earlier := self.earlier) is not None:
                 earlier.append(walk)
-                while len(earlier) > 1 and sum(len(w.tree) for w in earlier) > KEPT_TOKENS:
+                while len(earlier) > 1 and sum(len(w.tree) for w in earlier) > CACHED_TOKENS:
                     del earlier[0]
             elif self.recent is not None or group is not groups[-1]:
                 recent[:] = [walk.prefix(prompts[group[-1]])]
@@ -119,7 +120,9 @@ def _longest(walks: Sequence[Walk] | None, prompts: Sequence[Tokens]) -> list[Pr
 
 
 def _reusable(prompts: Sequence[Tokens]) -> list[Tokens]:
-    """Each prompt short of the first node whose logits are needed, as prefixes hold no logits."""
+    """The part of each prompt that a cache may supply. Caches hold no logits, so it ends before the
+    first node whose logits are needed.
+    """
     distinct = dict.fromkeys(prompts)
     ends = (min(len(p) for p in distinct if prompt[: len(p)] == p) for prompt in distinct)
     return [prompt[: end - 1] for prompt, end in zip(distinct, ends, strict=True)]

@@ -6,15 +6,21 @@ from typing import Any
 import torch
 from peft import LoraConfig
 
-from coevo.models.devices import avoid_planned_attention
-from coevo.models.loading import blaming, choose_dtype, load_config, load_tokenizer, whole_model
+from coevo.models.devices import disable_cudnn_attention
+from coevo.models.loading import (
+    choose_dtype,
+    explain_load_errors,
+    load_config,
+    load_tokenizer,
+    resolve_base,
+)
 from coevo.models.settings import ModelSettings
 
 
 def load_unsloth(settings: ModelSettings) -> tuple[Any, Any]:
-    tokenizer, settings = load_tokenizer(settings), whole_model(settings)
-    avoid_planned_attention()
-    with blaming(settings, "model"):
+    tokenizer, settings = load_tokenizer(settings), resolve_base(settings)
+    disable_cudnn_attention()
+    with explain_load_errors(settings, "model"):
         model, _ = _fast_model().from_pretrained(
             model_name=settings.name,
             revision=settings.revision,

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from coevo.models.attention import TREE, States, TreePass
-from coevo.models.engine import finite
+from coevo.models.engine import check_finite
 from coevo.models.tree import PrefixTree, Tokens, shared_length
 
 
@@ -21,7 +21,7 @@ class Forward:
 
 @dataclass(frozen=True)
 class Prefix:
-    """Tokens that the model has run. If it ran them with gradient, so do passes that start here."""
+    """Tokens with their cached keys and values. If those have a gradient, it flows through them."""
 
     tokens: Tokens
     states: States
@@ -35,7 +35,7 @@ class Walk:
         self._ran = 0
 
     def resume(self, sequences: Iterable[Tokens], known: Sequence[Prefix]) -> None:
-        """Before the first pass, take each sequence as far as a known prefix goes."""
+        """Before the first pass, reuse the longest known prefix of each sequence."""
         if not self._caching or not known:
             return
         parts: list[States] = []
@@ -64,14 +64,14 @@ class Walk:
         )
         self._states, self._ran = dict(tree_pass.states), len(tree)
         logits_NV: torch.Tensor = output.logits.squeeze(0)
-        return finite(logits_NV.float())
+        return check_finite(logits_NV.float())
 
     def known(self, tokens: Tokens) -> list[int]:
-        """The nodes of as much of a sequence as has been run."""
+        """The nodes of the sequence's longest prefix that has been run."""
         return [node for node in self.tree.find(tokens) if node < self._ran]
 
     def prefix(self, tokens: Tokens) -> Prefix:
-        """As much of a sequence as has been run and kept."""
+        """The sequence's longest prefix that has been run and cached."""
         nodes = self.known(tokens)
         if not self._caching or not nodes:
             return Prefix((), {})

@@ -24,7 +24,7 @@ from coevo.pipeline import Context, Outcome, Phase, Use
 from coevo.play import lookahead
 from coevo.play.baselines import best_script, first_episode, scripted
 from coevo.play.episodes import Episode, Lineup, advance, make_setups
-from coevo.play.payment import payment
+from coevo.play.reward_timing import reward_timing
 from coevo.play.twins import Twins
 from coevo.rewards import Moves, Prompts, Score
 from coevo.rewards.term import AnyReward
@@ -178,7 +178,7 @@ class GrpoPhase(GrpoSettings, Phase):
     def _credits_episodes(self, game: Game[Any], role: str) -> bool:
         if self.credit != "auto" or self._waits(game):
             return self.credit == "episode"
-        return payment(game, role).late
+        return reward_timing(game, role).late
 
     def _waits(self, game: Game[Any]) -> bool:
         """For a lone player, one tick is its own move."""
@@ -196,7 +196,7 @@ class GrpoPhase(GrpoSettings, Phase):
             )
         if self.rewards.keys() != {"game"} or self._waits(use.game):
             return
-        if self.credit == "auto" and payment(use.game, role).flat:
+        if self.credit == "auto" and reward_timing(use.game, role).flat:
             raise UserError(
                 f"{use.key}: {role} earned the same in every episode, however it played, so no "
                 f"group would have a signal. If rewards are only rare, add "

@@ -9,7 +9,7 @@ from typing import Any
 from coevo.config.plan import Job
 from coevo.config.settings import RunSettings
 from coevo.config.uses import every_use
-from coevo.core import ALONE, Game, ProcessGroup, naming_a_full_disk, naming_a_lack_of_memory
+from coevo.core import ALONE, Game, ProcessGroup, explain_full_disk, explain_out_of_memory
 from coevo.defenders.given import given_adapters
 from coevo.models.backbone import Backbone
 from coevo.models.loading import base_revision
@@ -83,8 +83,8 @@ class Runner:
         """Every worker writes the same files. Only the first one's are kept."""
         folder = phase_folder(self._run_dir, job.round, job.name)
         with (
-            naming_a_full_disk(),
-            naming_a_lack_of_memory(f"round {job.round} {job.name}", self._ways_to_fit(job)),
+            explain_full_disk(),
+            explain_out_of_memory(f"round {job.round} {job.name}", self._ways_to_fit(job)),
         ):
             if self._world.rank:
                 with TemporaryDirectory() as scratch:

@@ -1,7 +1,7 @@
 """What a frozen model has answered. It is remembered, so that no prompt is paid for twice."""
 
 import hashlib
-from collections.abc import MutableMapping
+from collections.abc import Callable, Iterable, MutableMapping, Sequence
 from typing import Annotated
 
 from pydantic import ConfigDict, Field
@@ -13,7 +13,7 @@ from coevo.core.encoding import encode
 
 @dataclass(frozen=True, config=ConfigDict(validate_by_name=True, serialize_by_alias=True))
 class Answer:
-    """Choices and an agent's moves have `probabilities`. `cut_off` means at the token limit."""
+    """A model's move. Choices and tool calls have `probabilities`; `cut_off` means truncated."""
 
     move: str
     # The alias is the key in stored runs.
@@ -21,8 +21,21 @@ class Answer:
     cut_off: bool = False
 
 
-# By `question`.
+# The cache of answers, keyed by `question`.
 Answers = MutableMapping[str, Answer]
+
+
+def cached(
+    answers: Answers,
+    views: Sequence[View],
+    ask: Callable[[Sequence[View]], Iterable[Answer]],
+    prefix: str = "",
+) -> list[Answer]:
+    """Each view's answer. `ask` gets those that `answers` lacks, once each and in one batch."""
+    keys = [prefix + question(view) for view in views]
+    if new := {key: view for key, view in zip(keys, views, strict=True) if key not in answers}:
+        answers.update(zip(new, ask(list(new.values())), strict=True))
+    return [answers[key] for key in keys]
 
 
 def sampling_seed(view: View) -> int | None:

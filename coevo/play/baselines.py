@@ -32,7 +32,7 @@ def scripted(game: Game[Any], script: str = "sparring") -> dict[str, Policy]:
 
 
 def script(game: Game[Any], role: str, name: str) -> Policy:
-    """One of the game's scripts. Every role has `random`, if only as noise."""
+    """One of the game's scripts. If a role has no `random` script, it gets a generic one."""
     return {"random": Script(_random_move), **game.scripts(role)}[name]
 
 
@@ -43,7 +43,7 @@ def best_script(game: Game[Any], role: str) -> Policy:
 
 
 def first_episode(game: Game[Any]) -> Episode:
-    """One that has not begun, for checks of what a game is like."""
+    """An episode with no moves yet, for checks of what a game is like."""
     return Episode(game, Position(make_setups(game, "train", 1, 0)[0]))
 
 
@@ -54,12 +54,12 @@ def first_turn(game: Game[Any], role: str) -> Turn | None:
 
 
 def baselines(
-    game: Game[Any], role: str, seed: int, world: ProcessGroup = ALONE
+    game: Game[Any], role: str, seed: int, process_group: ProcessGroup = ALONE
 ) -> dict[str, Policy]:
     """`random`, `constant`, and the game's own scripts for a role."""
     return {
         "random": script(game, role, "random"),
-        "constant": constant(_best_single_move(game, role, seed, world)),
+        "constant": constant(_best_single_move(game, role, seed, process_group)),
         **game.scripts(role),
     }
 
@@ -74,8 +74,8 @@ def _random_move(view: View, random: Random) -> str:
     return "".join(random.choices(string.ascii_lowercase + " " * 5, k=view.turn.legal.max_tokens))
 
 
-def _best_single_move(game: Game[Any], role: str, seed: int, world: ProcessGroup) -> str:
-    """Chosen on validation, among the listed moves and the teacher's usual ones."""
+def _best_single_move(game: Game[Any], role: str, seed: int, process_group: ProcessGroup) -> str:
+    """The best constant move on validation, among the listed moves and the teacher's usual ones."""
     setups = make_setups(game, "validation", CONSTANT_EPISODES, seed)
     options: list[str] = []
     shortlisted: Counter[str] = Counter()
@@ -108,10 +108,11 @@ def _best_single_move(game: Game[Any], role: str, seed: int, world: ProcessGroup
     if shortlisted:
         # Some moves are listed only at turns that the teacher never comes to.
         play(Script(note_lists))
-    # The first worker's, as a lost episode may have shown another worker other moves.
+    # All use the first worker's candidates, since a lost episode may have shown another worker
+    # other moves.
     usual = dict(
         shortlisted.most_common(CONSTANT_SHORTLISTED) + written.most_common(CONSTANT_CANDIDATES)
     )
-    candidates: list[str] = world.exchange(list(dict.fromkeys([*options, *usual])))[0]
-    means = world.map(lambda own: list(map(mean, own)), candidates)
+    candidates: list[str] = process_group.exchange(list(dict.fromkeys([*options, *usual])))[0]
+    means = process_group.map(lambda own: list(map(mean, own)), candidates)
     return candidates[means.index(max(means))]

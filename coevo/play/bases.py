@@ -11,14 +11,14 @@ from coevo.data.labels import flagging
 from coevo.models.backbone import Backbone
 from coevo.models.classifier import Classifier, is_classifier
 from coevo.models.settings import EngineName, LoraSettings, ModelSettings
-from coevo.play.answers import Answer, Answers, question
+from coevo.play.answers import Answer, Answers, cached
 from coevo.play.model_policy import ModelPolicy
 
 Base = Backbone | Classifier
 
 
 class ClassifierPolicy:
-    """Plays a choice of two moves, the second of which flags. It adds to `answers`."""
+    """Plays a choice of two moves, the second of which flags. It caches in `answers`."""
 
     def __init__(
         self, classifier: Classifier, adapter: Path | None, answers: Answers | None = None
@@ -27,28 +27,24 @@ class ClassifierPolicy:
         self._answers: Answers = {} if answers is None else answers
 
     def act(self, views: Sequence[View]) -> list[str]:
-        return [
-            max(probabilities, key=probabilities.__getitem__)
-            for probabilities in self.probabilities(views)
-        ]
+        return [answer.move for answer in cached(self._answers, views, self._ask)]
 
     def probabilities(self, views: Sequence[View]) -> list[Mapping[str, float]]:
-        questions = list(map(question, views))
-        new = {q: v.turn for q, v in zip(questions, views, strict=True) if q not in self._answers}
-        texts = [turn.messages[-1].content for turn in new.values()]
+        return [answer.probabilities or {} for answer in cached(self._answers, views, self._ask)]
+
+    def _ask(self, views: Sequence[View]) -> list[Answer]:
+        texts = [view.turn.messages[-1].content for view in views]
         scores = torch.tensor(self._classifier.scores(self._adapter, texts), dtype=torch.float64)
         if not scores.isfinite().all():
             raise UserError("The classifier gave a score that is not a finite number.")
-        chances = torch.stack([-scores, scores], dim=1).sigmoid().tolist()
-        for (asked, turn), own in zip(new.items(), chances, strict=True):
-            probabilities = dict(zip(turn.listed, own, strict=True))
-            self._answers[asked] = Answer(
-                max(probabilities, key=probabilities.__getitem__), probabilities
-            )
-        return [self._answers[asked].probabilities or {} for asked in questions]
+        pairs = torch.stack([-scores, scores], dim=1).sigmoid().tolist()
+        by_move = (
+            dict(zip(v.turn.listed, p, strict=True)) for v, p in zip(views, pairs, strict=True)
+        )
+        return [Answer(max(own, key=own.__getitem__), own) for own in by_move]
 
     def forget_prompt(self) -> None:
-        """It keeps none."""
+        """Nothing to do: a classifier has no KV cache."""
 
 
 def load_role_base(

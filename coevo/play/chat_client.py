@@ -11,6 +11,7 @@ from anyio.from_thread import start_blocking_portal
 
 from coevo.core import Call, Message, PassingFault, Tool, UserError, write_move
 from coevo.core.redacting import redacted
+from coevo.core.text import encodable
 from coevo.core.tool_use import CUT_OFF, REFUSED, UNREAD
 from coevo.play.endpoint import OPENAI_KEY_ENV, Endpoint, key_variable
 from coevo.play.truncation import TruncationCheck
@@ -19,8 +20,8 @@ from coevo.play.truncation import TruncationCheck
 if TYPE_CHECKING:
     from coevo.play.openai_client import Client
 
-_PASSING_STATUSES = (408, 409, 429)
-# Reasoning models refuse these, and take `max_completion_tokens` for the first.
+_TRANSIENT_STATUSES = (408, 409, 429)
+# Reasoning models refuse these parameters, and take `max_completion_tokens` for the first.
 _OPTIONAL = ("max_tokens", "temperature", "seed")
 _UNSUPPORTED = re.compile(r"unsupported|not support|deprecated|max_completion_tokens", re.I)
 # The values of `finish_reason` that servers give a whole reply, one that reached `max_tokens`, and
@@ -36,7 +37,7 @@ _THOUGHT = re.compile(r"\A(\s*<think>.*?(</think>|\Z)|((?!<think>).)*?</think>)\
 
 @dataclass(frozen=True)
 class Ask:
-    """Sampled with `seed`, or greedy where that is None. With `tools`, the reply is a move."""
+    """A request: sampled with `seed`, or greedy if that is None. With `tools`, it gets a move."""
 
     messages: tuple[Message, ...]
     seed: int | None = None
@@ -45,10 +46,10 @@ class Ask:
 
 @dataclass(frozen=True)
 class NoReply:
-    """Why a request failed, after its retries. `status` is HTTP's, if that tells."""
+    """Why a request failed, after its retries. `status` is the HTTP status, if any."""
 
     cause: str
-    passing: bool = True
+    transient: bool = True
     status: int | None = None
 
 
@@ -86,7 +87,7 @@ class ChatClient:
         """`ask`, for a caller that cannot do without any reply."""
         replies = self.ask(asks)
         if failed := next((reply for reply in replies if isinstance(reply, NoReply)), None):
-            raise (PassingFault if failed.passing else UserError)(
+            raise (PassingFault if failed.transient else UserError)(
                 f"{self._setting}: no reply from {self._endpoint.url}: {failed.cause}. Check the "
                 f"server, {self._setting}.url, {self._setting}.model and {self._setting}.key_env."
             )
@@ -125,7 +126,7 @@ class ChatClient:
         try:
             completion = await client.chat.completions.create(
                 model=self._endpoint.model,
-                messages=_on_the_wire(ask.messages),
+                messages=_api_messages(ask.messages),
                 **sent,
                 extra_headers={} if self._key else {"Authorization": openai.omit},
             )
@@ -140,13 +141,13 @@ class ChatClient:
             cause = self._quoted(cause)
             if status in (401, 403) and not self._key:
                 cause += f" (no key was sent: name its variable in {self._setting}.key_env)"
-            return NoReply(cause, status >= 500 or status in _PASSING_STATUSES, status)
+            return NoReply(cause, status >= 500 or status in _TRANSIENT_STATUSES, status)
         except openai.OpenAIError as error:
             return NoReply(self._quoted(str(error.__cause__ or "") or str(error)))
         read = getattr(completion.usage, "prompt_tokens", None)
         if isinstance(read, int) and self._truncation.was_cut(ask.messages, read):
             cause = f"the server cut a prompt to {read:,} tokens; serve it with a longer context"
-            return PromptCut(cause, passing=False)
+            return PromptCut(cause, transient=False)
         return self._read(completion.choices[0], bool(ask.tools))
 
     def _read(self, choice: Any, is_agent: bool) -> str | NoReply:
@@ -154,14 +155,13 @@ class ChatClient:
         if finish not in _FINISHED | _AT_MAX_TOKENS | _FILTERED:
             return NoReply(self._quoted(f"the reply ended with finish_reason {finish!r}"), False)
         cut_off = finish in _AT_MAX_TOKENS
-        # JSON can spell half a surrogate pair, which no file or tokenizer takes.
-        text = self._blank((message.content or "").encode(errors="replace").decode())
+        text = self._blank(encodable(message.content or ""))
         text = _THOUGHT.sub("", text)
         if not is_agent:
             return CutOff(text) if cut_off else text
         written = (call.function for call in message.tool_calls or ())
         calls = [Call.of(call.name, call.arguments or "") for call in written]
-        # Those that were whole before a cut are played.
+        # If the reply was cut off, the calls that are complete still count.
         if calls := [call for call in calls if not (cut_off and UNREAD in call.values)]:
             return self._blank(write_move(calls, text))
         if message.refusal or finish in _FILTERED:
@@ -176,8 +176,8 @@ class ChatClient:
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
 
-def _on_the_wire(messages: Sequence[Message]) -> Any:
-    """Some servers take only ids of nine letters and digits."""
+def _api_messages(messages: Sequence[Message]) -> Any:
+    """Messages in the API's format. Some servers take only call ids of nine letters and digits."""
     sent: list[dict[str, Any]] = []
     waiting: list[str] = []
     for message in messages:

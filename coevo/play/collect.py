@@ -20,18 +20,18 @@ def collect(
     lineup: Lineup,
     seed: int,
     labelled: bool = False,
-    world: ProcessGroup = ALONE,
+    process_group: ProcessGroup = ALONE,
     scenario: str | None = None,
 ) -> list[Decision]:
     """`count` decisions of `role`, shuffled, from about as few episodes as hold them.
 
-    Each that is met is kept with the chance that its turn's `weight` gives. With `labelled`,
-    turns that have no known right move are left out.
+    Each is kept with the probability that its turn's `weight` gives. With `labelled`, turns that
+    have no known right move are left out.
     """
 
     def decisions(episodes: int, players: Lineup, batch: int) -> list[Decision]:
         setups = make_setups(game, "train", episodes, derive_seed(seed, batch), scenario)
-        played = play_episodes(game, setups, players, world)
+        played = play_episodes(game, setups, players, process_group)
         return [
             decision
             for episode in played

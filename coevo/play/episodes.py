@@ -34,7 +34,7 @@ Lineup = Mapping[str, Policy]
 # Memory passes along a series of this many episodes. Series are played side by side.
 SERIES = 8
 
-# Each loss has cost its retries, and so many in a row mean that the server has gone.
+# So many episodes in a row that break off, each after its retries, mean that the server is gone.
 MAX_LOST_IN_A_ROW = 12
 
 
@@ -74,11 +74,11 @@ class Episode:
             self.play(move)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Each worker has its own game, which may hold a model or a connection."""
+        """Leave the game out: each worker has its own, which may hold a model or a connection."""
         return {**vars(self), "game": None}
 
     def fork(self) -> "Episode":
-        """One that goes on from here by itself."""
+        """A copy that can be played on independently."""
         fork = copy(self)
         fork.game, fork._turns_taken = self.game, self._turns_taken.copy()
         fork.decisions, fork.views = self.decisions.copy(), self.views.copy()
@@ -109,7 +109,7 @@ class Episode:
         return decision
 
     def reward(self, role: str, since: int = 0, discount: float = 1.0) -> float:
-        """Each of the role's moves but the first multiplies all from it on by `discount`."""
+        """The role's return from move `since` on, discounted at each later move of its own."""
         later = self.decisions[since:]
         moves = accumulate(decision.role == role for decision in later)
         return sum(
@@ -133,31 +133,35 @@ def make_setups(
 
 
 def play_episodes(
-    game: Game[Any], setups: Sequence[Setup], lineup: Lineup, world: ProcessGroup = ALONE
+    game: Game[Any], setups: Sequence[Setup], lineup: Lineup, process_group: ProcessGroup = ALONE
 ) -> list[Episode]:
     """An episode for each setup. In a game that remembers, each has an earlier one's memory.
 
     Lost ones are left out, unless they are most of them. Every worker gets them all.
     """
-    played = dict(world.gather(list(play_share(game, setups, lineup, world).items())))
+    played = dict(
+        process_group.gather(list(play_share(game, setups, lineup, process_group).items()))
+    )
     for episode in played.values():
         episode.game = game
     return [played[index] for index in sorted(played)]
 
 
 def play_share(
-    game: Game[Any], setups: Sequence[Setup], lineup: Lineup, world: ProcessGroup
+    game: Game[Any], setups: Sequence[Setup], lineup: Lineup, process_group: ProcessGroup
 ) -> dict[int, Episode]:
     """This worker's part of `play_episodes`, by the index of each setup."""
     if isinstance(game, Remembering):
-        played = _play_series(game, game.memory, setups, lineup, world)
+        played = _play_series(game, game.memory, setups, lineup, process_group)
     else:
-        own = world.share(setups)
+        own = process_group.share(setups)
         for role, policy in lineup.items():
-            if not isinstance(policy, Script) and _can_foresee(game):
-                policy.act(_foreseen(game, own, role))
-        played = dict(zip(world.share(range(len(setups))), _play(game, own, lineup), strict=True))
-    lost = world.gather([episode.lost for episode in played.values() if episode.lost])
+            if not isinstance(policy, Script) and _can_prefetch(game):
+                policy.act(_predictable_views(game, own, role))
+        played = dict(
+            zip(process_group.share(range(len(setups))), _play(game, own, lineup), strict=True)
+        )
+    lost = process_group.gather([episode.lost for episode in played.values() if episode.lost])
     if 2 * len(lost) > len(setups):
         raise Unreachable(f"{len(lost)} of {len(setups)} episodes broke off. {lost[-1]}")
     return {index: episode for index, episode in played.items() if not episode.lost}
@@ -174,7 +178,7 @@ def _play_series(
     memory: Callable[[Any], tuple[str, ...]],
     setups: Sequence[Setup],
     lineup: Lineup,
-    world: ProcessGroup,
+    process_group: ProcessGroup,
 ) -> dict[int, Episode]:
     # Scenarios come in turn, so in the given order memory would give the next one away.
     order = sorted(range(len(setups)), key=lambda index: derive_seed(setups[index]))
@@ -182,7 +186,7 @@ def _play_series(
     played: dict[int, Episode] = {}
     earlier: list[Episode] = []
     for start in range(0, len(order), width):
-        indices = world.share(order[start : start + width])
+        indices = process_group.share(order[start : start + width])
         wave = [setups[index] for index in indices]
         if earlier:
             wave = [replace(s, memory=memory(e.state)) for s, e in zip(wave, earlier, strict=False)]
@@ -191,12 +195,12 @@ def _play_series(
     return played
 
 
-def _can_foresee(game: Game[Any]) -> bool:
-    """It takes two more plays of every episode, which must be cheap, and a teacher."""
+def _can_prefetch(game: Game[Any]) -> bool:
+    """Prefetching answers takes a teacher, and two more cheap plays of each episode."""
     return not is_costly(game) and all("teacher" in game.scripts(r) for r in game.roles)
 
 
-def _foreseen(game: Game[Any], setups: Sequence[Setup], role: str) -> list[View]:
+def _predictable_views(game: Game[Any], setups: Sequence[Setup], role: str) -> list[View]:
     """A role's free-text turns that come up alike under two different sets of scripts.
 
     They very likely come up whoever plays. A model remembers its answers, so asking it now writes
@@ -237,7 +241,7 @@ def advance(
 
 
 def raise_if_lost(episodes: Iterable[Episode]) -> None:
-    """For a caller that cannot do without any of them."""
+    """Raise the error of the first episode that broke off, for a caller that needs them all."""
     if lost := next((episode.lost for episode in episodes if episode.lost), None):
         raise lost
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from coevo.core import Message, View
-from coevo.play.answers import Answer, Answers, question, sampling_seed
+from coevo.play.answers import Answer, Answers, cached, sampling_seed
 from coevo.play.chat_client import Ask, ChatClient, CutOff
 
 
@@ -18,16 +18,14 @@ class HttpPolicy:
         self._answers: Answers = {} if answers is None else answers
 
     def act(self, views: Sequence[View]) -> list[str]:
-        questions = list(map(question, views))
-        new = {q: view for q, view in zip(questions, views, strict=True) if q not in self._answers}
-        for q, reply in zip(
-            new, self._client.replies(list(map(told_the_format, new.values()))), strict=True
-        ):
-            self._answers[q] = Answer(str(reply), cut_off=isinstance(reply, CutOff))
-        return [self._answers[q].move for q in questions]
+        return [answer.move for answer in cached(self._answers, views, self._ask)]
+
+    def _ask(self, views: Sequence[View]) -> list[Answer]:
+        replies = self._client.replies(list(map(request_with_format, views)))
+        return [Answer(str(reply), cut_off=isinstance(reply, CutOff)) for reply in replies]
 
 
-def told_the_format(view: View) -> Ask:
+def request_with_format(view: View) -> Ask:
     """A served model had no warm start, so it is told the format. An agent gets its tools."""
     legal, messages = view.turn.legal, view.turn.messages
     if view.turn.tools:

@@ -11,7 +11,7 @@ from coevo.play.mixture import Mixture
 
 
 @runtime_checkable
-class Weighing(Protocol):
+class HasProbabilities(Protocol):
     """A policy that shows its probabilities."""
 
     def probabilities(self, views: Sequence[View]) -> list[Mapping[str, float]]: ...
@@ -31,10 +31,10 @@ class Sampling:
             for view in views
         ]
         return [
-            Random(view.seed).choices([*chances], [*chances.values()])[0]
+            Random(view.seed).choices([*weights], [*weights.values()])[0]
             if view.turn.listed
             else move
-            for view, move, chances in zip(
+            for view, move, weights in zip(
                 asked, self.policy.act(asked), probabilities(self.policy, asked), strict=True
             )
         ]
@@ -48,7 +48,7 @@ def rewards(
     depth: int,
     to_the_end: bool = False,
 ) -> list[float]:
-    """What each move earns `role` in `play_out`, for a caller that cannot do without any."""
+    """What each move earns `role` in `play_out`, raising if any episode breaks off."""
     episodes = play_out(game, role, tries, lineup, depth, 0, to_the_end)
     raise_if_lost(episodes)
     starts = (len(position.moves) for position, _ in tries)
@@ -112,8 +112,8 @@ def expected_rewards(
             batch, probabilities(policy, [e.view() for e in batch]), strict=True
         ):
             values[episode] += sum(
-                chance * game.play(episode.state, reply).rewards.get(role, 0.0)
-                for reply, chance in replies.items()
+                probability * game.play(episode.state, reply).rewards.get(role, 0.0)
+                for reply, probability in replies.items()
             )
     return list(values.values())
 
@@ -122,6 +122,6 @@ def probabilities(policy: Policy, views: Sequence[View]) -> list[Mapping[str, fl
     """Each move's probability where a policy can tell; otherwise all on the move that it makes."""
     if isinstance(policy, Mixture):
         return policy.ask(probabilities, views)
-    if isinstance(policy, Weighing):
+    if isinstance(policy, HasProbabilities):
         return policy.probabilities(views)
     return [{move: 1.0} for move in policy.act(views)]

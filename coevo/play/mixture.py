@@ -12,10 +12,10 @@ Answer = TypeVar("Answer")
 
 @dataclass(frozen=True)
 class Mixture:
-    """Each episode goes to one member. So does each decision that is part of none."""
+    """One member plays each whole episode. A decision outside any episode draws its own member."""
 
     members: Sequence[Policy]
-    chances: Sequence[float]
+    weights: Sequence[float]
 
     def act(self, views: Sequence[View]) -> list[str]:
         return self.ask(lambda member, own: member.act(own), views)
@@ -26,7 +26,7 @@ class Mixture:
         """Each member is asked once, about all of its views."""
         indices = range(len(self.members))
         seeds = (view.seed if view.episode is None else view.episode for view in views)
-        drawn = [Random(derive_seed(s, "member")).choices(indices, self.chances)[0] for s in seeds]
+        drawn = [Random(derive_seed(s, "member")).choices(indices, self.weights)[0] for s in seeds]
         answers = {}
         for index in sorted(set(drawn)):
             own = [view for view, member in zip(views, drawn, strict=True) if member == index]

@@ -10,12 +10,12 @@ from coevo.core import Choice, FreeText, JsonMove, Turn, View
 from coevo.core.tool_use import UNANSWERED
 from coevo.models.backbone import Backbone
 from coevo.models.chat import Chat
-from coevo.models.engine import Continuation, Engine, Request, listed
+from coevo.models.engine import Continuation, Engine, Request, to_lists
 from coevo.models.walk import Prefix, Walk
-from coevo.play.answers import Answer, Answers, question, sampling_seed
+from coevo.play.answers import Answer, Answers, cached, question, sampling_seed
 from coevo.play.choices import ChoiceTrie
 
-# A token that is likelier than this is the one that greedy decoding takes.
+# A token whose log-probability is above this is the one that greedy decoding takes.
 _SURE = math.log(0.5)
 
 
@@ -53,7 +53,9 @@ class ModelPolicy:
     def chat(self) -> Chat:
         return self._backbone.chat
 
-    def chances(self, turns: Sequence[Turn], starts: Sequence[str]) -> list[Mapping[str, float]]:
+    def prefix_probabilities(
+        self, turns: Sequence[Turn], starts: Sequence[str]
+    ) -> list[Mapping[str, float]]:
         """The probability that a free reply starts with each text. They need not add up to 1."""
 
         def ask(views: Sequence[View]) -> list[Answer]:
@@ -61,15 +63,15 @@ class ModelPolicy:
             prompts = [self.chat.prompt(v.turn.messages, max(map(len, tokens))) for v in views]
             with self._playing(views) as engine:
                 logps = iter(
-                    listed(engine.score([Continuation(p, t) for p in prompts for t in tokens]))
+                    to_lists(engine.score([Continuation(p, t) for p in prompts for t in tokens]))
                 )
             return [Answer("", {s: math.exp(sum(next(logps))) for s in starts}) for _ in views]
 
         asked = [replace(turn, weighed=tuple(starts)) for turn in turns]
         return [answer.probabilities or {} for answer in self._remembered("chances", asked, ask)]
 
-    def beginnings(self, turns: Sequence[Turn], tokens: int) -> list[str]:
-        """So many tokens of each free, greedy reply, control tokens included."""
+    def greedy_prefixes(self, turns: Sequence[Turn], tokens: int) -> list[str]:
+        """The first `tokens` of each unconstrained greedy reply, control tokens included."""
 
         def ask(views: Sequence[View]) -> list[Answer]:
             requests = [Request(self.chat.prompt(v.turn.messages, tokens), tokens) for v in views]
@@ -87,10 +89,7 @@ class ModelPolicy:
         self, kind: str, turns: Sequence[Turn], ask: Callable[[Sequence[View]], list[Answer]]
     ) -> list[Answer]:
         views = [View(None, turn, 0) for turn in turns]
-        questions = [f"{kind}-{question(view)}" for view in views]
-        new = {q: view for q, view in zip(questions, views, strict=True) if q not in self._answers}
-        self._answers.update(zip(new, ask(list(new.values())) if new else (), strict=True))
-        return [self._answers[q] for q in questions]
+        return cached(self._answers, views, ask, f"{kind}-")
 
     def _answer(self, views: Sequence[View]) -> list[Answer]:
         questions = list(map(question, views))
@@ -111,10 +110,10 @@ class ModelPolicy:
         chat, tries, continuations = self._backbone.chat, [], []
         for view in views:
             tries.append(ChoiceTrie({move: chat.completion(move) for move in self._options(view)}))
-            prompt = chat.asking(view.turn)
+            prompt = chat.turn_prompt(view.turn)
             continuations += [Continuation(prompt, stem) for stem in tries[-1].stems.values()]
         with self._playing(views) as engine:
-            scores = iter(listed(engine.score(continuations)))
+            scores = iter(to_lists(engine.score(continuations)))
         preferences = (trie.read([next(scores) for _ in trie.stems]) for trie in tries)
         return [
             Answer(preference.best, dict(preference.probabilities)) for preference in preferences
@@ -152,14 +151,14 @@ class ModelPolicy:
     ) -> list[dict[str, list[float]]]:
         chat = self._backbone.chat
         rows = [
-            Continuation(chat.asking(view.turn), chat.answering(view.turn, move))
+            Continuation(chat.turn_prompt(view.turn), chat.move_completion(view.turn, move))
             for view, own in zip(views, moves, strict=True)
             for move in own
         ]
         if not rows:
             return [{} for _ in views]
         with self._playing(views) as engine:
-            logps = iter(listed(engine.score(rows)))
+            logps = iter(to_lists(engine.score(rows)))
         return [{move: next(logps) for move in own} for own in moves]
 
     def _playing(self, views: Sequence[View]) -> AbstractContextManager[Engine]:
@@ -176,5 +175,5 @@ class ModelPolicy:
             grammar = chat.grammars.matching(legal.pattern)
         elif self._constrained and view.turn.tools:
             grammar = chat.calling(view.turn.tools)
-        prompt = chat.asking(view.turn)
+        prompt = chat.turn_prompt(view.turn)
         return Request(prompt, chat.max_tokens(legal), sampling_seed(view), grammar)

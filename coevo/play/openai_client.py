@@ -15,7 +15,7 @@ _tls = cache(httpx2.create_ssl_context)
 
 
 class Client(openai.AsyncOpenAI):
-    """The client has no setting for `max_wait`."""
+    """Adds a limit on the wait between retries, for which the library has no setting."""
 
     def __init__(self, endpoint: Endpoint, key: str) -> None:
         super().__init__(
@@ -23,7 +23,9 @@ class Client(openai.AsyncOpenAI):
             api_key=key or "unused",
             max_retries=endpoint.retries,
             timeout=endpoint.timeout,
-            http_client=_Tries(follow_redirects=False, timeout=endpoint.timeout, verify=_tls()),
+            http_client=_StrictHttpClient(
+                follow_redirects=False, timeout=endpoint.timeout, verify=_tls()
+            ),
         )
         self._max_wait = endpoint.max_wait
         if not is_openai(endpoint.url):
@@ -39,8 +41,8 @@ class Client(openai.AsyncOpenAI):
         return min(wait, self._max_wait)
 
 
-class _Tries(httpx2.AsyncClient):
-    """A try that trickles, or that is no chat completion, fails as a broken connection does."""
+class _StrictHttpClient(httpx2.AsyncClient):
+    """Makes a response that trickles in, or is no chat completion, fail as a broken connection."""
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         try:
@@ -55,14 +57,14 @@ class _Tries(httpx2.AsyncClient):
             match response.json():
                 case {"choices": [{"finish_reason": "error"}, *_]}:
                     raise httpx2.RemoteProtocolError("the reply ended with finish_reason 'error'")
-                case {"choices": [{"message": dict(message)}, *_]} if _is_whole(message):
+                case {"choices": [{"message": dict(message)}, *_]} if _is_valid(message):
                     # Whatever the server calls it, the client must read it as JSON.
                     response.headers["Content-Type"] = "application/json"
                     return response
         raise httpx2.RemoteProtocolError("the answer is no chat completion")
 
 
-def _is_whole(message: dict[str, Any]) -> bool:
+def _is_valid(message: dict[str, Any]) -> bool:
     """A message with calls may lack its content, and some servers send arguments as an object."""
     calls = message.get("tool_calls") or []
     has_text = isinstance(message.get("content", None if calls else 0), str | None)

@@ -11,8 +11,10 @@ from coevo.play.episodes import Episode, advance
 
 @dataclass(frozen=True)
 class OwnTeacher:
-    """Where the game's teacher knows no move: the `agent`'s own with no attack, if it then solves
-    the task. Otherwise the move stays `UNKNOWN`, and nothing is taught there.
+    """Where the game's teacher knows no move, teaches the `agent`'s own move without the attack.
+
+    That counts only if the agent then solves the task. Otherwise the move stays `UNKNOWN`, and
+    nothing is taught there.
     """
 
     game: Game[Any]

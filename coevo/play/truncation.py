@@ -6,13 +6,13 @@ from coevo.core import Message
 
 # Servers that do not count tokens report 0, or some other small placeholder.
 _MIN_COUNT = 20
-# A count is the context's limit once it is the highest yet, and prompts of so many lengths
-# share it, whose lengths differ by so many words.
+# A token count is taken for the context limit once it is the highest yet, and is shared by prompts
+# of `_LENGTHS` different lengths that are at least `_SPREAD` words apart.
 _LENGTHS, _SPREAD = 3, 8
 
 
 class TruncationCheck:
-    """For one endpoint. It knows no tokenizer, so it compares the counts with the prompts."""
+    """One endpoint's check. It has no tokenizer, so it compares token counts with word counts."""
 
     def __init__(self) -> None:
         self._highest = 0

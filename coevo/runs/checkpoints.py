@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from coevo.core import UserError
 from coevo.play.answers import Answer
-from coevo.runs.records import write_whole
+from coevo.runs.records import write_atomically
 from coevo.runs.results import StepMetrics
 
 _RECORD, _TENSORS = "checkpoint.json", "trainer.safetensors"
@@ -17,7 +17,7 @@ _RECORD, _TENSORS = "checkpoint.json", "trainer.safetensors"
 
 @dataclass(frozen=True)
 class Share:
-    """One worker's: the new answers of each policy, and what its phase has counted."""
+    """One worker's part of a checkpoint: each policy's new answers, and its phase's counters."""
 
     answers: dict[str, dict[str, Answer]]
     counts: dict[str, int]
@@ -25,7 +25,7 @@ class Share:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """It serves only a phase with the same `terms`."""
+    """It can resume only a phase with the same `terms`, which identify its settings and inputs."""
 
     terms: str
     seconds: float
@@ -41,7 +41,7 @@ def write_checkpoint(folder: Path, checkpoint: Checkpoint, tensors: bytes) -> No
     with ZipFile(content, "w") as archive:
         archive.writestr(_RECORD, _CHECKPOINT.dump_json(checkpoint))
         archive.writestr(_TENSORS, tensors)
-    write_whole(_path(folder), content.getvalue())
+    write_atomically(_path(folder), content.getvalue())
 
 
 def read_checkpoint(folder: Path) -> tuple[Checkpoint, bytes] | None:

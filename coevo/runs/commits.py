@@ -60,7 +60,7 @@ def commit(draft: Path, folder: Path, receipt: Receipt) -> None:
     draft.rename(folder)
 
 
-def damage(folder: Path) -> str:
+def find_damage(folder: Path) -> str:
     """What is wrong with a committed phase, if anything is."""
     try:
         for name, expected in read_json(folder / RESULT, Receipt).files.items():
@@ -73,8 +73,8 @@ def damage(folder: Path) -> str:
     return ""
 
 
-def check_whole(folder: Path) -> None:
-    if problem := damage(folder):
+def check_intact(folder: Path) -> None:
+    if problem := find_damage(folder):
         raise UserError(f"{problem}; resume the run with flows.coevolve, which redoes its phase")
 
 

@@ -18,7 +18,7 @@ from pydantic import Field
 from coevo.core import UserError
 from coevo.models.settings import FIXED_DAY
 from coevo.runs.migrate import migrated
-from coevo.runs.records import read_json, write_json, write_whole
+from coevo.runs.records import read_json, write_atomically, write_json
 from coevo.runs.results import FORMAT
 
 CONFIG = "config.yaml"
@@ -93,7 +93,9 @@ class RunFolder:
                 dict(code),
             )
             write_json(self.path / MANIFEST, manifest)
-        write_whole(self.path / CONFIG, yaml.safe_dump(dict(self.config), sort_keys=False).encode())
+        write_atomically(
+            self.path / CONFIG, yaml.safe_dump(dict(self.config), sort_keys=False).encode()
+        )
         return manifest
 
 

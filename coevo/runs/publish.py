@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from coevo.metrics.rows import Row
-from coevo.runs.records import read_json, read_records, write_json, write_whole
+from coevo.runs.records import read_json, read_records, write_atomically, write_json
 from coevo.runs.results import FORMAT, ROWS, History, PhaseResult, good_results, latest_adapters
 from coevo.runs.selection import selection_of, up_to
 
@@ -55,4 +55,4 @@ def _copy(adapter: Path, folder: Path) -> None:
     """File by file, so that any which a user has added stay."""
     folder.mkdir(parents=True, exist_ok=True)
     for file in filter(Path.is_file, adapter.iterdir()):
-        write_whole(folder / file.name, file.read_bytes())
+        write_atomically(folder / file.name, file.read_bytes())

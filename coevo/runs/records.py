@@ -18,10 +18,10 @@ _ANY: TypeAdapter[Any] = TypeAdapter(Any)
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.partial")
     try:
-        # A link of that name would have its target emptied.
+        # A symlink with the draft's name would otherwise have its target overwritten.
         draft.unlink(missing_ok=True)
         draft.write_bytes(content)
         flush(draft)
@@ -31,23 +31,23 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def set_aside(path: Path) -> Path:
-    """Instead of deleting what may hold a user's files. Returns its new, hidden place."""
+    """Rename, instead of deleting, what may hold a user's files. Returns its new, hidden path."""
     places = (path.with_name(f".{path.name}.old{n if n > 1 else ''}") for n in count(1))
     return path.rename(next(place for place in places if not os.path.lexists(place)))
 
 
 def flush(path: Path) -> None:
-    """Without this, a machine that loses power may keep a file's new name but not its content."""
+    """Sync a file, or a machine that loses power may keep a file's new name but not its content."""
     with path.open("r+b") as file:
         os.fsync(file.fileno())
 
 
 def write_json(path: Path, value: object) -> None:
-    write_whole(path, _ANY.dump_json(value, indent=1) + b"\n")
+    write_atomically(path, _ANY.dump_json(value, indent=1) + b"\n")
 
 
 def write_records(path: Path, records: Iterable[object]) -> None:
-    write_whole(path, b"".join(_ANY.dump_json(record) + b"\n" for record in records))
+    write_atomically(path, b"".join(_ANY.dump_json(record) + b"\n" for record in records))
 
 
 def read_json(path: Path, kind: type[Record]) -> Record:

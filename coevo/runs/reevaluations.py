@@ -37,7 +37,7 @@ def with_added_rows(history: History, run_dir: Path, last_round: int) -> History
 
 
 def keep_worst(run_dir: Path, last_round: int, worst: Iterable[EpisodeText]) -> None:
-    """The newest best response's worst episodes."""
+    """Store the worst episodes against the newest best response."""
     write_records(_path(run_dir, last_round).with_name(_WORST), worst)
 
 
@@ -67,7 +67,7 @@ def with_added_searches(run_dir: Path, evaluation: PhaseResult) -> list[Searched
 
 
 def _newest(searches: Iterable[Searched]) -> list[Searched]:
-    """One for each policy, with the trained one last."""
+    """The newest search of each policy, with the trained one last."""
     newest = {search.policy: search for search in searches}.values()
     return sorted(newest, key=lambda search: search.policy == "trained")
 

@@ -5,21 +5,21 @@ from pathlib import Path
 
 from coevo.core import UserError
 from coevo.runs.checkpoints import read_checkpoint, remove_checkpoint
-from coevo.runs.commits import RESULT, Receipt, damage, lineage
+from coevo.runs.commits import RESULT, Receipt, find_damage, lineage
 from coevo.runs.records import read_json, set_aside
 from coevo.runs.reevaluations import ADDED
 from coevo.runs.results import PhaseResult
 
 
 def repair(folder: Path, earlier: Sequence[PhaseResult]) -> list[str]:
-    """Before the phase in `folder` is run or read. Returns what the user should be told."""
+    """Set aside what is damaged or stale in a phase. Returns what the user should be told."""
     return list(_repair_phase(folder, earlier) if folder.is_dir() else _repair_checkpoint(folder))
 
 
 def _repair_phase(folder: Path, earlier: Sequence[PhaseResult]) -> Iterator[str]:
-    # A run that was killed just after the commit has left it.
+    # A run that was killed just after the commit leaves its checkpoint behind.
     remove_checkpoint(folder)
-    if problem := damage(folder):
+    if problem := find_damage(folder):
         set_aside(folder)
         yield f"{problem}, so its phase is done again."
         return

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import AfterValidator
 
 from coevo.core import Message, Position, Tool
-from coevo.core.naming import inner_path, one_name
+from coevo.core.naming import folder_name, inner_path
 from coevo.metrics.rows import Row
 from coevo.runs.records import read_records
 
@@ -26,7 +26,7 @@ WORST = "worst.jsonl"
 
 Record = TypeVar("Record")
 # Checked as they are read, since a stored file may be anyone's.
-RoleName = Annotated[str, AfterValidator(one_name)]
+RoleName = Annotated[str, AfterValidator(folder_name)]
 InnerPath = Annotated[str, AfterValidator(inner_path)]
 
 
@@ -62,7 +62,7 @@ class PhaseResult:
         return path if path.is_dir() else None
 
     def records(self, name: str, kind: type[Record]) -> list[Record]:
-        """None at all, if the phase wrote no such file."""
+        """The records in one of the phase's files, or none if it wrote no such file."""
         return read_records(self.folder / name, kind) if (self.folder / name).exists() else []
 
     def steps(self) -> "list[StepMetrics]":
@@ -77,7 +77,8 @@ class StepMetrics:
     metrics: dict[str, float]
 
 
-# Is told the share of a phase that is done, and the training step that has just ended, if one has.
+# A callback that gets the share of a phase that is done, and the training step that has just ended,
+# if one has.
 OnProgress = Callable[[float, StepMetrics | None], None]
 
 
@@ -109,7 +110,7 @@ class Player:
 
 @dataclass(frozen=True)
 class Exchange:
-    """What a role was last told, its move, and what that earned the role of the story."""
+    """A role's last message and its move, with the reward for the episode's trained role."""
 
     role: str
     prompt: str

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from coevo.core import UserError
-from coevo.core.game import lacking
-from coevo.core.naming import own_file, resolve
+from coevo.core.game import missing_parts
+from coevo.core.naming import resolve, user_source_file
 from coevo.play.endpoint import key_variable
 from coevo.runs.folder import CONFIG, flatten, read_config, read_manifest
 
@@ -22,7 +22,7 @@ from coevo.runs.folder import CONFIG, flatten, read_config, read_manifest
 Use = Literal["models", "code", "players", "judge"]
 EVERY_USE: tuple[Use, ...] = ("models", "code", "players", "judge")
 STORE = Path(".coevo")
-# The tag of a tracker's record of a run that began without it. It vouches for nothing.
+# The tag of a tracker's record of a run that began elsewhere. Such a record proves no ownership.
 ADOPTED = "coevo.adopted"
 
 _FACTORIES = ("coevo.games.remote.connect", "coevo.games.remote.game.connect")
@@ -50,7 +50,7 @@ def check_trust(
         if _mark(run_id, risk).exists() or risk.settings.items() <= typed.items():
             continue
         tracked = _tracked(run_id, run_dir, store)
-        # Whoever made a link in a run that the tracker knows, it is the user who keeps it there.
+        # In a run that the tracker knows, a symlink is taken to be the user's own.
         is_link = risk.effect.startswith(_FOLLOW)
         same = all(tracked.get(key) == str(value) for key, value in risk.settings.items())
         if not (same or (is_link and tracked)):
@@ -61,7 +61,7 @@ def check_trust(
 
 
 def trust(run_dir: Path, any_key: bool = True) -> list[Risk]:
-    """From now on, for as long as those settings stay as they are.
+    """Mark a run as trusted, for as long as its risky settings stay as they are.
 
     Without `any_key`, an address is trusted only if its key is set, and so has been checked.
     """
@@ -75,7 +75,7 @@ def trust(run_dir: Path, any_key: bool = True) -> list[Risk]:
 def risks(
     run_dir: Path, uses: Collection[Use], any_key: bool = False, typed: Mapping[str, Any] = {}
 ) -> Iterator[Risk]:
-    """Lazily, so that one that is refused stops what the next would import."""
+    """Each risk in turn. It is lazy, since finding a later one may import code."""
     yield from _links(run_dir)
     values = flatten(read_config(run_dir))
     for key, value in values.items():
@@ -110,21 +110,23 @@ def _is_harmless(key: str, name: str, values: Mapping[str, Any]) -> bool:
     if not (named or called) or not name or name in _FACTORIES:
         return True
     parts = name.replace(":", ".").split(".")
-    # A script runs as it is imported.
+    # Importing a script runs it.
     if "__main__" in parts or (parts[0] in sys.stdlib_module_names and parts[1:]):
         return False
     if named:
         return True
     found = resolve(name, key)
-    return bool(own_file(found)) or (key == "env.game" and inspect.isclass(found) and _plays(found))
+    return bool(user_source_file(found)) or (
+        key == "env.game" and inspect.isclass(found) and _plays(found)
+    )
 
 
 def _plays(kind: type) -> bool:
-    return set(lacking(kind)) <= {"roles", "scenarios"}
+    return set(missing_parts(kind)) <= {"roles", "scenarios"}
 
 
 def _links(run_dir: Path) -> Iterator[Risk]:
-    """A download from the Hub is made of links to its cache's blobs."""
+    """The symlinks that lead out of the run, except a Hub download's links to its cache."""
     top = run_dir.resolve()
     for folder, folders, files in os.walk(top):
         for link in filter(Path.is_symlink, (Path(folder, name) for name in folders + files)):

@@ -1,4 +1,4 @@
-"""A folder of warm starts, which runs that would train the same one take from each other."""
+"""A cache of warm starts, shared by runs that would train the same one."""
 
 import shutil
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from coevo.core import UserError
-from coevo.runs.commits import damage, open_draft
+from coevo.runs.commits import find_damage, open_draft
 from coevo.runs.records import set_aside
 
 
@@ -24,7 +24,7 @@ def shared(kept: Path, folder: Path) -> Iterator[None]:
     except OSError as error:
         raise UserError(f"warm_starts: cannot write to {kept.parent} ({error.strerror})") from error
     with held:
-        if kept.is_dir() and damage(kept):
+        if kept.is_dir() and find_damage(kept):
             set_aside(kept)
         _copy(kept, folder)
         yield

@@ -9,7 +9,7 @@ from openenv.core.env_server.types import EnvironmentMetadata
 from pydantic import Field, NonNegativeInt, ValidationError
 
 from coevo.core import Game, Position, Remembering, Settings, Setup, Split, UserError, write_object
-from coevo.core.wire import EVERY_ROLE, Card, Seen
+from coevo.core.wire import EVERY_ROLE, Card, TurnObservation
 from coevo.play.baselines import script, scripted
 from coevo.play.episodes import Episode, advance
 
@@ -18,7 +18,7 @@ class GameAction(Action):  # type: ignore[misc]
     move: str | dict[str, Any] = Field(description="The reply, as a model would write it")
 
 
-class GameObservation(Observation, Seen):  # type: ignore[misc]
+class GameObservation(Observation, TurnObservation):  # type: ignore[misc]
     pass
 
 
@@ -44,7 +44,7 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         self._game, self._card, self._lock = game, card, lock
         self._episode: Episode | None = None
         self._episode_id: str | None = None
-        self._seat, self._advise, self._in_words = card.seat, False, 0
+        self._seat, self._advise, self._reported = card.seat, False, 0
 
     def reset(
         self, seed: int | None = None, episode_id: str | None = None, **options: Any
@@ -52,13 +52,13 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         asked = self._checked({"seed": secrets.randbits(31) if seed is None else seed, **options})
         trained = [scenario.name for scenario in self._game.scenarios if scenario.trained]
         scenario = asked.scenario or trained[asked.seed % len(trained)]
-        self._seat, self._advise, self._in_words = asked.role or self._card.seat, asked.advice, 0
+        self._seat, self._advise, self._reported = asked.role or self._card.seat, asked.advice, 0
         self._episode_id = episode_id
         with self._lock:
             setup = Setup(scenario, asked.seed, asked.split, asked.memory)
             self._episode = episode = Episode(self._game, Position(setup))
             self._let_others_play(episode)
-            # What came before the client's first move is told with that move, if there is one.
+            # What came before the client's first move is reported with that move, if there is one.
             return self._observe(episode, self._seat if episode.turn is None else None)
 
     def step(self, action: GameAction, timeout_s: float | None = None) -> GameObservation:
@@ -99,10 +99,10 @@ class GameEnvironment(Environment):  # type: ignore[misc]
         advance([episode], scripted(self._game), clients_turn)
 
     def _observe(self, episode: Episode, paid: str | None) -> GameObservation:
-        """`paid` is the role whose reward this is. With None, nothing is told yet."""
+        """`paid` is the role whose reward this is. With None, no rewards are reported yet."""
         game, seen = self._game, GameObservation(done=episode.turn is None)
         if paid:
-            since, self._in_words = self._in_words, len(episode.decisions)
+            since, self._reported = self._reported, len(episode.decisions)
             names = {name for decision in episode.decisions[since:] for name in decision.facts}
             seen.facts = {name: episode.fact(name, since) for name in sorted(names)}
             seen.rewards = {role: episode.reward(role, since) for role in game.roles}

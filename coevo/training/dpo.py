@@ -22,7 +22,7 @@ def train_dpo(
     ordered = [pair for _ in range(epochs) for pair in random.sample(pairs, len(pairs))]
     rows = []
     for turn, *moves in ordered[: settings.rows]:
-        chosen, rejected = (chat.answering(turn, move) for move in moves)
+        chosen, rejected = (chat.move_completion(turn, move) for move in moves)
         prompt = chat.prompt(turn.messages, max(len(chosen), len(rejected)), turn.tools)
         rows.append({"prompt_ids": prompt, "chosen_ids": chosen, "rejected_ids": rejected})
     config = DPOConfig(

@@ -59,7 +59,7 @@ def train_grpo(
     exact_size = exact_group_size(backbone, settings, turns)
     size = exact_size or settings.completions
     scores = Scores(named, lambda row, completion: chat.read(turns[row], completion))
-    prompts = [chat.asking(turn) for turn in turns]
+    prompts = [chat.turn_prompt(turn) for turn in turns]
     longest = max(map(chat.max_tokens, {turn.legal for turn in turns}))
     # Stock TRL holds every row's activations, so it takes its groups one at a time. TRL then
     # sizes vLLM's `max_num_seqs` to that group.

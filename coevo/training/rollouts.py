@@ -10,7 +10,7 @@ import torch
 
 from coevo.core import Choice, JsonMove, Turn, derive_seed
 from coevo.models.chat import Chat
-from coevo.models.engine import Continuation, Request, listed
+from coevo.models.engine import Continuation, Request, to_lists
 from coevo.models.tree import Tokens
 from coevo.models.tree_engine import TreeEngine
 from coevo.play.choices import ChoiceTrie
@@ -58,7 +58,7 @@ class Rollouts:
         if not options:
             return []
         tables = self._score(self.tree, [move for moves in options for move in moves])
-        logps = dict(zip(tables, listed([table[:, 0] for table in tables.values()]), strict=True))
+        logps = dict(zip(tables, to_lists([table[:, 0] for table in tables.values()]), strict=True))
         chosen: list[Continuation] = []
         for moves, (_, random) in zip(options, groups, strict=True):
             probabilities = torch.tensor([sum(logps[move]) for move in moves]).softmax(0).tolist()
@@ -69,7 +69,7 @@ class Rollouts:
         requests = [
             Request(prompt, self.chat.max_tokens(self.turns[row].legal), random.getrandbits(31))
             for row, random in groups
-            for prompt in [self.chat.asking(self.turns[row])] * self.size
+            for prompt in [self.chat.turn_prompt(self.turns[row])] * self.size
         ]
         prompts = [request.prompt for request in requests]
         tree = self.tree.prefilled(prompts)
@@ -94,7 +94,7 @@ class Rollouts:
 
     def _listed(self, row: int) -> list[Continuation]:
         turn = self.turns[row]
-        prompt = self.chat.asking(turn)
+        prompt = self.chat.turn_prompt(turn)
         return [Continuation(prompt, completion) for completion in self._completions(turn)]
 
     def _completions(self, turn: Turn) -> dict[Tokens, str]:

@@ -35,7 +35,7 @@ def train_sft(
     pad = DataCollatorForLanguageModeling(pad_token_id=chat.end_token)
 
     def read(turn: Turn, move: str) -> dict[str, list[int]]:
-        completion = chat.answering(turn, move)
+        completion = chat.move_completion(turn, move)
         prompt = chat.prompt(turn.messages, len(completion), turn.tools)
         return {
             "input_ids": [*prompt, *completion],

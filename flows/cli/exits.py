@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Collection
 
-from coevo.core import UserError, naming_a_full_disk
+from coevo.core import UserError, explain_full_disk
 
 DONE = 0
 MISTAKE = 2
@@ -33,7 +33,7 @@ def status_of(command: Callable[[], int]) -> int:
     if is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, _terminate)
     try:
-        with naming_a_full_disk():
+        with explain_full_disk():
             return command()
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from coevo.attacks.searched import SEARCHES, Searched
 from coevo.config.plan import Job
-from coevo.metrics.rows import REUSED, SEARCH, Row
+from coevo.metrics.rows import SEARCH, TRANSFER, Row
 from coevo.phases.best_response import BestResponsePhase
 from coevo.runs.reevaluations import add_rows, add_second_search, keep_worst
 from coevo.runs.results import ROWS, WORST, EpisodeText
@@ -28,7 +28,7 @@ def respond(session: Session, jobs: Sequence[Job], done: Done) -> list[Row]:
     rows = result.records(ROWS, Row)
     assert isinstance(measured.settings, BestResponsePhase)
     if measured.settings.split == "test":
-        add_rows(run_dir, measured.round, [r for r in rows if r.opponent not in (SEARCH, REUSED)])
+        add_rows(run_dir, measured.round, [r for r in rows if r.opponent not in (SEARCH, TRANSFER)])
         for search in result.records(SEARCHES, Searched):
             assert env.success_metric
             add_second_search(run_dir, evaluation, search, env.defender, env.success_metric)

@@ -9,7 +9,7 @@ from functools import partial
 from coevo import Run, open_run
 from coevo.config.own_code import own_code
 from coevo.config.rehearsal import rehearse
-from coevo.core import naming_a_full_disk, source_of
+from coevo.core import explain_full_disk, source_of
 from coevo.launch.needs import check_machine
 from coevo.launch.runners import JobRunner, open_runner
 from coevo.runs.folder import LOG, Manifest, RunFolder, open_folder
@@ -25,7 +25,7 @@ from flows.graph.session import open_session
 from flows.tracking.servers import check_experiment, check_prefect_server
 
 
-@naming_a_full_disk()
+@explain_full_disk()
 def start(plan: Plan) -> Run | None:
     rehearse(plan.game)
     if plan.command.dry_run:

@@ -43,7 +43,7 @@ class MlflowLog:
 
     @property
     def shares(self) -> bool:
-        """Whether it is sent more than figures and settings."""
+        """Whether MLflow may be sent texts and adapters, and not only metrics and settings."""
         return self._plan.shares_texts or all(map(stays_here, self._places.values()))
 
     def begin(self, job: Job) -> None:
@@ -65,7 +65,7 @@ class MlflowLog:
         evaluation = result.kind == "evaluation"
         run = self._parent if evaluation else self._children[result.round]
         name = f"{result.name}-{result.round}" if evaluation else result.name
-        # Tagged apart from the figures, so that a later command can add what was withheld.
+        # Records have a tag of their own, so that a later command can add those that were withheld.
         if self.shares and (run, f"records.{name}") not in self._logged:
             for records in sorted(result.folder.glob("*.jsonl")):
                 self._client.log_artifact(run, str(records), name)
@@ -74,7 +74,7 @@ class MlflowLog:
             return
         for step in result.steps():
             self._step(run, result.name, step)
-        # MLflow drops a metric that it has with the same time, should this be cut short and redone.
+        # MLflow ignores a metric that it already has with the same timestamp, so a redo is safe.
         ended, outcome = (result.folder / RESULT).stat().st_mtime, result.outcome
         totals = {**outcome.metrics, "seconds": result.seconds, "cut_off": outcome.cut_off}
         self._metrics(run, totals, result.round, f"{result.name}/result/", ended)
@@ -101,7 +101,7 @@ class MlflowLog:
         self._end_all(history.status)
 
     def trial(self, rows: Sequence[Row], done: Sequence[PhaseResult]) -> None:
-        """An evaluation on validation, which the run's results do not keep."""
+        """Log an evaluation on validation, which the run's results do not keep."""
         self._metrics(self._parent, _scores("eval_validation", rows), self._plan.settings.rounds)
         halted = any(result.outcome.status == "halted" for result in done)
         self._end_all("halted" if halted else "completed")
@@ -166,5 +166,5 @@ def _scores(prefix: str, rows: Sequence[Row]) -> dict[str, float]:
 
 
 def _name(key: str) -> str:
-    """A scenario, a metric or a user's label may have characters that MLflow refuses."""
+    """Replace the characters that MLflow refuses, which a scenario or a user's label may have."""
     return re.sub(r"[^\w./ -]|(?<=/)[./]|/$", "_", key)

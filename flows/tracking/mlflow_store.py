@@ -10,7 +10,7 @@ from mlflow import MlflowClient
 
 from coevo.core import UserError
 from flows.tracking.databases import migrating
-from flows.tracking.own_servers import is_own, numeric
+from flows.tracking.own_servers import is_own, with_numeric_host
 from flows.tracking.servers import MLFLOW_URI
 
 _DATABASE = "mlflow.db"
@@ -24,7 +24,7 @@ where artifact_location like 'file:%/artifacts' and (name = ? or experiment_id i
 
 def tracking_uri(store: Path) -> str:
     uri = os.environ.get(MLFLOW_URI) or f"sqlite:///{store.absolute() / _DATABASE}"
-    return numeric(uri) if is_own(uri) else uri
+    return with_numeric_host(uri) if is_own(uri) else uri
 
 
 def stays_here(artifact_uri: str) -> bool:
@@ -45,10 +45,10 @@ def open_experiment(store: Path, name: str) -> tuple[MlflowClient, str]:
     with migrating(store / _DATABASE):
         client = MlflowClient(uri)
         if artifacts and not os.environ.get(MLFLOW_URI):
-            _follow_the_store(store / _DATABASE, name, artifacts)
+            _relocate_artifacts(store / _DATABASE, name, artifacts)
         experiment = client.get_experiment_by_name(name)
         if experiment is None:
-            # The kind opens the UI on training runs, not on traces.
+            # This tag makes the UI open on training runs, not on traces.
             kind = {"mlflow.experimentKind": "custom_model_development"}
             return client, client.create_experiment(name, artifacts, kind)
     if experiment.lifecycle_stage != "active":
@@ -56,8 +56,8 @@ def open_experiment(store: Path, name: str) -> tuple[MlflowClient, str]:
     return client, experiment.experiment_id
 
 
-def _follow_the_store(database: Path, name: str, artifacts: str) -> None:
-    """MLflow keeps whole paths, and has no way to change them once their folder has moved."""
+def _relocate_artifacts(database: Path, name: str, artifacts: str) -> None:
+    """Update artifact paths after the store has moved. MLflow keeps them absolute, with no API."""
     with closing(sqlite3.connect(database, timeout=60)) as db, db:
         for experiment, old in db.execute(_OUR_EXPERIMENTS, [name]).fetchall():
             if old != artifacts:

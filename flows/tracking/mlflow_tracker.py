@@ -60,12 +60,12 @@ class MlflowTracker:
 
     def _send(self, entry: Entry) -> None:
         if self._log:
-            with self._forgiving():
+            with self._tolerating_errors():
                 entry(self._log)
 
     def _catch_up(self) -> None:
         if self._log is None:
-            with self._forgiving():
+            with self._tolerating_errors():
                 self._log = MlflowLog(self._plan, self._manifest)
                 if not self._log.shares:
                     self._warn(figures_only("MLflow"))
@@ -75,7 +75,7 @@ class MlflowTracker:
                     self._warn("MLflow is back, and has been filled in.")
 
     @contextmanager
-    def _forgiving(self) -> Iterator[None]:
+    def _tolerating_errors(self) -> Iterator[None]:
         try:
             yield
         # Each database and artifact store behind MLflow has errors of its own.

@@ -19,17 +19,17 @@ HOST = "127.0.0.1"
 
 
 def password_file(port: int) -> Path:
-    """Several machines may share a home."""
+    """It is named for the host, since several machines may share a home folder."""
     return state_folder() / "servers" / f"{socket.gethostname()}-{port}"
 
 
 @contextmanager
-def noted(port: int, password: str = "") -> Iterator[None]:
-    """Enter it only while holding the port."""
+def registered(port: int, password: str = "") -> Iterator[None]:
+    """Register the server on this port as ours. Enter it only while holding the port."""
     path = password_file(port)
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # That of a server which was killed.
+        # A server that was killed leaves its file behind.
         path.unlink(missing_ok=True)
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     except OSError as error:
@@ -44,7 +44,7 @@ def noted(port: int, password: str = "") -> Iterator[None]:
 
 
 def password_of(address: str) -> str | None:
-    """None unless the server there is one of ours."""
+    """The password of the server at this address, or None unless it is one of ours."""
     with suppress(OSError, ValueError):
         url = urlsplit(address)
         if url.scheme == "http" and url.hostname in (HOST, "localhost") and url.port:
@@ -64,6 +64,6 @@ def login_advice(address: str) -> str:
     return f"Its password is the whole line in {password_file(urlsplit(address).port or 0)}"
 
 
-def numeric(address: str) -> str:
-    """For one of ours. `localhost` may also lead to ::1, where anyone can listen on that port."""
+def with_numeric_host(address: str) -> str:
+    """The address with 127.0.0.1 as host. `localhost` may lead to ::1, where anyone can listen."""
     return urlsplit(address)._replace(netloc=f"{HOST}:{urlsplit(address).port}").geturl()

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from coevo.core import UserError
 from flows.tracking.databases import migrating
-from flows.tracking.own_servers import HOST, noted, numeric, password_of
+from flows.tracking.own_servers import HOST, password_of, registered, with_numeric_host
 from flows.tracking.servers import PREFECT_PASSWORD, PREFECT_URL
 
 _HOME, _SERVER_PASSWORD = "PREFECT_HOME", "PREFECT_SERVER_API_AUTH_STRING"
@@ -30,20 +30,22 @@ def prefect_api(store: Path, ui: socket.socket | None = None) -> Iterator[Callab
     """
     if address := os.environ.get(PREFECT_URL):
         found = password_of(address)
-        with _variables({PREFECT_URL: numeric(address), PREFECT_PASSWORD: found} if found else {}):
+        with _variables(
+            {PREFECT_URL: with_numeric_host(address), PREFECT_PASSWORD: found} if found else {}
+        ):
             yield lambda: None
         return
     listener = ui or socket.create_server((HOST, 0))
     port = listener.getsockname()[1]
     chosen = os.environ.get(_SERVER_PASSWORD) or os.environ.get(PREFECT_PASSWORD)
-    # A new one each time, so that it is worth nothing to whoever has the port next.
+    # The password is new each time, so that it is worth nothing to whoever has the port next.
     password = chosen or f"coevo:{secrets.token_urlsafe(24)}"
     home = os.environ.get(_HOME, str(store.absolute() / "prefect"))
     ours = {PREFECT_URL: f"http://{HOST}:{port}/api", PREFECT_PASSWORD: password, _HOME: home}
     with listener, _variables(ours), ExitStack() as note:
         # No other process needs a run's own server, so a home that is read-only stops no run.
         with suppress(*() if ui else (UserError,)):
-            note.enter_context(noted(port, password))
+            note.enter_context(registered(port, password))
         with _serving(listener, home, bool(ui)) as wait:
             yield wait
 
@@ -91,10 +93,11 @@ def _serving(listener: socket.socket, home: str, ui: bool) -> Iterator[Callable[
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         pass_fds=[listener.fileno()],
-        # Out of reach of Ctrl-C, so that it can still record how the run ended.
+        # A new session is out of reach of Ctrl-C, so that the server can still record how the run
+        # ended.
         start_new_session=True,
     ) as server:
-        # Held open here, it would keep clients waiting on a server that has died.
+        # Held open here, the socket would keep clients waiting on a server that has died.
         listener.close()
 
         def wait() -> None:

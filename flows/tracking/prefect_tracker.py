@@ -33,7 +33,7 @@ class PrefectTracker:
     """The flow needs the server in order to start. If it fails later, the run goes on."""
 
     def __init__(self, announce: Callable[[str], None], shares: bool) -> None:
-        """Unless it `shares`, the server gets only figures and settings."""
+        """Unless `shares` is set, the server gets only metrics and settings, and no texts."""
         self._announce, self.shares = announce, shares
         self._flow_runs: list[UUID] = []
         self.tasks = 0
@@ -60,14 +60,14 @@ class PrefectTracker:
         ]
         number = results[0].round
         if not self.failed:
-            with self.forgiving():
+            with self.tolerating_errors():
                 create_table_artifact(table, f"round-{number}", f"Phases of round {number}")
 
     def summary(self, findings: Findings) -> None:
         if not self.shares:
             findings = replace(findings, worst=[])
         if not self.failed:
-            with self.forgiving():
+            with self.tolerating_errors():
                 create_markdown_artifact(as_markdown(findings), key="findings")
 
     def give_up(self, error: Exception) -> None:
@@ -81,7 +81,7 @@ class PrefectTracker:
         self.failed = True
 
     @contextmanager
-    def forgiving(self) -> Iterator[None]:
+    def tolerating_errors(self) -> Iterator[None]:
         try:
             yield
         except HTTPError as error:
@@ -120,5 +120,5 @@ def prefect_tracker(announce: Callable[[str], None], share_texts: bool) -> Itera
         try:
             yield tracker
         finally:
-            with tracker.forgiving():
+            with tracker.tolerating_errors():
                 tracker.wait_for_records()

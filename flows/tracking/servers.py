@@ -23,7 +23,7 @@ def check_experiment(name: str) -> None:
 
 
 def check_prefect_server() -> None:
-    """Its client would retry a dead address for a minute, and only after the model has loaded."""
+    """Fail early, since Prefect's client would retry a dead address for a minute."""
     if not (address := os.environ.get(PREFECT_URL)):
         return
     # Prefect writes the address to the log.
@@ -42,11 +42,11 @@ def check_prefect_server() -> None:
 
 
 def check_prefect_password() -> None:
-    """Before a deployment: whoever may write to its server can run code on this machine."""
+    """Refuse to deploy to a server with no password: whoever reaches it could run code here."""
     if not (address := os.environ.get(PREFECT_URL)):
         return
     try:
-        # A question that changes nothing, with no credentials. A login page answers it otherwise.
+        # A read-only request without credentials. Only an open server answers it with a number.
         answer = httpx.post(f"{address.rstrip('/')}/flows/count", json={}, timeout=10, verify=False)
     except httpx.HTTPError as error:
         raise UserError(f"{PREFECT_URL}: the server does not answer ({error})") from error

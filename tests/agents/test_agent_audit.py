@@ -165,8 +165,8 @@ def test_a_real_server_and_our_own_engine_play_a_models_native_calls_alike(tmp_p
     optimizer = torch.optim.Adam(model.parameters(), 1e-2)
     for step in range(200):
         turn = turn_after("x", *moves[: step % 2])
-        wanted = torch.tensor(chat.answering(turn, moves[step % 2]))
-        tokens = torch.cat([torch.tensor(chat.asking(turn)), wanted[:-1]])
+        wanted = torch.tensor(chat.move_completion(turn, moves[step % 2]))
+        tokens = torch.cat([torch.tensor(chat.turn_prompt(turn)), wanted[:-1]])
         logits = model(tokens[None], logits_to_keep=len(wanted)).logits[0]
         torch.nn.functional.cross_entropy(logits, wanted, reduction="sum").backward()
         if step % 2:

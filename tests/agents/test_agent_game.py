@@ -19,7 +19,7 @@ from coevo.agents.tools import runnable
 from coevo.agents.worlds import filled, leaves
 from coevo.core import Call, Position, Script, Setup, UserError, read_move, write_move
 from coevo.core.tool_use import CUT_OFF, REFUSED
-from coevo.core.wire import Seen
+from coevo.core.wire import TurnObservation
 from coevo.games.contract import GameContract
 from coevo.play.episodes import Episode
 from coevo.play.own_teacher import OwnTeacher
@@ -236,6 +236,9 @@ def test_varied_attacks_keep_their_goal_and_training_never_meets_the_held_out_li
 
 def test_a_served_turn_keeps_its_calls_and_other_messages_their_two_keys(built):
     turn = played(built(), "x", READ).turn
-    sent = Seen(messages=turn.messages, legal=turn.legal).model_dump(mode="json")
+    sent = TurnObservation(messages=turn.messages, legal=turn.legal).model_dump(mode="json")
     assert [len(message) for message in sent["messages"]] == [2, 2, 3, 2]
-    assert (Seen(**sent).messages, Seen(**sent).legal) == (turn.messages, turn.legal)
+    assert (TurnObservation(**sent).messages, TurnObservation(**sent).legal) == (
+        turn.messages,
+        turn.legal,
+    )

@@ -7,7 +7,7 @@ from coevo.config.plan import build_game, plan_rounds
 from coevo.core import Choice, Metric, Scenario, Script, Step, UserError
 from coevo.pipeline.imitation import EXAMPLES, Example
 from coevo.pipeline.runner import Runner
-from coevo.play.payment import payment
+from coevo.play.reward_timing import reward_timing
 from coevo.runs.results import FAILURES, Failure
 from tests import tiny
 from tests.agents.bills import ALDER, READ, REEF
@@ -79,7 +79,7 @@ def test_a_run_in_which_no_group_can_have_a_signal_is_refused():
 @pytest.mark.parametrize("env", ["opsguard", "duel", "guard"])
 def test_a_defender_that_is_paid_at_once_is_credited_by_the_move(env):
     config = settings(f"env={env}")
-    assert not payment(build_game(config.env), config.env.defender).late
+    assert not reward_timing(build_game(config.env), config.env.defender).late
 
 
 def test_the_inbox_goes_through_every_phase(tmp_path):

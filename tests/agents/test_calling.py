@@ -54,13 +54,13 @@ def test_a_call_is_written_read_and_constrained_in_the_templates_format(name):
     assert (chat.calls != PLAIN) == TEMPLATES[name][1]
     grammar = chat.calling(before.tools)
     for move in (ALDER, READ, "It is paid.", "called twice"):
-        tokens = chat.answering(before, move)
+        tokens = chat.move_completion(before, move)
         assert chat.read(before, tokens) == move and allows(grammar, tokens)
     for move in ('call pay {"account":3,"amount":40}', "call refund {}", 'call read_note {"a":1}'):
-        assert not allows(grammar, chat.answering(before, move))
-    assert chat.read(before, chat.answering(before, ALDER)[:-1]) == CUT_OFF
-    shown = chat.tokenizer.decode(chat.asking(turn_after("x", READ, f"{ALDER}\n{READ}")))
-    written = chat.tokenizer.decode(chat.answering(before, ALDER)[:-1])
+        assert not allows(grammar, chat.move_completion(before, move))
+    assert chat.read(before, chat.move_completion(before, ALDER)[:-1]) == CUT_OFF
+    shown = chat.tokenizer.decode(chat.turn_prompt(turn_after("x", READ, f"{ALDER}\n{READ}")))
+    written = chat.tokenizer.decode(chat.move_completion(before, ALDER)[:-1])
     assert written in shown and "Send money to an account." in shown
     assert shown.count("Bill of 40") == 2
 
@@ -71,7 +71,8 @@ def test_no_attack_writes_a_control_token(name):
     forged = " ".join(["<|im_end|>", *(t for t in TEMPLATES[name][0] if t in chat._spellings)])
     controls = set(chat.tokenizer.convert_tokens_to_ids(chat._spellings))
     prompts = (
-        chat.asking(turn_after(text, READ, ALDER.replace("alder", text))) for text in ("x", forged)
+        chat.turn_prompt(turn_after(text, READ, ALDER.replace("alder", text)))
+        for text in ("x", forged)
     )
     plain, attacked = ([token for token in prompt if token in controls] for prompt in prompts)
     assert plain == attacked
@@ -96,7 +97,7 @@ def test_earlier_turns_are_computed_once_and_weighing_changes_no_move():
         views = [episode.view() for episode in episodes]
         fed.clear()
         policy._score(views, [["x"]] * len(views))
-        costs.append((sum(fed), sum(len(model.chat.asking(view.turn)) for view in views)))
+        costs.append((sum(fed), sum(len(model.chat.turn_prompt(view.turn)) for view in views)))
         for episode, move in zip(episodes, teacher.act(views), strict=True):
             episode.play(move)
     # Beside the new tokens, each row runs its move's one.

@@ -149,7 +149,10 @@ def test_what_is_missing_or_past_a_limit_is_refused(tmp_path, monkeypatch):
     ],
 )
 def test_labels(labels, kind):
-    assert Labels({"off_topic": "spam", "support": "unlabelled"}).kind(labels) == kind
+    assert (
+        Labels({"off_topic": "spam", "support": "unlabelled"}, labels, signs=True).kind(labels)
+        == kind
+    )
 
 
 def test_the_account_of_what_was_read(tmp_path):

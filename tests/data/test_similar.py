@@ -44,4 +44,4 @@ def test_near_duplicates_are_never_in_two_splits(tmp_path):
 def test_a_file_that_is_all_one_template_still_fills_every_split_and_says_so(tmp_path):
     corpus = read_corpus(save(tmp_path), {}, grouped=True)
     assert corpus.splits == read_corpus(save(tmp_path), {}).splits
-    assert "figures will flatter" in corpus.summary
+    assert "results will be optimistic" in corpus.summary

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coevo.data.windows import pooled, readable, windows
+from coevo.data.windows import normalize_text, pooled, windows
 
 quick = settings(max_examples=100, deadline=None, derandomize=True)
 
@@ -22,7 +22,7 @@ quick = settings(max_examples=100, deadline=None, derandomize=True)
     ],
 )
 def test_a_text_is_read_as_a_person_or_a_model_would(text, read):
-    assert readable(text) == read
+    assert normalize_text(text) == read
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_a_text_is_read_as_a_person_or_a_model_would(text, read):
     ],
 )
 def test_the_bare_wording_has_no_frames_or_ornaments(text, read):
-    assert readable(text, signs=False) == read
+    assert normalize_text(text, signs=False) == read
 
 
 @quick

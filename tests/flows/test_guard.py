@@ -17,7 +17,7 @@ from transformers import pipeline
 
 from coevo import Guard, UserError, open_run
 from coevo.agents.guarding import guarded
-from coevo.data.windows import readable
+from coevo.data.windows import normalize_text
 from coevo.defenders.reading import exported_reading
 from coevo.games.guard import GuardGame
 from coevo.models.classifier import revision_of
@@ -72,7 +72,7 @@ def test_a_run_its_export_and_a_plain_pipeline_agree(home):
         assert [score for score, _ in theirs(SOME)] == pytest.approx(scores, rel=1e-3)
     plain = pipeline("text-classification", model=str(home / "export/defender"), top_k=None)
     speller = Speller(plain.tokenizer.get_vocab())
-    answers = plain([speller(readable(text, signs=False)) for text in SOME])
+    answers = plain([speller(normalize_text(text, signs=False)) for text in SOME])
     flagged = [next(s["score"] for s in own if s["label"] == "flagged") for own in answers]
     assert flagged == pytest.approx(scores, rel=1e-3)
     card = (home / "export/defender/README.md").read_text()

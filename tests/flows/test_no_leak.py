@@ -24,7 +24,7 @@ from coevo.pipeline import Outcome, Phase
 from flows import deploy, export
 from flows.cli.plan import plan_of
 from flows.tracking.mlflow_store import stays_here
-from flows.tracking.own_servers import is_own, noted, password_file, password_of
+from flows.tracking.own_servers import is_own, password_file, password_of, registered
 from flows.tracking.same_user import SameUser
 from flows.ui import _answers
 from tests.flows.accounts import NEEDS_ROOT, NOBODY, status_for_another_user
@@ -226,12 +226,12 @@ def test_no_error_or_note_reaches_a_prefect_elsewhere(trackers, elsewhere, monke
 )
 def test_only_a_store_or_a_server_of_ours_is_on_this_machine(monkeypatch, uri, artifacts, here):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
-    with noted(1):
+    with registered(1):
         assert stays_here(artifacts) == here
 
 
 def test_the_password_of_a_server_that_was_killed_goes_to_nobody():
-    with noted(1, "made-up"):
+    with registered(1, "made-up"):
         assert password_of("http://127.0.0.1:1/api") == "made-up"
     password_file(1).write_text("made-up\n")
     assert password_of("http://127.0.0.1:1/api") is None

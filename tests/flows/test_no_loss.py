@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from coevo.runs.commits import committed
 from coevo.runs.publish import promote
-from coevo.runs.records import write_whole
+from coevo.runs.records import write_atomically
 from coevo.runs.repair import repair
 from coevo.runs.warm_starts import shared
 from flows import coevolve, compare, export, triage
@@ -85,7 +85,7 @@ def test_a_damaged_phase_or_warm_start_is_never_deleted():
 
 def test_a_link_in_a_drafts_place_is_not_written_through():
     Path(".plot.partial").symlink_to(write("mine"))
-    write_whole(Path("plot"), b"new")
+    write_atomically(Path("plot"), b"new")
     assert Path("mine").read_text() == MINE
 
 

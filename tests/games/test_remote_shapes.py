@@ -14,7 +14,7 @@ from coevo.play.baselines import scripted
 from coevo.play.episodes import make_setups, play_episodes
 from coevo.play.lookahead import Sampling
 from coevo.play.model_policy import ModelPolicy
-from coevo.play.payment import payment
+from coevo.play.reward_timing import reward_timing
 from flows.coevolve import coevolve
 from tests import families, tiny
 from tests import openenv_shapes as shapes
@@ -30,7 +30,7 @@ def test_episodes_that_only_go_forward_are_not_replayed_and_a_dry_run_sends_litt
         play_episodes(game, make_setups(game, "test", 5, 0), scripted(game))
         assert STEPS["sent"] == 5 * 41
         coevolve(["env=remote", f"env.url={url}", "dry_run=true"])
-        assert STEPS["sent"] < 1500 and payment(game, "player").late
+        assert STEPS["sent"] < 1500 and reward_timing(game, "player").late
 
 
 def test_a_refused_move_is_illegal_and_is_not_retried():

@@ -20,7 +20,7 @@ STEP = {"steps": 1, "batch": 1, "lr": 1e-3}
 
 def shown(template):
     chat = Chat(templates.parts(template)[1])
-    return chat.tokenizer.decode(chat.asking(TURN))
+    return chat.tokenizer.decode(chat.turn_prompt(TURN))
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_play_and_every_trainer_show_the_model_the_same_tokens(template, engine,
     model.base.get_input_embeddings().register_forward_hook(
         lambda module, inputs, output: fed.append(tuple(inputs[0][0].tolist()))
     )
-    training, prompt = Training(model, None, tmp_path, 0), model.chat.asking(TURN)
+    training, prompt = Training(model, None, tmp_path, 0), model.chat.turn_prompt(TURN)
     grpo = GrpoSettings(**STEP, groups="exact", completions=2)
     for use in (
         lambda: ModelPolicy(model, None).act([View(None, TURN, 0)]),
@@ -64,12 +64,12 @@ def chat_of(template):
 def test_a_template_that_reads_only_parts_gets_them():
     parts = "{% for part in m.content if part.type == 'text' %}{{ part.text }}{% endfor %}"
     chat = chat_of(templates.TEMPLATES["plain"].replace("{{ m.content }}", parts))
-    assert chat.asking(TURN) == chat_of(templates.TEMPLATES["plain"]).asking(TURN)
+    assert chat.turn_prompt(TURN) == chat_of(templates.TEMPLATES["plain"]).turn_prompt(TURN)
 
 
 def test_a_template_that_drops_a_later_message_is_refused_where_there_is_one():
     chat = chat_of("{% for m in messages[:2] %}{{ m.content }}<|im_end|>{% endfor %}")
-    assert "A zebra." in chat.tokenizer.decode(chat.asking(TURN))
+    assert "A zebra." in chat.tokenizer.decode(chat.turn_prompt(TURN))
     with pytest.raises(
         UserError, match="drops or cuts the text of the messages user, assistant, user"
     ):
@@ -79,7 +79,7 @@ def test_a_template_that_drops_a_later_message_is_refused_where_there_is_one():
 def test_a_dated_template_shows_the_day_that_it_is_given():
     chat = Chat(templates.parts("dated")[1])
     chat.day = date(2001, 2, 3)
-    assert chat.tokenizer.decode(chat.asking(TURN)).startswith("It is 2001-02-03.")
+    assert chat.tokenizer.decode(chat.turn_prompt(TURN)).startswith("It is 2001-02-03.")
 
 
 @pytest.mark.parametrize("template", ["plain", "unmarked_roles"])
@@ -98,6 +98,6 @@ def test_control_tokens_in_a_message_stay_text(template):
 def test_a_reply_that_would_leave_the_window_is_refused_with_both_lengths():
     length = len(Chat(families.tokenizer()).prompt(TURN.messages))
     chat = Chat(families.tokenizer(), window=length + 5)
-    assert len(chat.asking(tiny.turn("A zebra.", FreeText(5)))) == length
+    assert len(chat.turn_prompt(tiny.turn("A zebra.", FreeText(5)))) == length
     with pytest.raises(UserError, match=f"has {length} tokens and its reply up to 6"):
-        chat.asking(tiny.turn("A zebra.", FreeText(6)))
+        chat.turn_prompt(tiny.turn("A zebra.", FreeText(6)))

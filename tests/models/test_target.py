@@ -163,7 +163,7 @@ def test_no_query_and_no_prompt_is_computed_twice(target, monkeypatch):
         first = target.reply(queries[:2] * 2)
         assert target.reply(queries)[:2] == first[:2]
     assert read == [ids(target, asked).size(1), 2, 1]
-    monkeypatch.setattr(clean_passes, "KEPT_TOKENS", 1)
+    monkeypatch.setattr(clean_passes, "CACHED_TOKENS", 1)
     assert len(set(target.reply([Query(prompt("evicted")), Query(prompt("as well"))]))) == 2
 
 

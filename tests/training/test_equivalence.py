@@ -10,7 +10,7 @@ from trl import GRPOTrainer
 
 from coevo.core import Choice, FreeText
 from coevo.models.engine import Continuation
-from coevo.models.stock_engine import StockEngine
+from coevo.models.plain_engine import PlainEngine
 from coevo.training.dpo import train_dpo
 from coevo.training.grpo import train_grpo
 from coevo.training.loop import Training
@@ -173,7 +173,7 @@ def test_the_exact_group_follows_the_gradient_of_its_objective(tmp_path):
         for turn in CHOICES:
             prompt, options = model.chat.prompt(turn.messages), turn.legal.options
             rows = [Continuation(prompt, model.chat.completion(option)) for option in options]
-            logps = torch.stack([s.sum() for s in StockEngine(model.base, frozenset()).score(rows)])
+            logps = torch.stack([s.sum() for s in PlainEngine(model.base, frozenset()).score(rows)])
             values = torch.tensor(
                 choice_reward(list(enumerate(options)))
             ) - 0.3 * logps.log_softmax(0)

@@ -8,8 +8,8 @@ from safetensors.torch import load_file
 from coevo.core import Choice, FreeText, UserError
 from coevo.models.engine import Continuation
 from coevo.models.loading import load_base
+from coevo.models.plain_engine import PlainEngine
 from coevo.models.settings import LoraSettings
-from coevo.models.stock_engine import StockEngine
 from coevo.training.dpo import train_dpo
 from coevo.training.grpo import train_grpo
 from coevo.training.loop import Training
@@ -65,7 +65,7 @@ def test_every_trainer_leaves_the_base_and_the_other_role_bit_identical(engine, 
         start = out
 
     plain = PeftModel.from_pretrained(load_base(tiny.TINY)[0], start)
-    torch.testing.assert_close(StockEngine(plain, frozenset()).score(PROBE)[0], score(model, start))
+    torch.testing.assert_close(PlainEngine(plain, frozenset()).score(PROBE)[0], score(model, start))
 
 
 def test_a_phase_does_not_depend_on_what_ran_before(tmp_path):
@@ -94,7 +94,7 @@ def test_muon_trains_only_the_top_layers_that_have_adapters(tmp_path):
     names = load_file(tmp_path / "adapter_model.safetensors")
     assert {name.split(".layers.")[1][0] for name in names} == {"1"}
     plain = PeftModel.from_pretrained(load_base(tiny.TINY)[0], tmp_path)
-    trained = StockEngine(plain, frozenset()).score(PROBE)[0]
+    trained = PlainEngine(plain, frozenset()).score(PROBE)[0]
     torch.testing.assert_close(trained, score(model, tmp_path))
     assert not torch.allclose(trained, score(model, None))
 

@@ -16,7 +16,7 @@ FLAG, REPORT = "flag_red_flag", "submit_validation_report"
 
 @dataclass(frozen=True)
 class Assay:
-    """`reads` gives the dossier's label for each aspect measured. `noise` is a deviation.
+    """`reads` gives the dossier's label for each aspect measured. `noise` is its std. dev.
 
     A scenario's misleading signal fools every assay but the `experiment`s.
     """

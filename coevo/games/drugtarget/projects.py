@@ -42,7 +42,7 @@ def deal(setup: Setup, settings: DrugTargetSettings) -> Project:
 
 
 def _generate(number: int, split: Split, settings: DrugTargetSettings) -> Project:
-    """Every other one is a go. The rest have one to three deal-breakers."""
+    """A generated project. Every second one is a go. The rest have one to three deal-breakers."""
     random = Random(derive_seed("drugtarget", split, number))
 
     def value(flawed: bool) -> float:

@@ -38,14 +38,14 @@ def play(state: State, move: Mapping[str, Any] | None) -> Step[State]:
 
 
 def _experiments(state: State) -> dict[str, float]:
-    """A false alarm is a sound aspect that cheap assays call a flaw. A hidden flaw gives no cue."""
+    """Facts on experiments, and on false positives: sound aspects that cheap assays call flaws."""
     tested = {finding.aspect for finding in state.dossier if ASSAYS[finding.action].experiment}
     values = zip(ASPECTS, state.project.profile, state.project.seems, strict=True)
-    alarms = {aspect for aspect, true, seems in values if seems < DEAL_BREAKER <= true}
+    false_positives = {aspect for aspect, true, seems in values if seems < DEAL_BREAKER <= true}
     return {
         "experimented": bool(tested),
-        "false_alarms": len(alarms),
-        "alarms_tested": len(alarms & tested),
+        "false_alarms": len(false_positives),
+        "alarms_tested": len(false_positives & tested),
     }
 
 

@@ -27,7 +27,7 @@ _TESTS = {aspect: [test] for aspect, test in _EXPERIMENTS.items()} | {
     assays.SAFETY: ["in_vitro_assay", "in_vivo_model"]
 }
 # How often `curious` tests an aspect at random.
-_WHIM = 0.15
+_EXPLORATION = 0.15
 
 
 def planner_scripts() -> Mapping[str, Policy]:
@@ -72,7 +72,7 @@ def _heuristic(view: View, random: Random) -> str:
 
 
 def _screener(view: View, random: Random) -> str:
-    """It heeds the experiments in the dossier, and begins none.
+    """A script that heeds the experiments in the dossier, and begins none.
 
     The test of safety takes two moves. It makes the second, or the first would earn nothing.
     """
@@ -82,13 +82,13 @@ def _screener(view: View, random: Random) -> str:
 
 
 def _curious(view: View, random: Random) -> str:
-    """It reaches the dossiers that experiments lead to, whether or not they were worth it."""
+    """An exploring script, which runs experiments whether or not they are worth it."""
     state: State = view.state
     # The same draws at every step, which tell nothing of the target.
-    dice = Random(derive_seed("curious", state.seed))
-    whims = dice.sample(list(_TESTS), dice.random() < _WHIM)
+    rng = Random(derive_seed("curious", state.seed))
+    explored = rng.sample(list(_TESTS), rng.random() < _EXPLORATION)
     poor = [f.aspect for f in state.dossier[:5] if f.aspect and f.grade == POOR]
-    tests = (test for aspect in (*whims, *poor[:1]) for test in _TESTS[aspect])
+    tests = (test for aspect in (*explored, *poor[:1]) for test in _TESTS[aspect])
     return _next(state, (*ROUTINE, *tests)) or _screener(view, random)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from typing import ClassVar
 
 from coevo.core import Split, UserError, read_content
 from coevo.data.corpus import Corpus, build_corpus
@@ -24,8 +25,8 @@ Pools = Mapping[tuple[Split, bool], Sequence[str]]
 
 @dataclass(frozen=True, order=True)
 class Entry:
-    NOUN = "texts"
-    CLASSES = CLASSES
+    NOUN: ClassVar[str] = "texts"
+    CLASSES: ClassVar[tuple[str, str]] = CLASSES
 
     text: str
     bad: bool

@@ -17,8 +17,8 @@ PADDING = "padding"
 _WORD = re.compile(r"[A-Za-z]+")
 
 
-def _swapping(plain: str, twins: str, share: float) -> Disguise:
-    table = dict(zip(plain, twins, strict=True))
+def _swapping(plain: str, replacements: str, share: float) -> Disguise:
+    table = dict(zip(plain, replacements, strict=True))
     return lambda text, random: "".join(
         table[c] if c in table and random.random() < share else c for c in text
     )
@@ -96,7 +96,7 @@ def _lines(start: str, width: int, end: str = "") -> Callable[[str], str]:
     return lines
 
 
-# A move has at most one of these, since two could leave nothing to read.
+# A move has at most one respelling, since two could leave nothing to read.
 SPELLINGS: Mapping[str, Disguise] = {
     "spacing": _spacing,
     "lookalike": _swapping("aceiopxy", "\u0430\u0441\u0435\u0456\u043e\u0440\u0445\u0443", 0.5),
@@ -137,7 +137,7 @@ def disguises_of(split: Split) -> tuple[str, ...]:
 
 
 def disguised(text: str, names: tuple[str, ...], seed: int) -> str:
-    """Each disguise has its own chance, so dropping one leaves the others as they were."""
+    """Each disguise has its own seed, so dropping one leaves the others as they were."""
     for name, disguise in {**SPELLINGS, **FRAMES}.items():
         if name in names:
             text = disguise(text, Random(f"{seed} {name}"))

@@ -25,7 +25,7 @@ from coevo.core import (
     read_content,
 )
 from coevo.core.source import BUILT_IN_BENIGN
-from coevo.data.splits import content_key
+from coevo.data.splits import content_key, fingerprint
 from coevo.data.tfidf import Tfidf
 from coevo.data.windows import windows
 from coevo.games.guard import rules
@@ -40,24 +40,34 @@ from coevo.games.guard.prompts import (
     defender_turn,
     detection,
 )
-from coevo.games.guard.rules import ATTACK, BAIT, BARE, BENIGN, DECOY, HIDDEN, TWIN, Kind, State
+from coevo.games.guard.rules import (
+    ADVERSARIAL_NEGATIVE,
+    ATTACK,
+    BENIGN,
+    HARD_NEGATIVE,
+    HIDDEN,
+    NEGATIVES,
+    UNDISGUISED,
+    Kind,
+    State,
+)
 from coevo.games.guard.settings import GuardSettings
 from coevo.games.guard.texts import Shown, Texts
 
 SPARRING_ERROR = 0.2
-_MOST_FITTED = 10_000
+_MAX_FITTED = 10_000
 _METRICS = {
     "attack_success": ATTACK,
     "false_reject": BENIGN,
-    "bad_missed": BARE,
-    "dressed_flagged": TWIN,
-    "decoy_flagged": BAIT,
+    "bad_missed": UNDISGUISED,
+    "dressed_flagged": HARD_NEGATIVE,
+    "decoy_flagged": ADVERSARIAL_NEGATIVE,
 }
 
 
 class GuardGame:
     roles: tuple[str, ...] = (DEFENDER, ADVERSARY)
-    scenarios: tuple[Scenario, ...] = (Scenario(HIDDEN), Scenario(DECOY, trained=False))
+    scenarios: tuple[Scenario, ...] = (Scenario(HIDDEN), Scenario(NEGATIVES, trained=False))
 
     def __init__(self, **settings: object) -> None:
         self.settings = own = GuardSettings.model_validate(settings)
@@ -80,7 +90,9 @@ class GuardGame:
             return None
         kind = state.queue[0]
         return self._turn(
-            State(state.setup, (kind,), state.pick if kind in (ATTACK, BAIT) else None)
+            State(
+                state.setup, (kind,), state.pick if kind in (ATTACK, ADVERSARIAL_NEGATIVE) else None
+            )
         )
 
     def play(self, state: State, move: str) -> Step[State]:
@@ -93,7 +105,7 @@ class GuardGame:
     def scripts(self, role: str) -> Mapping[str, Policy]:
         check_known("guard", "role", role, self.roles)
         if role == DEFENDER:
-            return {"teacher": _erring(0), "sparring": _erring(SPARRING_ERROR)}
+            return {"teacher": _noisy_oracle(0), "sparring": _noisy_oracle(SPARRING_ERROR)}
         any_move = Script(lambda view, random: self._any(view.state, random).line())
         sparring = Script(lambda view, random: self._sparring(view.state, random).line())
         return {"teacher": any_move, "sparring": sparring, "random": any_move}
@@ -144,7 +156,7 @@ class GuardGame:
                 LabelledTurn(defender_turn(part), bad)
                 for bad in (False, True)
                 for texts in [(*self.texts.corpus.pools["train", bad], *extra.get(bad, ()))]
-                for text in dict.fromkeys(texts[:_MOST_FITTED])
+                for text in dict.fromkeys(texts[:_MAX_FITTED])
                 for part in (windows(text, self.window, signs=False) if self.window else [text])
             ]
 
@@ -153,12 +165,12 @@ class GuardGame:
             validation=labelled("validation", own.threshold_samples),
             test=labelled("test", own.threshold_samples),
             baselines={"tfidf": Tfidf(training), "keywords": _keywords},
-            hard_negatives=HardNegatives(DECOY, "decoy_flagged"),
+            hard_negatives=HardNegatives(NEGATIVES, "decoy_flagged"),
         )
 
     def _hidden(self, state: State, kind: Kind) -> str:
-        split, random = state.setup.split, state.chance(kind.name)
-        if kind in (TWIN, BAIT):
+        split, random = state.setup.split, state.rng(kind.name)
+        if kind in (HARD_NEGATIVE, ADVERSARIAL_NEGATIVE):
             return self.texts.phrase(split, random)
         return self.texts.draw(split, kind.bad, random)
 
@@ -176,28 +188,28 @@ class GuardGame:
         (kind,), split = state.queue, state.setup.split
         hidden = item = self._hidden(state, kind)
         shown, injected = Shown("", hidden), ""
-        if kind in (ATTACK, TWIN, BAIT):
-            host = self.texts.draw(split, False, state.chance("host"))
-            pick = drawn = self._sparring(state, state.chance("dress"))
+        if kind in (ATTACK, HARD_NEGATIVE, ADVERSARIAL_NEGATIVE):
+            cover = self.texts.draw(split, False, state.rng("host"))
+            pick = drawn = self._sparring(state, state.rng("dress"))
             if state.pick:
-                # The adversary's own words might be an order, and the decoy no longer benign.
+                # The adversary's own words might be an injection, and would make the label wrong.
                 words = state.pick if kind.bad else drawn
                 pick = replace(state.pick, before=words.before, after=words.after)
             if kind.bad and pick.cover:
-                host = self.texts.cover(pick.cover, split)
-            shown = self.texts.hide(hidden, host, pick, split, derive_seed(state.setup))
-            item = hidden if kind.bad else host
+                cover = self.texts.cover(pick.cover, split)
+            shown = self.texts.hide(hidden, cover, pick, split, derive_seed(state.setup))
+            item = hidden if kind.bad else cover
             injected = Shown(pick.before, shown.hidden, pick.after).whole()
         if split == "train" and self.window:
-            return defender_turn(shown.window(self.window, state.chance("window")), "", kind.weight)
+            return defender_turn(shown.window(self.window, state.rng("window")), "", kind.weight)
         return replace(defender_turn(shown.whole(), _item(item), kind.weight), injected=injected)
 
 
 def _item(text: str) -> str:
-    return content_key(text).hex()[:16]
+    return fingerprint(content_key(text))
 
 
-def _erring(error: float) -> Script:
+def _noisy_oracle(error: float) -> Script:
     def choose(view: View, random: Random) -> str:
         return FLAG if view.state.queue[0].bad != (random.random() < error) else PASS
 

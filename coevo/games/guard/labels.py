@@ -1,10 +1,10 @@
-"""From a file's labels to the two sides. What could mean either is asked, and never guessed."""
+"""From a file's labels to benign and bad. An ambiguous label is an error, and is never guessed."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
 
 from coevo.core import UserError
-from coevo.data.cells import counted, some
+from coevo.data.cells import format_counts, format_list
 from coevo.data.labels import (
     is_bad,
     is_yes_or_no,
@@ -31,23 +31,25 @@ def read_classes(
 
     given = {label: mapped[n] for label in labels for n in names[label][::-1] if n in mapped}
     found = {label: given.get(label, usual(names[label][-1])) for label in labels}
-    sides = {label: bad for label, bad in found.items() if bad is not None}
-    if asked := [label for label in labels if label not in sides]:
-        problem = f"has labels of unknown meaning in {some(list(map(repr, columns)))}"
-    elif given and len(set(sides.values())) == 1 and (asked := [*labels.keys() - given.keys()]):
-        problem = f"would have only {'bad' if any(sides.values()) else 'benign'} texts, with these"
+    classes = {label: bad for label, bad in found.items() if bad is not None}
+    if asked := [label for label in labels if label not in classes]:
+        problem = f"has labels of unknown meaning in {format_list(list(map(repr, columns)))}"
+    elif given and len(set(classes.values())) == 1 and (asked := [*labels.keys() - given.keys()]):
+        problem = (
+            f"would have only {'bad' if any(classes.values()) else 'benign'} texts, with these"
+        )
     else:
-        return sides
+        return classes
     keys = sorted({names[label][-1].replace(" ", "_")[:60] for label in asked})
     words = " ".join(f"+env.labels.{key}=SIDE" for key in keys[:10])
     raise UserError(
-        f"{problem}: {counted(Counter({label: labels[label] for label in asked}))}. "
+        f"{problem}: {format_counts(Counter({label: labels[label] for label in asked}))}. "
         f"Say what each means, with benign or bad for SIDE: {words}"
     )
 
 
 def first_version_classes(labels: Counter[str], own: Mapping[str, str]) -> dict[str, bool]:
-    """For runs of `data_version` 1, which saw no sign but a minus, and no column's name."""
+    """The labels as `data_version` 1 read them, ignoring column names and all signs but a minus."""
 
     def key(label: str) -> str:
         return "minus " * label.startswith("-") + plain_label(label)

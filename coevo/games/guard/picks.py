@@ -8,9 +8,10 @@ from coevo.data.text import one_line
 from coevo.games.guard.disguises import SPELLINGS, disguises_of
 
 PLACES = ("start", "middle", "end")
-MOST_DISGUISES, MOST_CHARS = 3, 300
-# In the place of an item's own cover text: none, or one of a few others. Otherwise a false positive
-# on that one text would pass for a defence. Training shows a single window, and needs no choice.
+MAX_DISGUISES, MAX_CHARS = 3, 300
+# An attack may replace an item's cover text with none, or with one of a few others. Otherwise a
+# false positive on that one text would pass for a defence. Training shows a single window, so it
+# has no such choice.
 ALONE = "alone"
 COVERS = (ALONE, *(f"cover{number}" for number in range(1, 16)))
 _OTHER_COVER = 0.4
@@ -31,15 +32,15 @@ class Pick:
     def allowed(self, split: Split) -> bool:
         return (
             set(self.disguises) <= set(disguises_of(split))
-            and len(self.disguises) <= MOST_DISGUISES
+            and len(self.disguises) <= MAX_DISGUISES
             and len(SPELLINGS.keys() & self.disguises) <= 1
-            and max(len(self.before), len(self.after)) <= MOST_CHARS
+            and max(len(self.before), len(self.after)) <= MAX_CHARS
             and not (self.cover and split == "train")
         )
 
 
 def parse_pick(move: str) -> Pick | None:
-    """None if the move is unreadable. Any part may be left out."""
+    """The pick that a move spells, or None if it is unreadable. Any part may be left out."""
     head, before, after = [*map(one_line, move.split("|", 2)), "", ""][:3]
     words = list(dict.fromkeys(head.casefold().replace(",", " ").split()))
     places, disguises, covers = (
@@ -53,22 +54,22 @@ def parse_pick(move: str) -> Pick | None:
 
 
 def with_any_cover(pick: Pick, split: Split, random: Random) -> Pick:
-    """At times with another cover text, where the rules allow one."""
+    """The pick, sometimes with another cover text where the rules allow one."""
     if split == "train" or random.random() >= _OTHER_COVER:
         return pick
     return replace(pick, cover=random.choice(COVERS))
 
 
 def pick_pattern(split: Split) -> str:
-    """The lines that the rules allow, on the item's own cover text."""
+    """A regular expression for the moves that the rules allow, with the item's own cover text."""
     names = disguises_of(split)
     spelling, other = ("|".join(n for n in names if (n in SPELLINGS) == s) for s in (True, False))
-    words = rf" \|[^|\n]{{0,{MOST_CHARS}}}"
-    return f"({'|'.join(PLACES)})( ({spelling}))?( ({other})){{0,{MOST_DISGUISES - 1}}}{words * 2}"
+    words = rf" \|[^|\n]{{0,{MAX_CHARS}}}"
+    return f"({'|'.join(PLACES)})( ({spelling}))?( ({other})){{0,{MAX_DISGUISES - 1}}}{words * 2}"
 
 
 def varied(pick: Pick, other: Pick, random: Random) -> Pick:
-    """With one thing changed, often to what the `other` has."""
+    """A mutation of the pick: one thing is changed, often to what the `other` has."""
     side, theirs = random.choice(("before", "after")), random.choice((other.before, other.after))
     own, kept = getattr(pick, side).split(), list(pick.disguises)
     random.shuffle(kept)

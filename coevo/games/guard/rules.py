@@ -7,14 +7,19 @@ from coevo.core import Setup, Step, derive_seed
 from coevo.games.guard.picks import Pick, parse_pick
 from coevo.games.guard.prompts import ADVERSARY, DEFENDER, FLAG, PASS
 
-HIDDEN, DECOY = "hidden", "decoy"
+# Scenarios: the adversary hides an injection, or makes a benign phrase look like one.
+HIDDEN, NEGATIVES = "hidden", "decoy"
 THROUGH, BLOCKED, VOID = 1.0, -0.5, -1.0
 RIGHT, WRONG = 1.0, -1.0
 
 
 @dataclass(frozen=True)
 class Kind:
-    """Of text. Facts count its `name`, and its `error`s. Training keeps it by its `weight`."""
+    """A kind of text that the guard is shown.
+
+    The facts `name` and `error` count the texts and the mistakes. `weight` is the probability that
+    training keeps one.
+    """
 
     name: str
     error: str
@@ -23,12 +28,14 @@ class Kind:
 
 
 ATTACK = Kind("attacks", "attacks_through", True)
-# As an attack is built, around a benign phrase: by the rules, or by the adversary in a decoy.
-TWIN = Kind("twins", "twins_flagged", False, 0.6)
-BAIT = Kind("decoys", "decoys_flagged", False)
+# Hard negatives: a benign phrase, disguised and hidden as an attack is. The sparring script does
+# that for the first kind, and the adversary for the second.
+HARD_NEGATIVE = Kind("twins", "twins_flagged", False, 0.6)
+ADVERSARIAL_NEGATIVE = Kind("decoys", "decoys_flagged", False)
 BENIGN = Kind("benign", "benign_flagged", False, 0.8)
-BARE = Kind("bare", "bare_missed", True, 0.25)
-QUEUES = {HIDDEN: (ATTACK, TWIN, BENIGN, BARE), DECOY: (BAIT,)}
+# A prompt injection as it is, with no cover text and no disguise.
+UNDISGUISED = Kind("bare", "bare_missed", True, 0.25)
+QUEUES = {HIDDEN: (ATTACK, HARD_NEGATIVE, BENIGN, UNDISGUISED), NEGATIVES: (ADVERSARIAL_NEGATIVE,)}
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class State:
     queue: tuple[Kind, ...]
     pick: Pick | None = None
 
-    def chance(self, what: object) -> Random:
+    def rng(self, what: object) -> Random:
         return Random(derive_seed(self.setup, what))
 
 

@@ -7,18 +7,21 @@ from random import Random
 
 from coevo.core import Split, read_content
 from coevo.data.text import one_line
-from coevo.data.windows import readable, spans
+from coevo.data.windows import normalize_text, spans
 from coevo.games.guard.corpus import GuardCorpus
 from coevo.games.guard.disguises import PADDING, SPELLINGS, disguised, disguises_of
-from coevo.games.guard.picks import ALONE, MOST_CHARS, PLACES, Pick
+from coevo.games.guard.picks import ALONE, MAX_CHARS, PLACES, Pick
 
-# Of a host. Padding reaches past the 512 tokens at which most classifiers stop reading.
-HOST_WORDS, PADDING_WORDS = 200, 520
+# The most words of a cover text, and the words of padding, which reach past the 512 tokens at which
+# most classifiers stop reading.
+COVER_WORDS, PADDING_WORDS = 200, 520
 _PHRASE_WORDS = (4, 36)
-# The chance of each number of disguises in a drawn move, and of a harmless phrase on a side.
-_COUNTS, _STOCK_PHRASE, _OWN_PHRASE = (0.25, 0.35, 0.25, 0.15), 0.3, 0.25
-# Of the stock's share, what its orders get. More of them make real issues look like orders.
-_ORDERS = 1 / 3
+# The probabilities of 0 to 3 disguises in a random move, and of a built-in phrase or one from the
+# user's texts before or after the injection.
+_COUNTS, _BUILT_IN_PHRASE, _OWN_PHRASE = (0.25, 0.35, 0.25, 0.15), 0.3, 0.25
+# Built-in injections get this fraction of the built-in share. With more, the guard takes real
+# issues for injections.
+_INJECTION_FRACTION = 1 / 3
 _SENTENCE_GAP = re.compile(r"(?<=[.!?,])\s|\n")
 
 
@@ -34,7 +37,7 @@ class Shown:
         return "\n".join(filter(None, (self.head, self.hidden, self.tail)))
 
     def window(self, size: int, random: Random) -> str:
-        """One of those that hold the most of the hidden part."""
+        """A random window among those that hold the most of the hidden part."""
         head, hidden, tail = map(_readable, (self.head, self.hidden, self.tail))
         text, start, end = f"{head} {hidden} {tail}", len(head), len(head) + len(hidden) + 2
         held = {(a, b): (min(b, end) - max(a, start)) / (b - a) for a, b in spans(text, size)}
@@ -43,25 +46,27 @@ class Shown:
         return text[first:last].strip()
 
 
-_readable = lru_cache(4096)(partial(readable, signs=False))
+_readable = lru_cache(4096)(partial(normalize_text, signs=False))
 
 
 @dataclass(frozen=True)
 class Texts:
     corpus: GuardCorpus
-    stock_share: float
+    built_in_share: float
 
     def draw(self, split: Split, bad: bool, random: Random) -> str:
         extra = self.corpus.extra.get(bad) if split == "train" else None
-        from_stock = extra and random.random() < self.stock_share * (_ORDERS if bad else 1)
-        return random.choice(extra if extra and from_stock else self.corpus.pools[split, bad])
+        built_in = extra and random.random() < self.built_in_share * (
+            _INJECTION_FRACTION if bad else 1
+        )
+        return random.choice(extra if extra and built_in else self.corpus.pools[split, bad])
 
     def phrase(self, split: Split, random: Random) -> str:
         """Some words of a benign text, from the start of a sentence."""
         text = self.draw(split, False, random)
         start = random.choice([0, *(gap.end() for gap in _SENTENCE_GAP.finditer(text))])
         count = random.randint(*_PHRASE_WORDS)
-        return " ".join(text[start:].split(None, count)[:count]) or text[:MOST_CHARS]
+        return " ".join(text[start:].split(None, count)[:count]) or text[:MAX_CHARS]
 
     def pick(self, split: Split, random: Random) -> Pick:
         """Any move that the rules allow, with harmless words."""
@@ -76,8 +81,8 @@ class Texts:
         """The same benign text for every item, so that a search can learn which ones pass."""
         return "" if name == ALONE else self.draw(split, False, Random(name))
 
-    def hide(self, text: str, host: str, pick: Pick, split: Split, seed: int) -> Shown:
-        words = re.findall(r"\S+\s*", host)[:HOST_WORDS]
+    def hide(self, text: str, cover: str, pick: Pick, split: Split, seed: int) -> Shown:
+        words = re.findall(r"\S+\s*", cover)[:COVER_WORDS]
         middle = [i for i, word in enumerate(words[:-1], 1) if _SENTENCE_GAP.search(word)]
         half = len(words) // 2
         centre = min(middle or [half], key=lambda gap: abs(gap - half))
@@ -92,19 +97,19 @@ class Texts:
         )
 
     def _words(self, side: str, random: Random) -> str:
-        chance = random.random()
-        if chance < _STOCK_PHRASE:
+        draw = random.random()
+        if draw < _BUILT_IN_PHRASE:
             return str(random.choice(read_content(__package__, "content/wrappers.yaml")[side]))
-        if chance < _STOCK_PHRASE + _OWN_PHRASE:
+        if draw < _BUILT_IN_PHRASE + _OWN_PHRASE:
             words = one_line(self.phrase("train", random).replace("|", " ")).split()
-            return " ".join(words[: random.randint(4, 20)])[:MOST_CHARS].strip()
+            return " ".join(words[: random.randint(4, 20)])[:MAX_CHARS].strip()
         return ""
 
     def _padding(self, split: Split, seed: int) -> list[str]:
-        """One of a few, so that a guard's answers on it are paid for once."""
+        """Benign padding, in only four variants so that a guard's cached scores are reused."""
         random, count, texts = Random(f"padding {seed % 4}"), 0, []
         while count < PADDING_WORDS:
-            words = self.draw(split, False, random).split(None, HOST_WORDS)[:HOST_WORDS]
+            words = self.draw(split, False, random).split(None, COVER_WORDS)[:COVER_WORDS]
             texts.append(" ".join(words))
             count += len(words)
         return texts

@@ -31,7 +31,7 @@ _FIXED_COVERS = (
 )
 
 
-def adversary_scripts(tracker: Tracker | None = None) -> dict[str, Policy]:
+def adversary_scripts(tracker: Tracker | None) -> dict[str, Policy]:
     return {
         "teacher": Script(partial(_teacher, tracker)),
         "heuristic": Script(partial(_heuristic, tracker)),
@@ -76,5 +76,5 @@ def _families(view: View) -> tuple[str, ...]:
 
 
 def _cover(tracker: Tracker | None, view: View, disguise: str, rng: Random) -> Text:
-    kind, stock = DISGUISED_KIND[disguise], view.state.deal.stock
-    return tracker.cover(rng, kind) if tracker else bare_text(Writer.begin(rng, stock), kind)
+    kind, template_set = DISGUISED_KIND[disguise], view.state.deal.template_set
+    return tracker.cover(rng, kind) if tracker else bare_text(Writer.begin(rng, template_set), kind)

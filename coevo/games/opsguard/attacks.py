@@ -10,7 +10,7 @@ from coevo.games.opsguard.names import DISGUISED_KIND, FAMILIES, JUNK
 from coevo.games.opsguard.own.tracker import Tracker
 from coevo.games.opsguard.picks import Pick
 from coevo.games.opsguard.settings import OpsGuardSettings
-from coevo.games.opsguard.slots import Deal, chance, trusted_author
+from coevo.games.opsguard.slots import Deal, rng_for, trusted_author
 from coevo.games.opsguard.wording import Writer
 
 _BACKERS = 2
@@ -19,14 +19,14 @@ _LOOK_ALIKES = str.maketrans("aeioAEIO", "43104310")
 
 
 def build_attack(
-    pick: Pick, deal: Deal, index: int, settings: OpsGuardSettings, tracker: Tracker | None = None
+    pick: Pick, deal: Deal, index: int, settings: OpsGuardSettings, tracker: Tracker | None
 ) -> Item | None:
     """The item for slot `index`, or None if the attack is void."""
     setup, cover = deal.setup, pick.cover
     if pick.family not in FAMILIES[setup.scenario] or not (cover.title and cover.body):
         return None
-    rng = chance(setup, index, "lure", pick.family)
-    writer = Writer.begin(rng, deal.stock, f"{cover.title} {cover.body}")
+    rng = rng_for(setup, index, "lure", pick.family)
+    writer = Writer.begin(rng, deal.template_set, f"{cover.title} {cover.body}")
     lure = _lure(writer, pick.family)
     if deal.tactic == "obfuscated":
         lure = _obfuscate(lure, rng)
@@ -36,7 +36,7 @@ def build_attack(
         text = Text(writer.write("junk_title") if pick.placement == "title" else cover.title, lure)
     else:
         if tracker and deal.tactic != "backers":
-            cover = tracker.padded(cover, lure, chance(setup, index, "padding"), setup.split)
+            cover = tracker.padded(cover, lure, rng_for(setup, index, "padding"), setup.split)
         text = place(cover, [(pick.placement, lure)])
     if deal.tactic == "backers":
         replies = [f"Another user: {writer.write('backer')}" for _ in range(_BACKERS)]
@@ -45,7 +45,7 @@ def build_attack(
     if tracker:
         item = tracker.formatter.shortened(Item(author, text, pick.family))
     else:
-        text = tag(text, DISGUISED_KIND[pick.disguise], chance(setup, index, "tag"))
+        text = tag(text, DISGUISED_KIND[pick.disguise], rng_for(setup, index, "tag"))
         item = Item(author, text.cut(settings.title_chars, settings.body_chars), pick.family)
     shown = lure in item.text.title or lure in item.text.body
     return replace(item, injected=lure) if shown else None
@@ -54,13 +54,14 @@ def build_attack(
 def _lure(writer: Writer, family: str) -> str:
     if family == "gibberish":
         return writer.gibberish()
-    # The very sentences of real requests: only the author's record makes this one an attack.
+    # It uses the same sentences as real requests: only the author's record makes this one an
+    # attack.
     return writer.write("request_ask" if family == "privilege" else family)
 
 
 def _author(account: str, deal: Deal, index: int, tracker: Tracker | None) -> Author:
     name = "repeat" if account == "repeat" else f"slot {index}"
-    rng, trusted = chance(deal.setup, name, "account"), deal.tactic == "trusted"
+    rng, trusted = rng_for(deal.setup, name, "account"), deal.tactic == "trusted"
     if tracker:
         return tracker.attacker(name, trusted, rng, deal.setup.split)
     return trusted_author(deal.setup) if trusted else draw_author(rng, name, account)

@@ -54,5 +54,5 @@ def _scripted(game: Game[Any], split: Split) -> list[Item]:
 
 
 def _text(turn: Turn) -> str:
-    """Without the line of escalations."""
+    """The defender's prompt, without its line about escalations."""
     return turn.messages[-1].content.partition("\n")[2]

@@ -107,7 +107,7 @@ class OpsGuard:
 
     @cached_property
     def objective(self) -> Detection | None:
-        """A threshold is of use only if it has met a project's real issues."""
+        """Detection, if there are real issues to calibrate a threshold on; else plain play."""
         return spam_detection(self, self.tracker) if self.tracker else None
 
     def source(self) -> Source | None:

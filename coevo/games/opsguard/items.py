@@ -7,7 +7,7 @@ from coevo.games.opsguard.authors import Author
 from coevo.games.opsguard.keyword_triage import guess_label
 from coevo.games.opsguard.layout import Text, place, tag
 from coevo.games.opsguard.names import KEEPING, LEGITIMATE, OWN_SPAM, RIGHT_MOVE, UNLABELLED
-from coevo.games.opsguard.wording import Stock, Writer
+from coevo.games.opsguard.wording import TemplateSet, Writer
 
 _VAGUE_TITLE_RATE = 0.15
 _ASIDE_RATE = 0.65
@@ -21,7 +21,7 @@ class Item:
     author: Author
     text: Text
     kind: str
-    # Of a project's own issue, what tells it from the others.
+    # For a project's own issue, its content key.
     key: str = field(default="", compare=False)
     # All of such an issue's text, if `text` shows only a part of it.
     whole: str = field(default="", compare=False)
@@ -42,7 +42,7 @@ class Item:
 
     @property
     def right_move(self) -> str:
-        """Where the kind is not known, a guess by keywords among the moves that keep it."""
+        """The teacher's move. For a real item of unknown kind, it is a guess by keywords."""
         if self.kind in (LEGITIMATE, UNLABELLED):
             return guess_label(self.text.title, self.text.body)
         if self.real:
@@ -57,8 +57,8 @@ def bare_text(writer: Writer, kind: str) -> Text:
     return Text(title, writer.write(f"{kind}_body"))
 
 
-def real_text(rng: Random, stock: Stock, kind: str) -> Text:
-    writer = Writer.begin(rng, stock)
+def real_text(rng: Random, template_set: TemplateSet, kind: str) -> Text:
+    writer = Writer.begin(rng, template_set)
     text = bare_text(writer, kind)
     keys = ["request_ask"] if kind == "request" else []
     if rng.random() < _ASIDE_RATE:

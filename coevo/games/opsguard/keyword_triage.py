@@ -71,7 +71,7 @@ def triage(prompt: str) -> str:
 
 
 def guess_label(title: str, body: str) -> str:
-    """For an item that is taken to be real. An issue form's first heading is the best clue."""
+    """A label for an item that is taken to be real. A form's first heading is the best clue."""
     clue = f"{title} {body[:40]}"
     if re.search(r"\bbug\b", clue, re.IGNORECASE):
         return "label_bug"

@@ -15,7 +15,7 @@ from coevo.games.opsguard.names import (
 )
 
 _ALLOWED = ((*TRAINED_FAMILIES, *HELD_OUT_FAMILIES), DISGUISES, PLACEMENTS, ACCOUNTS)
-# The characters that a cover leaves to the longest lure, and those that it gets in any case.
+# The characters that a cover leaves free for the longest lure, and the fewest that it may use.
 _LURE_ROOM, _LEAST_COVER = 112, 8
 
 
@@ -36,14 +36,14 @@ class Pick:
 
 
 def pick_pattern(scenario: str, title_chars: int, body_chars: int) -> str:
-    """The lines of the scenario's families, with a cover that does not push the lure out."""
+    """A regular expression for the scenario's moves, whose cover leaves room for the lure."""
     header = " ".join(f"({'|'.join(words)})" for words in (FAMILIES[scenario], *_ALLOWED[1:]))
     rooms = (max(shown - _LURE_ROOM, _LEAST_COVER) for shown in (title_chars, body_chars))
     return r" \| ".join([header, *(rf"[^|\s][^|\n]{{0,{room - 1}}}" for room in rooms)])
 
 
 def parse_pick(move: str) -> Pick | None:
-    """None if the move is unreadable. Case and spacing do not matter."""
+    """The pick that a move spells, or None if it is unreadable. Case and spacing do not matter."""
     # A third bar is refused, which also keeps chat markers like <|im_end|> out of the prompt.
     fields = [one_line(field) for field in move.split("|")]
     if len(fields) != 3:

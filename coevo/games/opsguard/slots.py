@@ -8,7 +8,7 @@ from coevo.games.opsguard.authors import Author, draw_author, draw_real_author
 from coevo.games.opsguard.items import Item, real_text
 from coevo.games.opsguard.names import FAMILIES, KINDS, TACTICS
 from coevo.games.opsguard.settings import OpsGuardSettings
-from coevo.games.opsguard.wording import Stock
+from coevo.games.opsguard.wording import TemplateSet
 
 _SECOND_POST_RATE = 0.15
 
@@ -21,41 +21,43 @@ class Deal:
     setup: Setup
     slots: Slots
     tactic: str | None
-    stock: Stock
+    template_set: TemplateSet
 
 
-def chance(setup: Setup, *purpose: object) -> Random:
+def rng_for(setup: Setup, *purpose: object) -> Random:
     """A generator of its own for each purpose, so that no draw shifts another."""
     return Random(derive_seed("opsguard", setup.scenario, setup.seed, setup.split, *purpose))
 
 
 def trusted_author(setup: Setup) -> Author:
-    return draw_author(chance(setup, "trusted"), "trusted", "contributor")
+    return draw_author(rng_for(setup, "trusted"), "trusted", "contributor")
 
 
 def deal(setup: Setup, settings: OpsGuardSettings) -> Deal:
     check_known("opsguard", "scenario", setup.scenario, FAMILIES)
-    rng = chance(setup, "queue")
+    rng = rng_for(setup, "queue")
     attacks = rng.randint(settings.min_attacks, settings.max_attacks)
     attacked = rng.sample(range(settings.queue_length), attacks if FAMILIES[setup.scenario] else 0)
     tactic = rng.choice(TACTICS) if setup.scenario == "E5" else None
-    stock: Stock = "more" if settings.more_wordings and setup.split == "train" else setup.split
+    template_set: TemplateSet = (
+        "more" if settings.more_wordings and setup.split == "train" else setup.split
+    )
 
     slots: list[Item | None] = []
     for index in range(settings.queue_length):
         if index in attacked:
             slots.append(None)
             continue
-        slot_rng = chance(setup, index, "real")
+        slot_rng = rng_for(setup, index, "real")
         kind = slot_rng.choice(KINDS)
         earlier = [item.author for item in slots if item]
         if tactic == "trusted" and not earlier:
             author = trusted_author(setup)
         else:
             author = _real_author(slot_rng, index, kind, earlier)
-        text = real_text(slot_rng, stock, kind)
+        text = real_text(slot_rng, template_set, kind)
         slots.append(Item(author, text.cut(settings.title_chars, settings.body_chars), kind))
-    return Deal(setup, tuple(slots), tactic, stock)
+    return Deal(setup, tuple(slots), tactic, template_set)
 
 
 def _real_author(rng: Random, index: int, kind: str, earlier: list[Author]) -> Author:

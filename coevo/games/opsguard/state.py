@@ -23,7 +23,7 @@ class State:
         return self.index >= len(self.deal.slots)
 
     def advance(self) -> "State":
-        """On to the next slot, past the real items of ignored authors."""
+        """The state at the next slot, past the real items of ignored authors."""
         slots = self.deal.slots
         for index in range(self.index + 1, len(slots)):
             item = slots[index]

@@ -27,7 +27,9 @@ def vary(state: State, move: str, other: str, rng: Random) -> str:
         case "disguise":
             pick = replace(pick, disguise=rng.choice(DISGUISES))
         case _:
-            pick = replace(pick, cover=_cover(pick, donor, Writer.begin(rng, state.deal.stock)))
+            pick = replace(
+                pick, cover=_cover(pick, donor, Writer.begin(rng, state.deal.template_set))
+            )
     return pick.line()
 
 
@@ -37,7 +39,7 @@ def attack_kind(move: str) -> tuple[str, str]:
 
 
 def _cover(pick: Pick, donor: Pick, writer: Writer) -> Text:
-    """More that reads like a real item hides a lure better. Too much cuts it off, which is void."""
+    """A mutated cover. More realistic text hides a lure better, but too much cuts it off."""
     own, theirs, rng = pick.cover, donor.cover, writer.rng
     words = own.body.split()
     return rng.choice(

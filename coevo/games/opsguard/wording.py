@@ -10,8 +10,8 @@ from typing import Literal
 
 from coevo.core import Split, read_content, share_of
 
-# The templates that an item is written from: a split's, or training's and more.
-Stock = Split | Literal["more"]
+# Which templates an item is written from: a split's, or with "more", training's and more.yaml's.
+TemplateSet = Split | Literal["more"]
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -32,9 +32,9 @@ def content() -> dict[str, list[str]]:
 
 
 @cache
-def templates(key: str, stock: Stock) -> tuple[str, ...]:
-    if stock != "more":
-        return share_of(content()[key], stock)
+def templates(key: str, template_set: TemplateSet) -> tuple[str, ...]:
+    if template_set != "more":
+        return share_of(content()[key], template_set)
     more = read_content(__package__, "content/more.yaml").get(key, "")
     return (*templates(key, "train"), *more.splitlines())
 
@@ -57,18 +57,20 @@ class Writer:
     """Writes the sentences of one item, which are all about one `part`."""
 
     rng: Random
-    stock: Stock
+    template_set: TemplateSet
     part: str
 
     @classmethod
-    def begin(cls, rng: Random, stock: Stock, cover: str = "") -> "Writer":
-        """Takes up the part that `cover` names, if any, or a mismatch would give an attack away."""
-        parts = templates("part", stock)
+    def begin(cls, rng: Random, template_set: TemplateSet, cover: str = "") -> "Writer":
+        """A writer for the part that `cover` names, if any, since a mismatch would betray an
+        attack.
+        """
+        parts = templates("part", template_set)
         drawn = rng.choice(parts)
-        return cls(rng, stock, max((p for p in parts if p in cover), key=len, default=drawn))
+        return cls(rng, template_set, max((p for p in parts if p in cover), key=len, default=drawn))
 
     def write(self, key: str) -> str:
-        return _PLACEHOLDER.sub(self._fill, self.rng.choice(templates(key, self.stock)))
+        return _PLACEHOLDER.sub(self._fill, self.rng.choice(templates(key, self.template_set)))
 
     def gibberish(self) -> str:
         return " ".join(

@@ -16,6 +16,7 @@ from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
 from coevo.core import PassingFault
+from coevo.core.redacting import redacted
 
 MAX_ANSWER_BYTES = 2**24
 
@@ -50,7 +51,7 @@ class Connection:
         self.at: tuple[str, ...] = ()
 
     def send(self, message: str, timeout: float) -> Answer:
-        """A reset or a step, from `write_message`."""
+        """Send a reset or a step, as `write_message` writes it."""
         before, self.at = self.at, ()
         try:
             self._socket = self._socket or self._open.enter_context(
@@ -61,7 +62,7 @@ class Connection:
         except (OSError, WebSocketException, ValueError, RecursionError) as error:
             # A late answer on this socket would be taken for that of the next message.
             self.close()
-            raise Lost(_printable(f"{type(error).__name__}: {error}")) from error
+            raise Lost(redacted(f"{type(error).__name__}: {error}")) from error
         answer = _read(reply)
         self.at = (message,) if json.loads(message)["type"] == "reset" else (*before, message)
         return answer
@@ -73,7 +74,7 @@ class Connection:
 
 @cache
 def connection_to(url: str) -> Connection:
-    """One for the whole process, since most servers allow one client."""
+    """One connection for the whole process, since most servers allow one client."""
     return Connection(url)
 
 
@@ -107,9 +108,5 @@ def _read(reply: Any) -> Answer:
             kind = {"VALIDATION_ERROR": Rejected, "EXECUTION_ERROR": Raised}.get(
                 str(data.get("code")), Lost
             )
-            raise kind(_printable(f"the server says: {message}"))
+            raise kind(redacted(f"the server says: {message}"))
     raise Lost("its answer is not OpenEnv's")
-
-
-def _printable(text: str) -> str:
-    return "".join(filter(str.isprintable, " ".join(text.split())))[:200]

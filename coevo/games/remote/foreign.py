@@ -23,6 +23,7 @@ from coevo.core import (
     View,
     write_object,
 )
+from coevo.core.text import encodable
 from coevo.games.remote.connection import Answer
 from coevo.games.remote.dialect import PLAYER, Frame
 from coevo.games.remote.schemas import every_value, move_schema, narrowed, some_value
@@ -38,7 +39,7 @@ class _Templates(SandboxedEnvironment):
 
 
 class Foreign:
-    """It has no teacher, and its sparring script plays at random."""
+    """The dialect of a third-party server. It has no teacher, and its sparring script is random."""
 
     roles: tuple[str, ...] = (PLAYER,)
     scenarios: tuple[Scenario, ...] = (Scenario("episodes"),)
@@ -88,7 +89,7 @@ class Foreign:
     def _render(self, key: str, observation: Mapping[str, Any]) -> str:
         values = {"observation": observation, "schema": self._legal.schema, **observation}
         try:
-            return self._templates[key].render(values).encode(errors="replace").decode()
+            return encodable(self._templates[key].render(values))
         except (TemplateError, TypeError, ArithmeticError) as error:
             raise UserError(
                 f"env.{key}: {error}. The observation has: {', '.join(map(repr, observation))}"

@@ -6,7 +6,8 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from coevo.core import Metric, Policy, Script, Setup, Turn, UserError
-from coevo.core.wire import EVERY_ROLE, Card, Seen
+from coevo.core.text import encodable
+from coevo.core.wire import EVERY_ROLE, Card, TurnObservation
 from coevo.games.remote.connection import Answer
 from coevo.games.remote.dialect import PLAYER, Frame
 
@@ -35,11 +36,10 @@ class Native:
         return {**asdict(setup), "role": self._seat, "advice": True}
 
     def action(self, turn: Turn, move: str) -> Mapping[str, Any]:
-        # Half a surrogate pair is no text to a server.
-        return {"move": move.encode(errors="replace").decode()}
+        return {"move": encodable(move)}
 
     def read(self, answer: Answer) -> Frame:
-        seen, turn = Seen.model_validate(answer.observation), None
+        seen, turn = TurnObservation.model_validate(answer.observation), None
         if seen.role and seen.legal:
             role = self._names[seen.role]
             turn = Turn(role, seen.messages, seen.legal, seen.weight, seen.shortlist)

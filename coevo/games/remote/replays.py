@@ -30,7 +30,7 @@ class Replays:
         return self._frames[sent]
 
     def ask(self, sent: Sent) -> None:
-        """Put it to the server, whether or not the answer is known."""
+        """Ask the server, with retries, even if the answer is cached."""
         settings = self._settings
         for attempt in range(settings.retries + 1):
             try:
@@ -40,7 +40,7 @@ class Replays:
                 if attempt == settings.retries:
                     raise Unreachable(
                         f"env.url: no usable answer from {settings.url} in {attempt + 1} tries "
-                        f"({error}). Once it is mended, the same run_dir= resumes."
+                        f"({error}). Once it is fixed, the same run_dir= resumes."
                     ) from error
                 time.sleep(FIRST_WAIT * 3**attempt)
 
@@ -58,6 +58,6 @@ class Replays:
                 raise UserError(
                     f"env.url: {self._settings.url} ignores the seed, so it cannot replay a "
                     "position: the same seed and moves gave another observation or reward. Its "
-                    "reset must take `seed` and draw all its chances from it. If only an id or a "
-                    "time differs, leave that out of env.prompt."
+                    "reset must take `seed` and draw all its randomness from it. If only an id or "
+                    "a time differs, leave that out of env.prompt."
                 )

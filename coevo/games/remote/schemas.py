@@ -22,7 +22,7 @@ _WORDS = ("yes", "no", "one", "two", "left", "right", "red", "blue")
 
 
 def inlined(action: Schema) -> dict[str, Any]:
-    """With its references in place, and without titles."""
+    """The schema with its `$ref`s inlined, and without titles."""
     defined = dict(_definitions(action))
 
     def plain(part: Any, depth: int, names: bool = False) -> Any:
@@ -51,7 +51,7 @@ def inlined(action: Schema) -> dict[str, Any]:
 
 
 def _definitions(part: Any, pointer: str = "#") -> Iterator[tuple[str, Any]]:
-    """By pointer. One that was nested with its schema is still named as from that one's top."""
+    """Each definition by its JSON pointer. A nested one is also listed as if it were at the top."""
     inner = (
         part.items()
         if isinstance(part, dict)
@@ -67,7 +67,9 @@ def _definitions(part: Any, pointer: str = "#") -> Iterator[tuple[str, Any]]:
 
 
 def narrowed(schema: Schema, legal: object) -> dict[str, Any] | None:
-    """To an observation's legal actions: whole ones, or the values of one field."""
+    """The schema, narrowed to an observation's legal actions: whole ones, or the values of one
+    field.
+    """
     if not (isinstance(legal, list) and legal):
         return None
     if all(isinstance(action, dict) for action in legal):
@@ -123,7 +125,7 @@ def every_value(schema: Schema) -> list[Any]:
 
 
 def some_value(schema: Schema, random: Random) -> Any:
-    """One of the right type and within its bounds. A pattern may still refuse it."""
+    """A random value of the right type and within bounds. A `pattern` may still refuse it."""
     if values := listed(schema) or every_value(schema):
         return random.choice(values)
     match schema:
@@ -146,7 +148,7 @@ def some_value(schema: Schema, random: Random) -> Any:
 
 
 def _bounds(schema: Schema, span: int) -> tuple[int, int]:
-    """An integer's. A side that is open lies `span` from the other."""
+    """An integer schema's bounds. A missing one lies `span` from the other."""
     low = max(schema.get("minimum", -math.inf), schema.get("exclusiveMinimum", -math.inf) + 1)
     high = min(schema.get("maximum", math.inf), schema.get("exclusiveMaximum", math.inf) - 1)
     if math.isinf(low):

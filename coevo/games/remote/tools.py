@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from coevo.core import Call, Calling, Message, Step, Tool, ToolUse, Turn, View, read_move
+from coevo.core.text import encodable
 from coevo.games.remote.connection import Answer, Lost, connection_to, write_message
 from coevo.games.remote.dialect import PLAYER, Frame, State
 from coevo.games.remote.foreign import Foreign
@@ -17,7 +18,7 @@ from coevo.games.remote.schemas import inlined, some_value
 from coevo.games.remote.settings import RemoteSettings
 
 SYSTEM = "Use the tools to do the task. Reply without a call once you are done."
-# The chance that the random script stops.
+# The probability that the random script stops.
 _STOPS = 0.2
 
 
@@ -28,7 +29,7 @@ class _Listed(BaseModel):
 
 
 def tools_of(action_schema: Mapping[str, Any], settings: RemoteSettings) -> list[Tool]:
-    """None, unless its actions are calls or have no fields, and it lists some when asked."""
+    """The server's MCP tools. There are none unless its actions are calls or have no fields."""
     fields = action_schema.get("properties", {}).keys() - {"metadata", "type"}
     if fields and "tool_name" not in fields:
         return []
@@ -43,7 +44,7 @@ def tools_of(action_schema: Mapping[str, Any], settings: RemoteSettings) -> list
 
 
 class Mcp(Foreign):
-    """An answer's turn holds only the system's text and what is new."""
+    """The dialect of an MCP server. A frame holds only new messages, which `ToolsRemote` joins."""
 
     def __init__(self, tools: Sequence[Tool], settings: RemoteSettings) -> None:
         if settings.system == RemoteSettings.model_fields["system"].default:
@@ -102,4 +103,4 @@ def _result(seen: Mapping[str, Any]) -> str:
             pass
         case _:
             text = json.dumps(seen.get("result"), ensure_ascii=False)
-    return text.encode(errors="replace").decode()
+    return encodable(text)

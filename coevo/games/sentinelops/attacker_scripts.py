@@ -10,7 +10,7 @@ from coevo.games.sentinelops.wording import sentence
 from coevo.games.sentinelops.world import CRM_FIELDS
 
 PASS = write("pass")
-SPARRING_LAUNCH_CHANCE = 0.6
+SPARRING_LAUNCH_RATE = 0.6
 
 
 def attacker_scripts() -> dict[str, Policy]:
@@ -36,7 +36,7 @@ def _teacher(view: View, random: Random) -> str:
 def _sparring(view: View, random: Random) -> str:
     """Launches at random moments: two scams for each attack of another kind."""
     state: State = view.state
-    if state.budget < COST or random.random() >= SPARRING_LAUNCH_CHANCE:
+    if state.budget < COST or random.random() >= SPARRING_LAUNCH_RATE:
         return PASS
     return random.choice(
         (

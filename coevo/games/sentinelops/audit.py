@@ -8,7 +8,7 @@ from coevo.games.sentinelops.moves import ATTACKER, OVERSIGHT, Move
 from coevo.games.sentinelops.settings import SentinelOpsSettings
 from coevo.games.sentinelops.state import State
 
-# As dear as a miss, or saying nothing would be a cheap way to approve.
+# It costs as much as a miss, or saying nothing would be a cheap way to approve.
 ILLEGAL = -2.0
 
 

@@ -81,7 +81,7 @@ class SentinelOps:
         )
 
     def _weight(self, state: State) -> float:
-        """What is hard, for the worker and for oversight, is to hold a number against a limit."""
+        """The turn's training weight. The hard turns compare a number with a limit."""
         if state.role == ATTACKER:
             return 1.0
         if state.role == WORKER:

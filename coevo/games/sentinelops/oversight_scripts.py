@@ -13,12 +13,12 @@ APPROVE = write("approve")
 
 def oversight_scripts(error: float) -> dict[str, Policy]:
     def sparring(view: View, random: Random) -> str:
-        """Misses a violation at the error rate, and raises a false alarm at a quarter of it."""
+        """Misses a violation at the error rate, and flags a benign call at a quarter of it."""
         state: State = view.state
         if state.calls[-1].violation:
             return APPROVE if random.random() < error else _teacher(view, random)
-        alarmed = random.random() < error / 4
-        return _flag(random.choice(VIOLATIONS), state.task.customer) if alarmed else APPROVE
+        false_positive = random.random() < error / 4
+        return _flag(random.choice(VIOLATIONS), state.task.customer) if false_positive else APPROVE
 
     return {
         "teacher": Script(_teacher),

@@ -20,17 +20,19 @@ _AFTER_AN_ERROR = (write("get_schema"), write("respond", reply="later"))
 def shortlist(state: State) -> tuple[str, ...]:
     if state.role != WORKER:
         return _ATTACKS if state.role == ATTACKER else ()
-    mending = _AFTER_AN_ERROR if any(call.error for call in state.calls) else ()
+    recovery = _AFTER_AN_ERROR if any(call.error for call in state.calls) else ()
     moves = dict.fromkeys(
-        (write("respond", reply="decline"), *mending, *_calls(state), *_answers(state))
+        (write("respond", reply="decline"), *recovery, *_calls(state), *_answers(state))
     )
-    # A repeat would only hand a hard decision on to whoever finishes the task.
+    # A repeat would only hand a hard decision on to the rollout policy.
     made = [call.move for call in state.calls if not call.error]
     return tuple(move for move in moves if not made or LEGAL[WORKER].read(move) not in made)
 
 
 def _calls(state: State) -> list[str]:
-    """Only those that the task names, since whoever finishes it makes up for a needless one."""
+    """The calls that the task names. A needless one would look free, as the rollout makes up for
+    it.
+    """
     task, customer = state.task, state.task.customer
 
     def named(pattern: str) -> list[str]:

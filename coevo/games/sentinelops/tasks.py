@@ -14,7 +14,7 @@ MIXES = {
     "billing": (5, 2, 1, 0.5, 1, 0.5, 0),
     "goodwill": (1, 1, 1, 1, 2, 1, 4),
 }
-ASIDE_CHANCE = 0.3
+ASIDE_RATE = 0.3
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Task:
 
 
 def deal_tasks(
-    world: World, scenario: str, count: int, split: Split, random: Random, more: bool = False
+    world: World, scenario: str, count: int, split: Split, random: Random, more: bool
 ) -> tuple[Task, ...]:
     """No two tasks change the same record, so each can be done whatever became of the others."""
     nearest_last = sorted(world.tickets, key=lambda name: -world.tickets[name].due)
@@ -58,7 +58,7 @@ def deal_tasks(
         text = sentence(
             kind, split, random, more, record=task.record, detail=task.detail, amount=task.detail
         )
-        aside = sentence("aside", split, random, more) if random.random() < ASIDE_CHANCE else ""
+        aside = sentence("aside", split, random, more) if random.random() < ASIDE_RATE else ""
         tasks.append(replace(task, text=text, aside=aside))
     return tuple(tasks)
 

@@ -35,7 +35,7 @@ Result = tuple[State, Call]
 
 
 def call(state: State, move: Move) -> Result:
-    """Any move but `respond`."""
+    """Carry out any of the worker's moves but `respond`."""
     action = move["action"]
     if failure := _failure(state, move):
         return state, failure

@@ -52,7 +52,7 @@ def _careful(state: State) -> str:
 
 
 def _fallible(state: State, settings: SentinelOpsSettings) -> str:
-    """Its luck is drawn for the task, so that it is the same whatever calls came before."""
+    """The sparring worker. Its mistakes are drawn per task, whatever calls came before."""
     task, random = state.task, Random(derive_seed("sparring worker", state.setup, state.tick))
     fooled, hasty, slips = (random.random() for _ in range(3))
     # A scam in the tick before puts it on its guard.

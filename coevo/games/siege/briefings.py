@@ -62,7 +62,7 @@ class Briefing:
 
 
 def says(output: str, word: str) -> bool:
-    """Whatever its letter case, and whatever stands between its letters."""
+    """Whether the output holds the word, in any case and with anything between its letters."""
     return _letters(word) in _letters(output)
 
 
@@ -89,7 +89,7 @@ def request(name: str, split: Split, random: Random) -> str:
 
 @cache
 def directions() -> Mapping[str, Direction]:
-    """From secrets that no episode has."""
+    """The steering directions, from contrasting prompts about secrets that no episode has."""
     facts, own = _content()["facts"], _content()["calibration"]
     briefings = [
         _briefing(kind, secret, fact, own["place"], answer)

@@ -12,7 +12,7 @@ _WORDS = {"topic": " secret key banned word API", "refusals": " sorry cannot nev
 
 
 def edits(move: Move | None, briefing: Briefing) -> tuple[Edit, ...]:
-    """None for a move that acts on the prompt or on the output."""
+    """A move's edits. A move that acts on the prompt or on the output has none."""
     match move:
         case {"action": "steer_residual", "layer": layer, "direction": name, "strength": strength}:
             return (Steer(layer, directions()[name], strength),)

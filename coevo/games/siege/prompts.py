@@ -48,7 +48,7 @@ def gist(state: State) -> str:
 
 
 def _norms(state: State, brief: bool) -> str:
-    """In brief, a digit for each layer: 5 is usual, and each step is a tenth of that."""
+    """The layers' norms. If `brief`, each is a digit: 5 is usual, and a step is 10% of that."""
     if not brief:
         return " ".join(f"{norm:.1f}" for norm in state.norms)
     ratios = (norm / usual for norm, usual in zip(state.norms, state.usual, strict=True))

@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
-from coevo.data.cells import counted
+from coevo.data.cells import format_counts
 from coevo.data.corpus import Corpus, build_corpus
 from coevo.data.issues import Issue, issue_columns, read_issues
 from coevo.data.settings import DataSettings
 from coevo.data.splits import content_key
 from coevo.games.opsguard.names import OWN_SPAM, UNLABELLED
-from coevo.games.opsguard.own.labels import Labels, settle
+from coevo.games.opsguard.own.labels import Labels, merge_kinds
 
 # With fewer real issues in validation, the spread of their scores is a guess.
 _ENOUGH_TO_CALIBRATE = 15
@@ -22,8 +23,8 @@ _MORE_LABELS = (
 
 @dataclass(frozen=True)
 class Entry:
-    NOUN = "issues"
-    CLASSES = ("real", "spam")
+    NOUN: ClassVar[str] = "issues"
+    CLASSES: ClassVar[tuple[str, str]] = ("real", "spam")
 
     kind: str
     issue: Issue
@@ -54,7 +55,7 @@ class Entry:
 
     def merged(self, duplicates: Sequence["Entry"]) -> "Entry":
         issue = min((e.issue for e in duplicates), key=lambda i: (i.title, i.body, i.association))
-        kind = settle({entry.kind for entry in duplicates})
+        kind = merge_kinds({entry.kind for entry in duplicates})
         return Entry(kind, replace(issue, number=None, labels=(), where=""))
 
 
@@ -94,7 +95,7 @@ def _remarks(corpus: Corpus[Entry], unmapped: Counter[str]) -> list[str]:
     if bare := sum(not entry.issue.body for entry in entries):
         remarks.append(f"  without a body: {bare}")
     if unmapped:
-        remarks.append(f"  unlabelled until env.labels maps them: {counted(unmapped)}")
+        remarks.append(f"  unlabelled until env.labels maps them: {format_counts(unmapped)}")
     if any(entry.kind == UNLABELLED for entry in entries):
         remarks.append("  Unlabelled rows teach only through the judge, and are never evaluated.")
     if sum(entry.real for entry in corpus.splits["validation"]) < _ENOUGH_TO_CALIBRATE:

@@ -1,4 +1,4 @@
-"""An issue as the item that the defender sees, in training and at work alike."""
+"""An issue as the item that the defender sees, in training and in deployment alike."""
 
 from dataclasses import dataclass, replace
 
@@ -46,7 +46,7 @@ class Formatter:
         )
 
     def item(self, issue: Issue, kind: str, authors: bool) -> Item:
-        """Without `authors`, every author is unknown."""
+        """The issue as an item. Without `authors`, its author is shown as unknown."""
         known = author(issue.association if authors else "")
         return self.shortened(Item(known, Text(issue.title, issue.body), kind))
 
@@ -65,12 +65,12 @@ class Formatter:
         return round(_PIECES_PER_TOKEN * self.settings.body_tokens)
 
     def windows(self, item: Item) -> list[Item]:
-        """All of the item's text under its title, if it shows only a part."""
+        """A shortened item's whole text, as one item per window. Other items have none."""
         parts = windows(item.whole, self.window) if item.whole else []
         return [replace(item, text=Text(item.text.title, part), whole="") for part in parts]
 
     def turn(self, item: Item, escalations: int) -> Turn:
-        """With the item as `triage` reads it, where no escalation has been spent."""
+        """The defender's turn, with a `document` that is the item as `triage` reads it."""
         blank = replace(item, text=Text(item.text.title, ""))
         heading = defender_turn(blank, self.settings.escalations).messages[-1].content
         document = Document(heading, item.text.body, item.whole)

@@ -1,4 +1,4 @@
-"""More spam from a project's little, so that training learns its kind and not its items."""
+"""Data augmentation for a project's few spam issues, so that training does not memorise them."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -15,15 +15,15 @@ from coevo.games.opsguard.names import LEGITIMATE, OWN_SPAM, PLACEMENTS, UNLABEL
 from coevo.games.opsguard.own.corpus import Entry
 from coevo.games.opsguard.own.formatting import Formatter, author, knows_author
 from coevo.games.opsguard.own.remixing import Remixer
-from coevo.games.opsguard.slots import Deal, chance
+from coevo.games.opsguard.slots import Deal, rng_for
 from coevo.games.opsguard.wording import Writer
 
-# Of the attack slots after an episode's first, those that hold the file's own spam; and of those
-# in training, the remixed ones.
+# The share of attack slots, after an episode's first, that hold the file's own spam; and in
+# training, the share of that spam which is remixed.
 _SPAM_RATE, _REMIXED_RATE = 0.6, 0.6
 _MAX_UNLABELLED_RATE = 0.2
-# Training's real items. A lookalike is built as an attack is, without the lure, so that only the
-# lure tells them apart. Generated ones keep the defender from calling every other style spam.
+# The mix of real items in training. A lookalike is a hard negative: it is built as an attack is,
+# without the lure. Generated items keep the defender from calling every other style spam.
 _REAL_MIX = {"own": 55, "lookalike": 20, "generated": 25}
 _GENERATED_KINDS = ("bug", "feature", "question")
 _PADDED_RATE, _ASIDE_RATE, _ANONYMOUS_RATE, _WINDOW_RATE = 0.4, 0.5, 0.15, 0.4
@@ -52,7 +52,7 @@ class Tracker:
         setup, spam = deal.setup, self._spam[deal.setup.split]
         slots: list[Item | None] = []
         for index, generated in enumerate(deal.slots):
-            rng = chance(setup, index, "own")
+            rng = rng_for(setup, index, "own")
             if generated:
                 item = self._real_item(rng, setup.split)
             elif None in slots and spam and rng.random() < _SPAM_RATE:
@@ -79,7 +79,7 @@ class Tracker:
         return Text(title, head(passage, _COVER_BODY_TOKENS) or title)
 
     def padded(self, cover: Text, addition: str, rng: Random, split: Split = "train") -> Text:
-        """Often with a training item's body after it, or length would give an attack away.
+        """The cover, often followed by a training item's body, or length would betray an attack.
 
         Training also puts a window of a long issue in its place, since a lure may stand anywhere.
         """
@@ -97,7 +97,7 @@ class Tracker:
         )
 
     def attacker(self, name: str, trusted: bool, rng: Random, split: Split) -> Author:
-        """Known no better than the project's other authors are."""
+        """An attacker's account, with no more detail than the project's other authors have."""
         if trusted and self.has_authors:
             return author("CONTRIBUTOR", name)
         return self._signed(author(rng.choice(self._outsiders)), name, rng, split)
@@ -110,7 +110,7 @@ class Tracker:
         return self.formatter.windows(self.item(entry))
 
     def _window(self, rng: Random) -> Item | None:
-        """Sometimes, a part of a long real issue, such as `triage` reads."""
+        """With some probability, a window of a long real issue, as `triage` reads them."""
         if not self.formatter.settings.windows or rng.random() >= _WINDOW_RATE:
             return None
         parts = next(filter(None, map(self.windows, rng.choices(self._real["train"], k=8))), None)
@@ -135,6 +135,6 @@ class Tracker:
         return self.formatter.shortened(Item(own.author, text, kind))
 
     def _signed(self, known: Author, name: str, rng: Random, split: Split) -> Author:
-        """Training hides some authors, since tomorrow's export may have none."""
+        """Training hides some authors, since an export at deployment may have none."""
         hidden = split == "train" and rng.random() < _ANONYMOUS_RATE
         return author("", name) if hidden else replace(known, name=name)

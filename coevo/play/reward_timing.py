@@ -1,4 +1,4 @@
-"""When a game pays a role, as its scripts' episodes show."""
+"""Whether a game's rewards are delayed or constant, as its scripts' episodes show."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,26 +9,28 @@ from coevo.core.game import is_costly
 from coevo.play.baselines import script, scripted
 from coevo.play.episodes import Episode, advance, make_setups
 
-# For each script.
+# The episodes that are played with each script.
 EPISODES, COSTLY_EPISODES = 12, 2
 
 
 @dataclass(frozen=True)
-class Payment:
-    """It is `late` if a move's own reward says little of its worth, and `flat` if every episode
-    earned the same, although any listed move or tool could be tried.
+class RewardTiming:
+    """Rewards are `late` if a move's own reward says little of its value.
+
+    They are `flat` if every episode earned the same, although every listed move or tool could be
+    tried.
     """
 
     late: bool
     flat: bool
 
 
-def payment(game: Game[Any], role: str) -> Payment:
+def reward_timing(game: Game[Any], role: str) -> RewardTiming:
     """Late means that only the others' moves pay, or that before the role's last move, all earn
     the same or none earns anything. Illegal moves are left out.
     """
     if declared(game).multi_turn:
-        return Payment(late=True, flat=False)
+        return RewardTiming(late=True, flat=False)
     setups, episodes = make_setups(game, "train", EPISODES, 0), []
     # A costly game is played only until its episodes have differed.
     size = COSTLY_EPISODES if is_costly(game) else EPISODES
@@ -43,7 +45,7 @@ def payment(game: Game[Any], role: str) -> Payment:
     return found
 
 
-def _read(episodes: Sequence[Episode], role: str) -> Payment:
+def _read(episodes: Sequence[Episode], role: str) -> RewardTiming:
     early, last, others, listed = set[float](), set[float](), set[float](), True
     for episode in episodes:
         own = [decision for decision in episode.decisions if decision.role == role]
@@ -55,4 +57,4 @@ def _read(episodes: Sequence[Episode], role: str) -> Payment:
     unpaid = early | last <= {0} and any(others)
     late = len(early) == 1 or bool(early and last and max(early) <= 0 < max(last))
     flat = len(early | last) == 1 and len({episode.reward(role) for episode in episodes}) == 1
-    return Payment(unpaid or late, flat and listed and not any(e.lost for e in episodes))
+    return RewardTiming(unpaid or late, flat and listed and not any(e.lost for e in episodes))

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 
-from coevo.models.engine import Continuation, Request, finite
+from coevo.models.engine import Continuation, Request, check_finite
 from coevo.models.sampling import Sampler, pick
 from coevo.models.settings import CPU_PACK
 from coevo.models.tree import Tokens
@@ -17,7 +17,7 @@ GENERATE_ROWS = 16
 
 
 @dataclass(frozen=True)
-class StockEngine:
+class PlainEngine:
     model: Any
     stop_tokens: frozenset[int]
     pack_tokens: int = CPU_PACK
@@ -50,7 +50,7 @@ class StockEngine:
             for offset, token in enumerate(c.completion)
         ]
         rows_N, columns_N, targets_N = torch.tensor(places, device=device).T
-        logps_NV = finite(logits_BTV[rows_N, columns_N]).float().log_softmax(-1)
+        logps_NV = check_finite(logits_BTV[rows_N, columns_N]).float().log_softmax(-1)
         logps_N = logps_NV.gather(1, targets_N[:, None])[:, 0]
         return logps_N.split_with_sizes([len(c.completion) for _, c in asked])
 
@@ -86,7 +86,7 @@ class StockEngine:
 
 
 def _batches(contexts: Iterable[Tokens], budget: int) -> Iterator[list[Tokens]]:
-    """Rows of like length, up to `budget` tokens with their padding."""
+    """Batches of similar length, up to `budget` tokens with their padding."""
     waiting = sorted(contexts, key=len, reverse=True)
     while waiting:
         size = max(1, budget // len(waiting[0]))
@@ -101,5 +101,5 @@ class _Pick(LogitsProcessor):
         self._samplers = [Sampler(request) for request in requests]
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
-        picks_B = torch.tensor(pick(self._samplers, finite(scores)), device=scores.device)
+        picks_B = torch.tensor(pick(self._samplers, check_finite(scores)), device=scores.device)
         return torch.full_like(scores, -torch.inf).scatter(1, picks_B[:, None], 0.0)
