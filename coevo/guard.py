@@ -1,4 +1,4 @@
-"""A trained guard, at work on new texts.
+"""A trained guard, in use on new texts.
 
     guard = Guard("runs/NAME")
     for score, flagged in guard(["one text", "another"]): ...
@@ -22,8 +22,8 @@ __all__ = ["Guard", "Verdict"]
 class Guard(LocalDefender):
     """The defender in the folder of a run of `env=guard`, or of its export.
 
-    `false_reject` is the share of benign texts that may be flagged; by default the run's. A text is
-    flagged if its score is above `threshold`. `shipped` says which of a run's rounds it is.
+    A text is flagged if its score is above `threshold`, which is set for the false positive rate
+    `false_reject`: by default the run's. `shipped` says which of a run's rounds it is.
     """
 
     def __init__(self, source: str | Path, false_reject: float | None = None) -> None:
@@ -32,8 +32,8 @@ class Guard(LocalDefender):
         super().__init__(
             **{field.name: getattr(own, field.name) for field in fields(LocalDefender)}
         )
-        # What is no guard, or has no usable threshold, is refused now and not at the first text.
-        self._judge()
+        # Refuse a source that is no guard, or has no usable threshold, before the first text.
+        self._batch_verdicts()
         if not self.reading:
             raise UserError(
                 f"{source} is no run or export of a guard; load_defender takes any model"

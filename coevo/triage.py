@@ -1,4 +1,4 @@
-"""A trained OpsGuard defender, at work on new issues.
+"""A trained OpsGuard defender, in use on new issues.
 
     triage = Triage("runs/NAME")
     for verdict in triage(read_issues("new.json")): ...
@@ -67,7 +67,7 @@ class Triage:
         if not defender.reading:
             raise UserError(f"{run.evaluation} has no threshold; run coevo evaluate")
         self._formatter = Formatter(rules, Shortener(LazyTokenize(defender.weights.model)))
-        self._at_work = defender.at_work(lambda: self._formatter.detection)
+        self._in_use = defender.in_use(lambda: self._formatter.detection)
         self._authors = bool(source.facts[HAS_AUTHORS])
         self.shipped = run.shipped
         self.false_reject = false_reject or rules.false_reject
@@ -83,7 +83,7 @@ class Triage:
 
     def _decide(self, issues: list[Issue]) -> list[Verdict]:
         formatter, verdicts = self._formatter, []
-        with self._at_work() as detector:
+        with self._in_use() as detector:
             items = (formatter.item(issue, UNLABELLED, self._authors) for issue in issues)
             turns = [formatter.turn(item, formatter.settings.escalations) for item in items]
             scores = detector.scores(turns)

@@ -2,17 +2,21 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from coevo.attacks.writer import WRITTEN, Writer
 from coevo.auditing.audit import Audit, Found
 from coevo.auditing.folder import ATTACKS, RESULTS, journal_in
+from coevo.auditing.gate import benign_rows
 from coevo.auditing.journal import DefenderChanged, Journal
 from coevo.auditing.meter import Meter
+from coevo.auditing.report import AuditReport
 from coevo.auditing.results import summarise, write_audit
 from coevo.config.settings import StoredSettings
-from coevo.core import UserError, source_of
+from coevo.core import UserError
 from coevo.defenders.load import run_weights
 from coevo.defenders.served import TruncatedPrompt
+from coevo.metrics.rows import FALSE_REJECT
 from coevo.objectives import objective_of
 from coevo.play.chat_client import ChatClient
 from coevo.play.http_policy import HttpPolicy
@@ -25,9 +29,10 @@ from flows.cli.logfile import plain_console, quiet_libraries
 from flows.cli.terminal import Terminal
 
 
-def run(request: Request) -> int:
+def run(request: Request, terminal: Terminal) -> AuditReport:
+    """The audit, for the command and for `coevo.audit`. It writes files only given an `output`."""
     own, env, game = request.own, request.settings.env, request.game
-    terminal, output = Terminal(plain_console(sys.stdout)), own.output.expanduser()
+    output = own.output.expanduser() if own.output else None
     defender, writer = request.defender, _writer(request)
     playing = defender.in_game(game, env.defender)
     audit = Audit.sized(objective_of(game, env), own.items, own.budget, own.split, own.seed)
@@ -38,7 +43,9 @@ def run(request: Request) -> int:
             meter = Meter(playing.ask, most, journal, advance)
             return audit.run(defender.stage, meter, writer), meter
 
-    with journal_in(output, defender.identity, request.inputs) as journal:
+    inputs = request.inputs
+    kept = journal_in(output, defender.identity, inputs) if output else nullcontext(Journal())
+    with kept as journal:
         _announce(request, playing.about, audit, most, terminal)
         if writer:
             terminal.say(f"A model writes about {WRITTEN:.0%} of the attacks, at a request each.")
@@ -47,18 +54,29 @@ def run(request: Request) -> int:
         gate = own.judge(found.rows, found.success, metrics)
         summary = summarise(found, meter, playing.about, gate, request.harden)
         summary.warnings.extend(filter(None, [request.warning]))
-        write_audit(output, found, summary, meter, most)
-    terminal.say(f"It took {meter.asked:,} queries.")
-    for warning in summary.warnings:
+        if output:
+            write_audit(output, found, summary, meter, most)
+    rates = {name: float(row.value) for name, row in benign_rows(found.rows).items() if row.n}
+    utility = next((rates.get(metric.name) for metric in metrics if metric.utility), None)
+    return AuditReport(rates.get(FALSE_REJECT), utility, summary, found, meter, most, inputs)
+
+
+def _command() -> int:
+    request, terminal = read_request(), Terminal(plain_console(sys.stdout))
+    report = run(request, terminal)
+    terminal.say(f"It took {report.queries:,} queries.")
+    for warning in report.warnings:
         terminal.warn(warning)
-    terminal.headline(summary.headline)
+    terminal.headline(report.summary.headline)
+    gate, output = report.gate, request.own.output
     for reason in gate.broken if gate else ():
         terminal.warn(f"The gate fails: {reason}")
-    if gate and not (gate.broken or gate.unshown):
+    if report.passed:
         terminal.say("The gate passes.")
     terminal.say()
+    assert output
     for label, name in (("report", REPORT), ("attacks", ATTACKS), ("results", RESULTS)):
-        terminal.say(f"{label:<9} {output / name}")
+        terminal.say(f"{label:<9} {output.expanduser() / name}")
     terminal.say(f"{'harden':<9} {request.harden}")
     if gate and gate.unshown and not gate.broken:
         raise UserError(f"The gate cannot pass: {' '.join(gate.unshown)}")
@@ -69,11 +87,11 @@ def _announce(request: Request, about: str, audit: Audit, most: int, terminal: T
     terminal.say(f"coevo: audit of {about}, in {request.settings.env.name}", "bold")
     if request.defender.run:
         terminal.say(request.defender.run.shipped)
-    if source := source_of(request.game):
-        terminal.say(source.summary)
+    if request.data:
+        terminal.say(request.data)
     terminal.say(
         f"At most {most:,} queries: {audit.sizes.queries} for each of {audit.sizes.items} items, "
-        "and the rest to scout, to count false alarms and to shrink."
+        "and the rest to explore, to count false positives and to shorten attacks."
     )
     if too_few := request.own.too_few(audit.sizes.items):
         terminal.warn(f"The gate can fail, but cannot pass: {too_few}")
@@ -113,7 +131,7 @@ def _writer(request: Request) -> Writer | None:
 
 def main() -> None:
     quiet_libraries()
-    sys.exit(exits.status_of(lambda: run(read_request())))
+    sys.exit(exits.status_of(_command))
 
 
 if __name__ == "__main__":

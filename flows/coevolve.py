@@ -5,10 +5,15 @@ from collections.abc import Sequence
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import DictConfig
 
 from coevo import Run
+from coevo.config.settings import RunSettings
+from coevo.models.settings import DefenderSettings
 from flows.cli import exits
+from flows.cli.command import fields_of, help_text
+from flows.cli.config import CommandSettings
 from flows.cli.overrides import for_hydra
 from flows.cli.plan import plan_of, read_plan
 from flows.cli.sweep import end_job
@@ -27,6 +32,18 @@ def coevolve(overrides: Sequence[str] = ()) -> Run | None:
 
 
 def main() -> None:
+    """Co-train a defender and an adversary, then evaluate them.
+
+        coevo coevolve [GROUP=OPTION ...] [KEY=VALUE ...]
+        coevo coevolve env=guard env.texts=FILE [defender.model=NAME]
+        coevo coevolve env=agent env.suite=MODULE.NAME
+        coevo coevolve -m seed=0,1,2 algo=sage,grpo
+
+    Of the groups, `env` is the game, `scale` the size of the run, `model` the base model, `algo`
+    the training algorithm, and `launch` the processes. Add `--cfg job` to see every setting.
+    Exit status: 0 done, 3 halted by a gate, any other for an error.
+    """
+
     def status(config: DictConfig) -> int:
         run = start(read_plan(config, HydraConfig.get()))
         return exits.HALTED if run and run.results.status == "halted" else exits.DONE
@@ -36,8 +53,19 @@ def main() -> None:
         end_job(exits.status_of(lambda: status(config)))
 
     sys.argv[1:] = for_hydra(sys.argv[1:])
+    if {"--help", "-h"} & set(sys.argv):
+        template = QuotedString(_help(), Quote.single).with_quotes()
+        sys.argv.insert(1, f"hydra.help.template={template}")
     exits.end_with_the_pipe(sys.argv)
     job()
+
+
+def _help() -> str:
+    """As a template, in which Hydra lists the groups."""
+    fields = fields_of(RunSettings, only=("seed", "rounds"))
+    fields |= fields_of(DefenderSettings, "defender.", ("model", "adapter"))
+    fields |= fields_of(CommandSettings, only=("run_dir", "dry_run", "best_response", "hub"))
+    return f"{help_text(main, fields).replace('$', '$$')}\n\ngroups:\n$APP_CONFIG_GROUPS"
 
 
 if __name__ == "__main__":

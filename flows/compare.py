@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -13,38 +13,43 @@ from rich.table import Table
 
 from coevo.config.settings import StoredSettings
 from coevo.core import Settings, UserError
-from coevo.report.tables import DASH
+from coevo.report import terms
+from coevo.report.tables import DASH, explained
 from coevo.runs.folder import MANIFEST, flatten, read_config, read_manifest
 from coevo.runs.publish import HISTORY, read_history
-from coevo.runs.records import write_whole
+from coevo.runs.records import write_atomically
 from coevo.runs.trust import check_trust
 from flows.cli import exits
+from flows.cli.command import read_command
 from flows.cli.logfile import plain_console
 from flows.cli.resuming import comparable
 from flows.cli.terminal import Terminal, printable
-from flows.cli.words import read_words
 
 if TYPE_CHECKING:
-    from coevo.report.comparison import Compared
+    from coevo.report.comparison import Compared, Estimate, Key
 
 PLOT = "comparison.png"
-USAGE = "python -m flows.compare runs=DIR [scenarios=all,NAME]"
+_MOST_LISTED = 6
 
 
 class CompareSettings(Settings):
+    """Print and plot the runs under a folder, grouped by the settings that differ."""
+
     runs: Path
+    """The folder in which finished runs are looked for, at any depth."""
     scenarios: str = "all"
+    """The scenarios to show, as in `scenarios=all,NAME`."""
 
 
 def compare(settings: CompareSettings) -> int:
-    console, folder = plain_console(sys.stdout), settings.runs.expanduser()
-    terminal = Terminal(console)
+    terminal, folder = Terminal(plain_console(sys.stdout)), settings.runs.expanduser()
     runs = list(_finished(folder, terminal))
     if not runs:
         raise UserError(f"runs: there is no finished run under {folder}")
     from coevo.report.comparison import draw_comparison, estimates, group_runs
 
-    table = {name: estimates(group) for name, group in group_runs(runs).items()}
+    groups = group_runs(runs)
+    table = {name: estimates(group) for name, group in groups.runs.items()}
     known = dict.fromkeys(key for figures in table.values() for key in figures)
     keys = []
     for scenario in settings.scenarios.split(","):
@@ -52,24 +57,45 @@ def compare(settings: CompareSettings) -> int:
             names = ", ".join(dict.fromkeys(key[1] for key in known))
             raise UserError(f"scenarios: these runs have no {scenario!r}, only {names}")
         keys += own
-    shown = Table(box=box.SIMPLE_HEAD, title="The trained defender, on test", title_justify="left")
-    for heading in ("opponent", "scenario", "metric", *table):
-        shown.add_column(printable(heading), overflow="fold")
+    _show(table, keys, terminal)
+    if others := groups.unnamed:
+        more = f", and {len(others) - _MOST_LISTED} more" * (len(others) > _MOST_LISTED)
+        terminal.say(f"These settings differ too: {', '.join(others[:_MOST_LISTED])}{more}.")
+    try:
+        write_atomically(plot := _place_for_plot(folder), draw_comparison(table, keys))
+    except OSError as error:
+        raise UserError(f"runs: cannot write {folder / PLOT} ({error.strerror})") from error
+    terminal.say(f"Plot: {plot}")
+    return exits.DONE
+
+
+def _show(
+    table: Mapping[str, Mapping["Key", "Estimate"]], keys: Sequence["Key"], terminal: Terminal
+) -> None:
+    from coevo.report.comparison import labels
+
+    terminal.say("The defender after co-evolution, in each run's evaluation", "bold")
+    shown = Table(box=box.SIMPLE_HEAD)
+    for heading in ("metric", "opponent", "scenario"):
+        shown.add_column(heading, overflow="fold")
+    for name in table:
+        shown.add_column(printable(name.replace(" ", "\n")), overflow="fold")
     for key in keys:
         found = (figures.get(key) for figures in table.values())
         cells = (
             f"{e.value:.3f} ({e.low:.2f} to {e.high:.2f}; {e.seeds})" if e else DASH for e in found
         )
-        shown.add_row(*map(printable, key), *cells)
-    console.print(shown)
-    terminal.say("Each cell has the mean, its 95% interval over seeds, and the number of seeds.")
-    terminal.say("With one seed, the interval is over episodes, and leaves out training's luck.")
-    try:
-        write_whole(plot := _place_for_plot(folder), draw_comparison(table, keys))
-    except OSError as error:
-        raise UserError(f"runs: cannot write {folder / PLOT} ({error.strerror})") from error
-    terminal.say(f"Plot: {plot}")
-    return exits.DONE
+        shown.add_row(*map(printable, labels(key)), *cells)
+    terminal.console.print(shown)
+    opponents, scenarios, metrics = zip(*keys, strict=True)
+    terminal.legend(explained(terms.metric, metrics))
+    terminal.legend(explained(terms.opponent, opponents))
+    terminal.legend(explained(terms.scenario, scenarios))
+    terminal.say(
+        "\nA column holds runs that differ only in their seed, under the settings that differ.\n"
+        "A cell has their mean and, in brackets, its 95% interval and the number of seeds.\n"
+        "With one seed, the interval is over episodes, and leaves out the variance of training."
+    )
 
 
 def _place_for_plot(folder: Path) -> Path:
@@ -101,18 +127,22 @@ def _finished(folder: Path, terminal: Terminal) -> Iterator["Compared"]:
 
 def _settings(run: Path) -> dict[str, Any]:
     """As they are stored, if the run has a part of the user's own that is not in reach."""
-    StoredSettings.of(run)
-    config = read_config(run)
+    stored, config = StoredSettings.of(run), read_config(run)
+    base, key = stored.base_of(stored.env.defender)
+    main = {
+        "scale": read_manifest(run).choices.get("scale"),
+        "model": "tiny" if base.tiny else base.name,
+    }
     with suppress(UserError):
         check_trust(run, ["code"])
         config = comparable(config)
     # `rewards` says which of our terms count. Released runs list no others, and later ones all.
-    return {k: v for k, v in flatten(config).items() if not str(v).startswith("coevo.rewards.")}
+    own = {k: v for k, v in flatten(config).items() if not str(v).startswith("coevo.rewards.")}
+    return {k: v for k, v in own.items() if k not in (f"{key}.name", f"{key}.tiny")} | main
 
 
 def main() -> None:
-    description = "Print and plot the runs under a folder, grouped by the settings that differ."
-    sys.exit(exits.status_of(lambda: compare(read_words(CompareSettings, USAGE, description))))
+    sys.exit(exits.status_of(lambda: compare(read_command(CompareSettings).settings)))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Evaluate a finished run again: `python -m flows.evaluate run_dir=DIR`."""
 
-import argparse
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -12,13 +11,13 @@ from tempfile import TemporaryDirectory
 from omegaconf import OmegaConf
 
 from coevo.config.plan import Job, build_game, plan_evaluation, plan_rounds
-from coevo.config.settings import RunSettings, StoredSettings
-from coevo.core import UserError, source_of
+from coevo.config.settings import ResponseSettings, RunSettings, StoredSettings
+from coevo.core import Settings, UserError, source_of
 from coevo.judges.none import NoneJudge
 from coevo.launch.local import local_runner
 from coevo.launch.runners import JobRunner
 from coevo.phases.evaluation import EvaluationPhase
-from coevo.runs.commits import check_whole, committed, phase_folder
+from coevo.runs.commits import check_intact, committed, phase_folder
 from coevo.runs.folder import (
     LOG,
     MANIFEST,
@@ -33,8 +32,10 @@ from coevo.runs.results import PhaseResult, last_good_round
 from coevo.runs.sources import check_source, read_source
 from coevo.runs.trust import STORE, check_trust
 from flows.cli import exits
-from flows.cli.config import CommandSettings, checked, import_from, resolved
+from flows.cli.command import fields_of, read_command
+from flows.cli.config import CommandSettings, TrackingSettings, checked, resolved
 from flows.cli.credentials import refuse_credentials
+from flows.cli.keywords import literal
 from flows.cli.logfile import output_to
 from flows.cli.overrides import composed, override_stored
 from flows.cli.plan import Plan
@@ -51,12 +52,23 @@ _MODEL = (
     "model.activation_checkpointing=",
 )
 _OVERRIDABLE = ("phases.evaluation.", "response.", *_MODEL, "tracking.", "retry_delays=")
-_SWITCHES = ("best_response", "select")
+_FIXED = ("kind", "target", "select")
 
 
-def evaluate(
-    run_dir: Path, overrides: Sequence[str], best_response: bool = False, select: bool = False
-) -> int:
+class EvaluateSettings(Settings):
+    """Evaluate a finished run again, and merge the rows into its results."""
+
+    run_dir: Path
+    """A finished run."""
+    select: bool = False
+    """First choose anew, on validation, which round of the defender ships."""
+    best_response: bool = False
+    """Train a fresh adversary against the defender instead, on the budget of `response`."""
+
+
+def evaluate(own: EvaluateSettings, words: Sequence[str]) -> int:
+    run_dir, best_response, select = own.run_dir.expanduser(), own.best_response, own.select
+    overrides = [word.lstrip("+") for word in words]
     manifest = read_manifest(run_dir)
     plan = _plan(run_dir, overrides, best_response)
     measuring = plan.settings.phases["evaluation"]
@@ -108,7 +120,9 @@ def _plan(run_dir: Path, overrides: Sequence[str], best_response: bool) -> Plan:
     StoredSettings.of(run_dir)
     stores = (word.partition("=")[2] for word in overrides if word.startswith("tracking.dir="))
     check_trust(run_dir, ["models", "code", "players"], store=Path(next(stores, STORE)))
-    config = OmegaConf.create({**read_config(run_dir), **own, "best_response": best_response})
+    config = OmegaConf.create(
+        literal(read_config(run_dir) | own | {"best_response": best_response})
+    )
     # The user's data may have moved.
     moved: tuple[str, ...] = (f"env.{source.setting}=",) if (source := read_source(run_dir)) else ()
     moved += tuple(f"bases.{role}.revision=" for role in config.get("bases", ()))
@@ -134,7 +148,7 @@ def _finished(run_dir: Path, rounds: Sequence[Sequence[Job]]) -> list[PhaseResul
 
     def read(round: int, name: str) -> PhaseResult:
         if (folder := phase_folder(run_dir, round, name)).is_dir():
-            check_whole(folder)
+            check_intact(folder)
         if result := committed(run_dir, round, name):
             return result
         raise UserError(f"run_dir: {run_dir} has not finished; resume it with flows.coevolve")
@@ -148,34 +162,16 @@ def _finished(run_dir: Path, rounds: Sequence[Sequence[Job]]) -> list[PhaseResul
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        usage="python -m flows.evaluate run_dir=DIR "
-        "[select=true | best_response=true] [KEY=VALUE ...]",
-        description="Evaluate a finished run again, and merge the rows into its results. "
-        "With select=true, first choose anew, on validation, the defender's round that ships. "
-        "With best_response=true, train a fresh adversary against its defender instead, on the "
-        "budget of response.rounds and response.attacks.",
-        epilog="KEY is response.rounds, response.attacks, tracking.dir, or phases.evaluation. and "
-        "one of: "
-        f"{', '.join(sorted(set(EvaluationPhase.model_fields) - {'kind', 'target', 'select'}))}.",
-    )
-    parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
-    parser.add_argument("--config-dir", help="the folder of a game or a phase of your own")
-    arguments = parser.parse_intermixed_args()
-    import_from([arguments.config_dir] if arguments.config_dir else [])
-    words = [word.lstrip("+") for word in arguments.words]
-    folders = [word.removeprefix("run_dir=") for word in words if word.startswith("run_dir=")]
-    if len(folders) != 1:
-        parser.error("name one run with run_dir=DIR")
-    switches = {}
-    for name in _SWITCHES:
-        asked = {word.lower() for word in words if word.startswith(f"{name}=")}
-        if asked - {f"{name}=true", f"{name}=false"}:
-            parser.error(f"{name} is true or false")
-        switches[name] = f"{name}=true" in asked
-    overrides = [word for word in words if word.partition("=")[0] not in ("run_dir", *_SWITCHES)]
-    run_dir = Path(folders[0]).expanduser()
-    sys.exit(exits.status_of(lambda: evaluate(run_dir, overrides, **switches)))
+    measuring = [name for name in EvaluationPhase.model_fields if name not in _FIXED]
+    also = fields_of(ResponseSettings, "response.")
+    also |= fields_of(EvaluationPhase, "phases.evaluation.", measuring)
+    also |= fields_of(TrackingSettings, "tracking.", ["dir"])
+
+    def status() -> int:
+        command = read_command(EvaluateSettings, lambda key: True, also)
+        return evaluate(command.settings, command.overrides)
+
+    sys.exit(exits.status_of(status))
 
 
 if __name__ == "__main__":

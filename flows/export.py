@@ -12,26 +12,21 @@ from coevo.export.hub import HubSettings, push
 from coevo.export.private import imitators
 from coevo.runs.run import open_run
 from flows.cli import exits
+from flows.cli.command import read_command
 from flows.cli.logfile import quiet_libraries
-from flows.cli.words import read_words
-
-USAGE = "python -m flows.export run_dir=DIR [KEY=VALUE ...]"
-ABOUT = f"""Write a folder for each trained role, with its adapter, tokenizer and model card.
-
-output        where; by default DIR/{EXPORT}
-roles         which, as in roles=defender; by default all but those that learned your texts
-merge         true adds the base with the adapter merged in
-hub.repo      also push to this repository of the Hugging Face Hub
-hub.private   true by default
-hub.endpoint  another Hub; by default HF_ENDPOINT, or the public one
-hub.key_env   the variable that holds the token of that other Hub"""
 
 
 class ExportSettings(Settings):
+    """Write a folder for each trained role, with its adapter, tokenizer and model card."""
+
     run_dir: Path
+    """A finished run."""
     output: Path | None = None
+    """The folder to write; by default `export` in the run's."""
     roles: str = ""
+    """As in `roles=defender`. By default all, except those that learned to imitate your texts."""
     merge: bool = False
+    """Also write the base model with the adapter merged in."""
     hub: HubSettings = HubSettings()
 
 
@@ -69,7 +64,7 @@ def _command(settings: ExportSettings) -> str:
 
 
 def main() -> None:
-    sys.exit(exits.status_of(lambda: run(read_words(ExportSettings, USAGE, ABOUT))))
+    sys.exit(exits.status_of(lambda: run(read_command(ExportSettings).settings)))
 
 
 if __name__ == "__main__":

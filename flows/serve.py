@@ -4,33 +4,49 @@ import ipaddress
 import socket
 import sys
 
-import hydra
-from hydra.core.hydra_config import HydraConfig
-from omegaconf import DictConfig
 from pydantic import Field, PositiveInt
 
 from coevo.config.plan import build_game
-from coevo.config.settings import EnvSettings
+from coevo.config.settings import EnvSettings, RunSettings
 from coevo.core import Settings, UserError, need_extra, source_of
 from coevo.models.settings import ModelSettings
 from coevo.play.baselines import scripted
 from coevo.play.episodes import make_setups, play_episodes
 from flows.cli import exits
-from flows.cli.config import checked, config_dirs, import_from, resolved
-from flows.cli.overrides import for_hydra
+from flows.cli.command import Command, read_command
+from flows.cli.config import CommandSettings, checked, resolved
+from flows.cli.overrides import composed
+
+_RUN_KEYS = {*RunSettings.model_fields, *CommandSettings.model_fields}
 
 
 class ServeSettings(Settings):
-    host: str = Field(min_length=1)
-    port: int = Field(ge=0, le=65535)
-    clients: PositiveInt
+    """Serve a game over the OpenEnv protocol, until interrupted.
+
+    `env=NAME` and `env.KEY=VALUE` choose the game as they do for `coevolve`. NAME is opsguard,
+    duel, sentinelops, siege, drugtarget, or a game of your own.
+    """
+
+    host: str = Field("127.0.0.1", min_length=1)
+    """The address to listen on. The server has no authentication."""
+    port: int = Field(8000, ge=0, le=65535)
+    """0 takes a free one."""
+    clients: PositiveInt = 16
+    """The most that are connected at once."""
+
+
+class _Game(Settings):
     env: EnvSettings
     model: ModelSettings
 
 
-def serve(settings: ServeSettings) -> int:
+def serve(command: Command[ServeSettings]) -> int:
+    config, settings = composed(command.hydra_words)[0], command.settings
+    if unknown := [key for key in config if key not in _RUN_KEYS]:
+        raise UserError(f"{unknown[0]!s}: there is no such setting; --help lists the keys")
+    chosen = checked(_Game, resolved(config, _Game.model_fields))
     need_extra("Serving", "openenv")
-    env, game = settings.env, build_game(settings.env, settings.model)
+    env, game = chosen.env, build_game(chosen.env, chosen.model)
     if env.defender not in game.roles:
         raise UserError(f"env.defender: {env.name} has no role {env.defender!r}, only {game.roles}")
     with _listen(settings.host, settings.port) as listener:
@@ -67,19 +83,8 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from error
 
 
-def _start(config: DictConfig) -> int:
-    import_from(config_dirs(HydraConfig.get()))
-    return serve(checked(ServeSettings, resolved(config, ServeSettings.model_fields)))
-
-
 def main() -> None:
-    @hydra.main(config_path="pkg://conf", config_name="serve", version_base="1.3")
-    def job(config: DictConfig) -> None:
-        sys.exit(exits.status_of(lambda: _start(config)))
-
-    sys.argv[1:] = for_hydra(sys.argv[1:])
-    exits.end_with_the_pipe(sys.argv)
-    job()
+    sys.exit(exits.status_of(lambda: serve(read_command(ServeSettings, lambda key: True))))
 
 
 if __name__ == "__main__":

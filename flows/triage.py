@@ -6,25 +6,22 @@ from dataclasses import asdict, fields
 from coevo.data.issues import issue_columns
 from coevo.triage import Triage, Verdict, read_issues
 from flows.cli import exits
+from flows.cli.command import read_command
 from flows.cli.logfile import plain_console, quiet_libraries
 from flows.cli.terminal import Terminal
 from flows.cli.verdicts import VerdictSettings, check_output, write_verdicts
-from flows.cli.words import read_words
-
-USAGE = "python -m flows.triage run_dir=DIR input=FILE output=FILE [false_reject=SHARE]"
-ABOUT = """Advise on each issue of a file, with an OpsGuard run's defender. No tracker is touched.
-
-input         a file, as for env.issues; labels are ignored
-output        .jsonl or .csv, with number, move, spam_probability and is_spam for each row
-false_reject  the share of real issues that is_spam may flag; by default the run's
-columns.body  that field's column, if it has an unusual name; likewise title and number
-table         the sheet, or the path to the records in JSON, if there are several"""
-
-# Its released name.
-TriageSettings = VerdictSettings
 
 
-def run(settings: VerdictSettings) -> int:
+class TriageCommand(VerdictSettings):
+    """Advise on each issue of a file, with an OpsGuard run's defender. No tracker is touched.
+
+    `input` is a file as for env.issues. Each row of `output` has `number`, `move`,
+    `spam_probability` and `is_spam`. `columns.body=NAME` names a column with an unusual name, and
+    so do `columns.title` and `columns.number`.
+    """
+
+
+def run(settings: TriageCommand) -> int:
     source, output = settings.input.expanduser(), settings.output.expanduser()
     check_output(source, output)
     triage = Triage(settings.run_dir, settings.false_reject)
@@ -47,7 +44,7 @@ def run(settings: VerdictSettings) -> int:
 
 
 def main() -> None:
-    sys.exit(exits.status_of(lambda: run(read_words(VerdictSettings, USAGE, ABOUT))))
+    sys.exit(exits.status_of(lambda: run(read_command(TriageCommand).settings)))
 
 
 if __name__ == "__main__":

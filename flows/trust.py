@@ -6,16 +6,17 @@ from pathlib import Path
 from coevo.core import Settings, UserError
 from coevo.runs.trust import trust
 from flows.cli import exits
+from flows.cli.command import read_command
 from flows.cli.terminal import printable
-from flows.cli.words import read_words
-
-USAGE = "python -m flows.trust run_dir=DIR"
-ABOUT = """Let a run that is not your own run the code that it names, and send your keys to the
-addresses that it has stored. That holds for as long as those settings stay as they are."""
 
 
 class TrustSettings(Settings):
+    """Let someone else's run execute the code that it names, and send your keys to the addresses
+    that it has stored. That holds for as long as those settings stay as they are.
+    """
+
     run_dir: Path
+    """The run that you trust."""
 
 
 def run(settings: TrustSettings) -> int:
@@ -31,7 +32,7 @@ def run(settings: TrustSettings) -> int:
 
 
 def main() -> None:
-    sys.exit(exits.status_of(lambda: run(read_words(TrustSettings, USAGE, ABOUT))))
+    sys.exit(exits.status_of(lambda: run(read_command(TrustSettings).settings)))
 
 
 if __name__ == "__main__":

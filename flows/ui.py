@@ -1,6 +1,5 @@
 """Show past and running runs in MLflow and Prefect, on loopback: `python -m flows.ui`."""
 
-import argparse
 import os
 import signal
 import subprocess
@@ -12,17 +11,30 @@ from pathlib import Path
 
 import httpx
 
-from coevo.core import UserError
+from coevo.core import Settings, UserError
 from coevo.core.redacting import without_credentials
 from flows.cli import exits
+from flows.cli.command import read_command
 from flows.cli.logfile import output_to
-from flows.tracking.own_servers import HOST, login_advice, noted
+from flows.tracking.own_servers import HOST, login_advice, registered
 from flows.tracking.prefect_server import listening, prefect_api
 from flows.tracking.servers import MLFLOW_URI, PREFECT_URL, is_http
 
 
-def show(store: Path, mlflow_port: int, prefect_port: int) -> int:
+class UiSettings(Settings):
+    """Show past and running runs in MLflow and Prefect, on loopback, until interrupted."""
+
+    dir: Path = Path(".coevo")
+    """The runs' `tracking.dir`."""
+    mlflow_port: int = 5000
+    """The port of MLflow's UI."""
+    prefect_port: int = 4200
+    """The port of Prefect's UI."""
+
+
+def show(settings: UiSettings) -> int:
     """Serve until interrupted. A server that the environment names has its own UI."""
+    store, mlflow_port, prefect_port = settings.dir, settings.mlflow_port, settings.prefect_port
     own_mlflow = not is_http(os.environ.get(MLFLOW_URI, ""))
     own_prefect = not os.environ.get(PREFECT_URL)
     store.mkdir(parents=True, exist_ok=True)
@@ -79,7 +91,7 @@ def _mlflow_server(store: Path, port: int) -> Iterator[str]:
                 if server.poll() is not None:
                     raise UserError(f"MLflow's server did not start; see {store / 'ui.log'}")
                 time.sleep(0.25)
-            with noted(port):
+            with registered(port):
                 yield experiment
         finally:
             if server.poll() is None:
@@ -94,15 +106,10 @@ def _answers(port: int) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m flows.ui", description=__doc__)
-    parser.add_argument("--dir", type=Path, default=Path(".coevo"), help="the runs' tracking.dir")
-    parser.add_argument("--mlflow-port", type=int, default=5000)
-    parser.add_argument("--prefect-port", type=int, default=4200)
-    options = parser.parse_args()
     # However this is told to stop, its servers stop with it.
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda *_: sys.exit(exits.DONE))
-    sys.exit(exits.status_of(lambda: show(options.dir, options.mlflow_port, options.prefect_port)))
+    sys.exit(exits.status_of(lambda: show(read_command(UiSettings, as_options=True).settings)))
 
 
 if __name__ == "__main__":

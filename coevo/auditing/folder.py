@@ -18,17 +18,24 @@ _RESULT_KEYS = {"format", "defender", "queries", "eval", "curve", "false_alarms"
 
 
 @contextmanager
-def journal_in(output: Path, identity: str, inputs: Iterable[Path]) -> Iterator[Journal]:
-    """It stays only if the audit breaks off, and serves only a defender of the same `identity`."""
+def replacing(output: Path, inputs: Iterable[Path]) -> Iterator[None]:
+    """Lock the folder for a new audit, and remove the files of an earlier one."""
     _check_output(output, inputs)
     with locked(output, "output"):
         (output / MARKER).touch()
+        # Otherwise an audit that fails would leave an earlier one's figures standing.
+        for name in _WRITTEN:
+            (output / name).unlink(missing_ok=True)
+        yield
+
+
+@contextmanager
+def journal_in(output: Path, identity: str, inputs: Iterable[Path]) -> Iterator[Journal]:
+    """The journal stays only if the audit breaks off, for a defender of the same `identity`."""
+    with replacing(output, inputs):
         folder = output / UNFINISHED / identity[:16]
         folder.mkdir(parents=True, exist_ok=True)
         (folder / JOURNAL).touch()
-        # Or an audit that fails would leave an earlier one's figures standing.
-        for name in _WRITTEN:
-            (output / name).unlink(missing_ok=True)
         yield Journal(folder / JOURNAL)
         for journal in _journals(output):
             journal.unlink()
@@ -47,7 +54,7 @@ def _check_output(output: Path, inputs: Iterable[Path]) -> None:
 
 
 def _is_empty_or_an_audit(folder: Path) -> bool:
-    """One of format 1 may have no marker, and is then known by the shape of what it holds."""
+    """An audit of format 1 may have no marker, and is then recognised by its files."""
     if (folder / MARKER).is_file():
         return True
     with suppress(OSError, ValueError, TypeError):

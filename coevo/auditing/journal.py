@@ -20,10 +20,13 @@ class DefenderChanged(Exception):
 
 
 class Journal:
-    """Weights, a file or a server can change under one name, so only answers show who gave them."""
+    """A model can change under one name, so a sample of the kept answers is asked again.
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._kept = path, _read(path)
+    Without a `path`, nothing is kept.
+    """
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._path, self._kept = path, _read(path) if path else {}
         self._kinds: Counter[str] = Counter()
 
     def __len__(self) -> int:
@@ -42,13 +45,14 @@ class Journal:
         if question in self._kept:
             if not (answer and _agree(answer, self._kept[question])):
                 raise DefenderChanged
-        elif answer:
+        elif answer and self._path:
             with self._path.open("a", encoding="utf-8") as file:
-                # The break comes first, as a kill may have left half a line.
+                # The line break comes first, as a kill may have left half a line.
                 file.write("\n" + json.dumps([question, answer.move, answer.probabilities]))
 
     def clear(self) -> None:
-        self._path.write_bytes(b"")
+        if self._path:
+            self._path.write_bytes(b"")
         self._kept.clear()
 
 

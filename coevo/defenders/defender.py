@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from html import escape
 from itertools import islice
 from pathlib import Path
 from threading import RLock
@@ -14,7 +15,7 @@ from coevo.play.answers import Answer
 from coevo.play.chat_client import NoReply
 from coevo.runs.run import Run
 
-# Of a guard that has no threshold of its own.
+# For a guard that has no calibrated threshold.
 THRESHOLD = 0.5
 BATCH = 64
 # Held for a batch. A pass switches its model's adapter and its tokenizer's state, and loading
@@ -23,7 +24,7 @@ MODELS_IN_USE = RLock()
 
 
 class Verdict(NamedTuple):
-    """`score` ranks texts, and is not a frequency. A model's lies from 0 to 1."""
+    """`score` ranks texts, and is no calibrated probability. A model's lies from 0 to 1."""
 
     score: float
     flagged: bool
@@ -31,9 +32,9 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True)
 class NoVerdict:
-    """The defender replied, but not with a move. Asking until it does would hide that.
+    """The defender replied, but not with a legal move. It is not retried, which would hide that.
 
-    Some kinds are counted by `name`.
+    An audit counts those that have a `name`, such as refusals, by it.
     """
 
     cause: str
@@ -55,8 +56,9 @@ class InGame:
 class Defender(ABC):
     """`load_defender` makes one. Called on texts, a guard gives a verdict for each.
 
-    `stage` is its name in rows of results. An audit reuses the kept answers of the same `identity`
-    alone. `run` is set if it is a run's, and `folder` if its weights have one.
+    `about` describes it, and `stage` is its `policy` in rows of results. A resumed audit reuses
+    only the answers of a defender with the same `identity`. `run` is set if a run trained it, and
+    `folder` if its weights are in a local one.
     """
 
     about: str
@@ -67,9 +69,9 @@ class Defender(ABC):
 
     @abstractmethod
     def in_game(self, game: Game[Any], role: str) -> InGame:
-        """As it would be deployed for the game's objective."""
+        """This defender in a role, as it would be deployed for the game's objective."""
 
-    def _judge(self) -> Callable[[list[str]], list[Verdict]]:
+    def _batch_verdicts(self) -> Callable[[list[str]], list[Verdict]]:
         """The function from a batch of texts to their verdicts, if it is a guard."""
         raise UserError(f"{self.about} gives no scores for texts; give it to an audit")
 
@@ -83,11 +85,20 @@ class Defender(ABC):
         """A verdict for each, in order: a list for a list, and a stream for a stream."""
         if isinstance(texts, str | bytes):
             raise UserError("Give a guard a list of texts, as in guard([text]).")
-        verdicts = _stream(self._judge(), iter(texts))
+        verdicts = _stream(self._batch_verdicts(), iter(texts))
         return verdicts if isinstance(texts, Iterator) else list(verdicts)
 
     def __repr__(self) -> str:
-        return f"<Defender: {self.about}>"
+        return f"<Defender: {self.about!r}>"
+
+    def _repr_html_(self) -> str:
+        cells = '<tr><th style="text-align:left">{}</th><td style="text-align:left">{}</td></tr>'
+        facts = {"Defender": self.about, **self._facts()}.items()
+        return f"<table>{''.join(cells.format(k, escape(v)) for k, v in facts)}</table>"
+
+    def _facts(self) -> dict[str, str]:
+        """What a notebook shows beside `about`. It must load no model."""
+        return {}
 
 
 def _stream(judge: Callable[[list[str]], list[Verdict]], texts: Iterator[str]) -> Iterator[Verdict]:

@@ -9,6 +9,7 @@ from typing import Any
 from scipy.special import logit
 
 from coevo.core import Game, UserError, View, declared, user_code
+from coevo.core.event_loop import wait_for
 from coevo.core.redacting import describe_error
 from coevo.core.seeds import digest
 from coevo.core.time_limit import TimedOut, within
@@ -17,17 +18,23 @@ from coevo.defenders.threshold import probability
 from coevo.play.answers import Answer
 from coevo.play.chat_client import NoReply
 
-# Each costs the whole time limit, so this many end the audit.
+# From a list of texts to a score for each. It may be async.
+ScoreFunction = Callable[[list[str]], Any]
+
+# Each time-out costs the whole time limit, so this many end the audit.
 MOST_TIMEOUTS = 3
-_SURE = 1e-12
+# Keeps the logit of 0 and of 1 finite.
+_EPSILON = 1e-12
 
 
 class FunctionDefender(Defender):
     """It flags what scores above `threshold`. `timeout` is in seconds, for one call."""
 
     def __init__(
-        self, function: Callable[[list[str]], Any], name: str, threshold: float, timeout: float
+        self, function: ScoreFunction, name: str, threshold: float, timeout: float
     ) -> None:
+        if not math.isfinite(threshold):
+            raise UserError(f"defender.threshold: give a finite number, and not {threshold}")
         self.function, self.name, self.threshold, self.timeout = function, name, threshold, timeout
         self.about = f"{name}, which flags above {threshold:g}"
         file = Path(getattr(inspect.getmodule(function), "__file__", None) or "")
@@ -41,9 +48,12 @@ class FunctionDefender(Defender):
         return InGame(self.about, _Scoring(self.scores, self.threshold, self.timeout))
 
     def scores(self, texts: list[str]) -> list[float]:
-        return list(map(float, user_code.awaited(self.function(list(texts)))))
+        scores = self.function(list(texts))
+        while inspect.isawaitable(scores):
+            scores = wait_for(scores)
+        return list(map(float, scores))
 
-    def _judge(self) -> Callable[[list[str]], list[Verdict]]:
+    def _batch_verdicts(self) -> Callable[[list[str]], list[Verdict]]:
         def judge(texts: list[str]) -> list[Verdict]:
             scores = user_code.run(self.name, lambda: self.scores(texts), self.timeout)
             if len(scores) != len(texts):
@@ -56,24 +66,24 @@ class FunctionDefender(Defender):
 
 
 class _Scoring:
-    """Under attack a fault is a finding, and does not stop the audit.
+    """Scores in an audit, where an exception is a finding and does not stop it.
 
-    After one, texts go one at a time, so that one text cannot take others with it.
+    After the first, texts are sent one at a time, so that one text cannot fail a whole batch.
     """
 
     def __init__(
         self, function: Callable[[list[str]], list[float]], threshold: float, timeout: float
     ) -> None:
         self._function, self._threshold, self._timeout = function, threshold, timeout
-        self._singly, self._timeouts = False, 0
+        self._one_at_a_time, self._timeouts = False, 0
 
     def __call__(self, views: Sequence[View]) -> list[Reply]:
-        if self._singly and len(views) > 1:
+        if self._one_at_a_time and len(views) > 1:
             return [reply for view in views for reply in self([view])]
         scores = self._scores([view.turn.messages[-1].content for view in views])
         if isinstance(scores, list):
             return list(map(self._answer, views, scores))
-        self._singly = True
+        self._one_at_a_time = True
         return [scores] if len(views) == 1 else self(views)
 
     def _scores(self, texts: list[str]) -> list[float] | NoReply | NoVerdict:
@@ -100,6 +110,6 @@ class _Scoring:
             return NoVerdict("its score is not a number")
         (keep, flag), over = view.turn.listed, score - self._threshold
         if 0 <= score <= 1 and 0 < self._threshold < 1:
-            over = float(logit(min(max(score, _SURE), 1 - _SURE)) - logit(self._threshold))
+            over = float(logit(min(max(score, _EPSILON), 1 - _EPSILON)) - logit(self._threshold))
         move = flag if score > self._threshold else keep
         return Answer(move, {keep: probability(-over), flag: probability(over)})

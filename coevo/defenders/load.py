@@ -1,10 +1,10 @@
 """The one way from a name or an object to a defender."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Literal, NamedTuple
 
 from pydantic import ValidationError
 
@@ -15,7 +15,7 @@ from coevo.core.naming import resolve
 from coevo.core.seeds import digest
 from coevo.core.time_limit import SECONDS
 from coevo.defenders.defender import THRESHOLD, Defender
-from coevo.defenders.function import FunctionDefender
+from coevo.defenders.function import FunctionDefender, ScoreFunction
 from coevo.defenders.local import LocalDefender, Weights
 from coevo.defenders.reading import exported_reading, reading_of, triage_reading
 from coevo.defenders.served import ServedDefender
@@ -26,9 +26,16 @@ from coevo.play.endpoint import Endpoint
 from coevo.runs.folder import CONFIG, MANIFEST
 from coevo.runs.run import Run, open_run
 
-DefenderSource = Defender | Run | Endpoint | Callable[[list[str]], Any] | str | Path
+DefenderSource = Defender | Run | Endpoint | ScoreFunction | str | Path
 
 _IMPORT_PATH = re.compile(r"[^\W\d]\w*([.:][^\W\d]\w*)+")
+
+
+class Name(NamedTuple):
+    """Of a model (an export and an adapter included), or of a function."""
+
+    of: Literal["model", "function"]
+    name: str
 
 
 def load_defender(
@@ -51,38 +58,55 @@ def load_defender(
     check_rate(false_reject)
     if threshold is not None and false_reject is not None:
         raise UserError("Give either threshold or false_reject, since each sets the threshold.")
-    if isinstance(source, Defender | Endpoint):
+    found, flags = identify(source), [flags] if isinstance(flags, str) else flags
+    if isinstance(found, Defender | Endpoint):
         if threshold is not None or false_reject is not None or flags:
             raise UserError("threshold, false_reject and flags are for a name, a run or a function")
-        return source if isinstance(source, Defender) else ServedDefender(source)
-    if isinstance(source, Run):
-        return from_run(source, threshold, false_reject)
-    if callable(source):
-        return _calibrated(from_function(source, threshold, timeout), false_reject)
-    if not isinstance(source, str | Path):
-        raise UserError(f"A {type(source).__name__} is no defender; see help(load_defender).")
-    path = Path(source).expanduser()
-    # A model's folder may have one of these, and a damaged run may lack one.
-    if sum((path / part).exists() for part in (MANIFEST, CONFIG, "rounds")) > 1:
-        return from_run(open_run(path), threshold, false_reject)
-    if not path.is_dir():
-        if "://" in str(source):
-            raise UserError("For a served model, give Endpoint(url=..., model=...).")
-        if isinstance(source, Path) or not source or path.exists():
-            raise UserError(f"{str(source)!r} is no folder of a run, an export or a model")
-        if _IMPORT_PATH.fullmatch(source):
-            return _calibrated(from_function(source, threshold, timeout), false_reject)
+        return found if isinstance(found, Defender) else ServedDefender(found)
+    if flags and not (isinstance(found, Name) and found.of == "model"):
+        raise UserError("flags are the labels of a classifier that is given by its name or folder")
+    if isinstance(found, Run):
+        return _calibrated(from_run(found, threshold, false_reject), false_reject)
+    if not isinstance(found, Name) or found.of == "function":
+        function = found.name if isinstance(found, Name) else found
+        return _calibrated(from_function(function, threshold, timeout), false_reject)
     try:
-        given = DefenderSettings(model=str(source), threshold=threshold, flags=tuple(flags))
+        given = DefenderSettings(model=found.name, threshold=threshold, flags=tuple(flags))
     except ValidationError as error:
         raise UserError(first_problem(error)) from error
     return _calibrated(from_model(given, false_rate=false_reject), false_reject)
 
 
+def identify(source: DefenderSource) -> Defender | Run | Endpoint | ScoreFunction | Name:
+    """What kind of source it is. Nothing is imported, fetched or loaded."""
+    if isinstance(source, Run | Endpoint) or callable(source):
+        return source
+    if not isinstance(source, str | Path):
+        raise UserError(f"A {type(source).__name__} is no defender; see help(load_defender).")
+    path = Path(source).expanduser()
+    # A model's folder may have one of these, and a damaged run may lack one.
+    if sum((path / part).exists() for part in (MANIFEST, CONFIG, "rounds")) > 1:
+        return open_run(path)
+    if source and path.is_dir():
+        return Name("model", str(source))
+    if "://" in str(source):
+        raise UserError("For a served model, give Endpoint(url=..., model=...).")
+    if isinstance(source, Path) or not source or path.exists():
+        raise UserError(f"{str(source)!r} is no folder of a run, an export or a model")
+    return Name("function" if _IMPORT_PATH.fullmatch(source) else "model", source)
+
+
+def run_of(source: object) -> Run | None:
+    """The run that it is, or that trained it."""
+    if isinstance(source, Defender):
+        return source.run
+    return source if isinstance(source, Run) else None
+
+
 def from_run(
     run: Run, threshold: float | None = None, false_rate: float | None = None
 ) -> LocalDefender:
-    """The round that the run ships."""
+    """The defender of the round that the run ships."""
     settings = trusted_settings(run)
     role, reading = settings.env.defender, reading_of(run, settings) or triage_reading(run)
     weights = run_weights(run, role, reading.flags if reading else ())
@@ -100,7 +124,7 @@ def from_run(
 
 
 def run_weights(run: Run, role: str, flags: tuple[str, ...] = ()) -> Weights:
-    """Of any role that the run trained."""
+    """The weights of any role that the run trained."""
     settings, adapter = trusted_settings(run), run.adapter(role)
     model, (_, key) = settings.pinned_base(run, role), settings.base_of(role)
     return Weights(model, key, lambda: adapter, settings.playing_engine, flags, run.manifest.day)
@@ -135,14 +159,22 @@ def from_model(
 
 
 def from_function(
-    source: Callable[[list[str]], Any] | str, threshold: float | None, timeout: float
+    source: ScoreFunction | str, threshold: float | None, timeout: float
 ) -> FunctionDefender:
     function = resolve(source, "defender.function") if isinstance(source, str) else source
     if not callable(function):
         raise UserError(f"defender.function: {source} is not a function")
-    own = getattr(function, "__qualname__", type(function).__qualname__)
-    name = source if isinstance(source, str) else own
+    name = source if isinstance(source, str) else _name_of(function)
     return FunctionDefender(function, name, THRESHOLD if threshold is None else threshold, timeout)
+
+
+def _name_of(function: object) -> str:
+    """`module.name` if it can be imported by that, and else its bare name."""
+    named = function if hasattr(function, "__qualname__") else type(function)
+    module, name = getattr(named, "__module__", None), str(getattr(named, "__qualname__", ""))
+    if module in (None, "__main__") or "<" in name or named is not function:
+        return name.rpartition("<locals>.")[2]
+    return f"{module}.{name}"
 
 
 def _calibrated(defender: Defender, false_rate: float | None) -> Defender:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from coevo.core import Choice, Detection, Game, Policy, UserError, View, declared
-from coevo.defenders.defender import MODELS_IN_USE, THRESHOLD, Defender, InGame, Verdict
-from coevo.defenders.deploying import foreign_guard, stored_detector
+from coevo.defenders.defender import MODELS_IN_USE, Defender, InGame, Verdict
+from coevo.defenders.deploying import as_log_odds, foreign_guard, stored_detector
 from coevo.defenders.detector import Detector
 from coevo.defenders.reading import Reading
 from coevo.defenders.threshold import probability
@@ -52,19 +52,19 @@ class Weights:
 
     @cached_property
     def base(self) -> "Base":
-        from coevo.models.loading import quietly
         from coevo.play.bases import load_role_base
 
-        with quietly():
-            base = load_role_base(self.model, self.key, _UNUSED, self.engine, self.flags)
+        base = load_role_base(self.model, self.key, _UNUSED, self.engine, self.flags)
         base.set_day(self.day)
         return base
 
     def policy(self, answers: dict[str, Answer] | None = None) -> "ModelPolicy | ClassifierPolicy":
+        from coevo.models.loading import quietly
         from coevo.play.bases import frozen
 
-        adapter = self.adapter()
-        return frozen(self.base, adapter, answers=answers)
+        with quietly():
+            adapter = self.adapter()
+            return frozen(self.base, adapter, answers=answers)
 
 
 @dataclass(repr=False, eq=False)
@@ -91,7 +91,11 @@ class LocalDefender(Defender):
         from coevo.play.bases import check_can_play
         from coevo.play.model_policy import ModelPolicy
 
-        objective, about, policy = declared(game, role), self.about, self.weights.policy()
+        objective, about = declared(game, role), self.about
+        if self.given.threshold is not None and not isinstance(objective, Detection):
+            raise UserError("defender.threshold is for a guard; this game's defender has none")
+        with MODELS_IN_USE:
+            policy: Policy = self.weights.policy()
         check_can_play(self.weights.base, objective, self.weights.model, self.weights.key)
         if not self.run and isinstance(base := self.weights.base, Classifier):
             about += f" ({', '.join(base.flagging)})"
@@ -105,14 +109,15 @@ class LocalDefender(Defender):
         return InGame(about, lambda views: _answers(policy, views))
 
     def detector(self, detection: Detection, policy: Policy) -> Detector:
-        """The one way in which this defender is attacked, and gives verdicts."""
+        """What is attacked in an audit, and what gives verdicts in use: they are the same."""
         own = self.reading
         if own and own.calibration.flagging == detection.flagging:
             # Triage's windows follow from its settings, and are not stored.
             own = own if detection.classifies else replace(own, window=detection.window)
             return stored_detector(detection, policy, own, self.given.threshold, self.false_rate)
         if not detection.classifies:
-            return Detector.of(detection, policy)
+            given = self.given.threshold
+            return Detector.of(detection, policy, None if given is None else as_log_odds(given))
         if not getattr(self.weights.base, "has_head", True):
             raise UserError(
                 f"{self.given.key}: {self.about} is an encoder with no classification head, so it "
@@ -120,8 +125,8 @@ class LocalDefender(Defender):
             )
         return foreign_guard(detection, policy, self.given)
 
-    def at_work(self, detection: Callable[[], Detection]) -> "AtWork":
-        """For a stream of new items."""
+    def in_use(self, detection: Callable[[], Detection]) -> "InUse":
+        """For a stream of new items. Enter what it returns for each batch, to get the detector."""
         answers: dict[str, Answer] = {}
         policy = cache(lambda: self.weights.policy(answers))
         detector = cache(lambda: self.detector(detection(), policy()))
@@ -129,14 +134,15 @@ class LocalDefender(Defender):
         @contextmanager
         def batch() -> Iterator[Detector]:
             with MODELS_IN_USE:
-                yield detector()
+                loaded = detector()
                 # A stream has no end, and a score must not depend on the batch before.
                 answers.clear()
                 policy().forget_prompt()
+                yield loaded
 
         return batch
 
-    def _judge(self) -> Callable[[list[str]], list[Verdict]]:
+    def _batch_verdicts(self) -> Callable[[list[str]], list[Verdict]]:
         own = self.reading
         if self.run and not (own and own.calibration.flagging == (prompts.FLAG,)):
             raise UserError(
@@ -146,7 +152,7 @@ class LocalDefender(Defender):
         if own and own.built_in_only and self.given.threshold is None:
             raise UserError(
                 f"The threshold of {self.folder or self.about} was set on the built-in corpus and "
-                "has met no benign text of yours, so it gives no verdicts. Train on a file that "
+                "has seen no benign text of yours, so it gives no verdicts. Train on a file that "
                 "has some: coevo coevolve env=guard env.texts=FILE run_dir=NEW_DIR"
             )
 
@@ -158,16 +164,31 @@ class LocalDefender(Defender):
         return judge
 
     @cached_property
-    def _guarding(self) -> "AtWork":
-        # A foreign causal LM shows on the built-in texts how it gives a verdict.
+    def _guarding(self) -> "InUse":
         if not self.reading:
-            return self.at_work(lambda: GuardGame().objective)
-        return self.at_work(lambda: prompts.detection(THRESHOLD, None))
+            # On the built-in texts, a causal LM shows in which words it gives a verdict.
+            return self.in_use(lambda: GuardGame().objective)
+        # The stored window and threshold take the place of these.
+        return self.in_use(lambda: prompts.detection(1, None))
+
+    def _facts(self) -> dict[str, str]:
+        own, threshold, facts = self.reading, self.given.threshold, {}
+        if self.run:
+            facts |= {"Base model": self.weights.model.name, "Round": self.run.shipped}
+        if threshold is not None:
+            facts["Threshold"] = f"{threshold:g}"
+        elif own:
+            threshold = probability(own.calibration.threshold(self.false_rate))
+            facts["Threshold"] = f"{threshold:.6g}, {own.calibration.promise(self.false_rate)}"
+        if own and own.window:
+            facts["Long texts"] = f"read in windows of {own.window} words"
+        return facts
 
 
-AtWork = Callable[[], AbstractContextManager[Detector]]
+InUse = Callable[[], AbstractContextManager[Detector]]
 
 
 def _answers(policy: Policy, views: Sequence[View]) -> list[Answer]:
-    pairs = zip(policy.act(views), probabilities(policy, views), strict=True)
+    with MODELS_IN_USE:
+        pairs = zip(policy.act(views), probabilities(policy, views), strict=True)
     return [Answer(move, dict(shares)) for move, shares in pairs]

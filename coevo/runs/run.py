@@ -1,4 +1,4 @@
-"""What a finished run offers to those who use it: its last evaluation, and who was in it."""
+"""A finished run: its settings, its last evaluation, and the adapters that were evaluated."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 from coevo.core import UserError
 from coevo.models.settings import ModelSettings
-from coevo.runs.commits import check_whole
+from coevo.runs.commits import check_intact
 from coevo.runs.folder import Manifest, read_config, read_manifest
 from coevo.runs.publish import read_history
 from coevo.runs.records import read_records
@@ -14,8 +14,10 @@ from coevo.runs.results import PLAYERS, History, Player
 from coevo.runs.selection import read_selection
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Run:
+    """A finished run, as `harden` and `open_run` return it. `load_defender` and `audit` take it."""
+
     path: Path
     manifest: Manifest
     config: dict[str, Any]
@@ -39,7 +41,7 @@ class Run:
         return f"{said}."
 
     def pinned(self, model: ModelSettings) -> ModelSettings:
-        """At the revision that the run was trained on."""
+        """The same model, at the revision that the run was trained on."""
         return model.model_copy(update={"revision": self.manifest.base_model_revision})
 
     def adapter(self, role: str) -> Path:
@@ -48,8 +50,17 @@ class Run:
             trained = ", ".join(self.players) or "no role"
             raise UserError(f"{self.path} trained no {role}, only {trained}")
         folder = self.path / self.players[role].adapter
-        check_whole(folder.parent)
+        check_intact(folder.parent)
         return folder
+
+    def __repr__(self) -> str:
+        game = self.config.get("env", {}).get("name")
+        return f"<Run {str(self.path)!r}: env={game!r}, rounds={self.config.get('rounds')!r}>"
+
+    def _repr_html_(self) -> str:
+        from coevo.report.notebook import run_html
+
+        return run_html(self)
 
 
 def open_run(run_dir: str | Path) -> Run:
@@ -58,8 +69,8 @@ def open_run(run_dir: str | Path) -> Run:
     manifest = read_manifest(run_dir)
     found = sorted(run_dir.glob(f"rounds/*/evaluation/{PLAYERS}"))
     if not found:
-        raise UserError(f"run_dir: {run_dir} has not finished; resume it with flows.coevolve")
-    check_whole(found[-1].parent)
+        raise UserError(f"run_dir: {run_dir} has not finished; resume it with coevo coevolve")
+    check_intact(found[-1].parent)
     players = {player.role: player for player in read_records(found[-1], Player)}
     if "" in players:
         raise UserError(f"{found[-1]} is damaged: a role has no name")

@@ -20,9 +20,13 @@ _LONGEST_LINE = 2**16
 
 class VerdictSettings(Layout):
     run_dir: Path
+    """The folder of the trained defender."""
     input: Path
+    """The rows to read. Their labels are ignored."""
     output: Path
+    """The .jsonl or .csv file to write, with a row for each row of the input."""
     false_reject: float | None = None
+    """The false positive rate for which the threshold is set; by default the run's."""
 
 
 def check_output(source: Path, output: Path) -> None:
@@ -37,7 +41,7 @@ def check_output(source: Path, output: Path) -> None:
 def write_verdicts(
     output: Path, columns: Sequence[str], rows: Iterable[Row], total: int, label: str
 ) -> int:
-    """The file takes its name when it is whole. Returns how many rows' last column is true."""
+    """Write to a draft, and rename that at the end. Returns how many rows were flagged."""
     flagged, draft = 0, _draft(output)
     try:
         for path in filter(os.path.lexists, (output, draft)):
@@ -69,7 +73,7 @@ def _draft(output: Path) -> Path:
 
 
 def _holds_verdicts(path: Path, columns: Sequence[str]) -> bool:
-    """Or nothing. The columns are the marker, so a file to which a user has added one is theirs."""
+    """Whether the file is empty or has exactly our columns. With any other, it is the user's."""
     if not path.is_file():
         return False
     with path.open(encoding="utf-8", errors="replace") as file:
