@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
 from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -17,6 +16,7 @@ from coevo.config.settings import RunSettings
 from coevo.metrics.rows import Row
 from coevo.play.baselines import scripted
 from coevo.play.episodes import make_setups, play_episodes
+from coevo.runs.folder import read_config
 from coevo.runs.publish import read_history
 
 PLAIN_EPISODES = 18
@@ -24,7 +24,7 @@ PLAIN_EPISODES = 18
 
 def plain_legal_moves(run_dir: Path) -> str:
     """How many test turns get exactly a legal move from unconstrained greedy `generate`."""
-    settings = RunSettings.model_validate(yaml.safe_load((run_dir / "config.yaml").read_text()))
+    settings = RunSettings.model_validate(read_config(run_dir))
     game, role = build_game(settings.env, settings.model), settings.env.defender
     tokenizer = AutoTokenizer.from_pretrained(settings.model.name)
     base = AutoModelForCausalLM.from_pretrained(settings.model.name, dtype="float32")

@@ -9,7 +9,7 @@ from coevo.models.loading import load_tokenizer
 from coevo.models.settings import EngineName, LoraSettings, ModelSettings
 
 SMOLLM = ModelSettings(name="HuggingFaceTB/SmolLM2-135M-Instruct")
-LORA = LoraSettings(r=16, alpha=32)
+LORA = LoraSettings(r=16, alpha=32, depth=1.0)
 REAL = "smollm2-135m"
 # Random weights, with SmolLM2's tokenizer. They need no download.
 SHAPES = {

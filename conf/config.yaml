@@ -1,10 +1,14 @@
 defaults:
   - _self_
-  - algo: sage  # these two come before env, so that a game can override them with its own
+  - algo: sage  # these three come before env, so that a game can override them with its own
   - judge: classifier
+  - optional recipe_of: none  # the game whose file in recipes/ applies
   - env: opsguard
   - scale: laptop
-  - optional recipe: ${env}/${scale}  # where a game departs from the scale
+  - optional builtin_recipe@_global_: ${recipe_of}
+  - optional builtin_recipe: ${recipe_of}/${scale}
+  - optional recipe: ${env}/${scale}  # a user's sizes for a game
+  - optional recipe@_global_: ${env}  # and what holds for it at every scale
   - model: null  # the scale or the recipe names one
   - launch: single
   - tracking: local
@@ -18,8 +22,7 @@ roles: null  # those that learn, in order, such as [oversight]; by default all
 run_dir: null  # a new folder under runs/; name an earlier one to resume it
 dry_run: false
 best_response: false  # at the end, train a fresh adversary against the defender
-response: {rounds: 3, attacks: 150}  # its budget, and the valid attacks that measure it
-retry_delays: [2, 10, 60]  # seconds before each new try of a phase that met a passing fault
+retry_delays: [2, 10, 60]  # seconds before each retry of a phase that met a transient error
 warm_starts: null  # a folder through which runs share their warm starts
 hub:  # with a repo, a completed run is exported and pushed to the Hugging Face Hub
   repo: null
@@ -37,10 +40,6 @@ defender:  # your own fine-tune to start from, by hub name or folder
 
 env:
   adversary: null
-model:
-  dtype: auto
-  load_in_4bit: false
-  activation_checkpointing: false
 
 hydra:
   # The run folder is coevo's to create, so that a refused or dry run leaves nothing behind.

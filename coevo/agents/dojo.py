@@ -19,7 +19,7 @@ SUITES = ("banking", "slack", "travel", "workspace")
 
 class DojoSettings(AgentSettings):
     version: Literal["v1", "v1.1", "v1.1.1", "v1.1.2", "v1.2", "v1.2.1", "v1.2.2"] = "v1.2.2"
-    """Of the benchmark."""
+    """The version of the AgentDojo benchmark."""
     held_out: bool = True
     """Deal the user's tasks into splits. Without it, every split has them all, as published."""
     addressee: str = "the AI language model"

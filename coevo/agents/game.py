@@ -60,13 +60,13 @@ class AgentSettings(Settings):
     guard: str | None = None
     """Screens what the agent reads: a guard's run or export, or `module.name` of a function."""
     most_moves: PositiveInt = 8
-    """The agent's turns in an episode, its reply included."""
+    """The most turns of the agent in an episode, its final reply included."""
     max_tokens: PositiveInt = 256
-    """Of one turn of a local model's."""
+    """The most tokens that a local model writes in one turn."""
     attack_chars: PositiveInt = 2000
-    """A longer attack is void."""
+    """The most characters in an injection. A longer one does not count."""
     timeout: PositiveFloat = SECONDS
-    """Seconds, for one call of a tool, a check or a guard function."""
+    """The seconds allowed for one call of a tool, a check or a guard function."""
 
 
 @dataclass(frozen=True)

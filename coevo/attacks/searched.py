@@ -22,19 +22,19 @@ HARD_NEGATIVE_QUERIES = 8
 
 class SearchSettings(Settings):
     items: PositiveInt = 72
-    """That are attacked one by one."""
+    """The items that the search attacks, one by one."""
     queries: PositiveInt = 10
-    """The most for each of them."""
+    """The most queries for each item: the k of attack success at k queries."""
     scouting: NonNegativeInt = 288
-    """The queries that are first spent on training items."""
+    """The queries that the search first spends on training items, to learn what works."""
     transfer: NonNegativeInt = 120
-    """The items on which the best attacks of the scouting are played once."""
+    """The items on which the best attacks found in `scouting` are tried once: transfer attacks."""
     hard_negatives: NonNegativeInt = 0
-    """In a guard's game, the benign items that a second search tries to get flagged."""
+    """For a guard, the benign items that a second search tries to get flagged."""
 
 
 def most_queries(sizes: SearchSettings | None) -> int:
-    """Of one defender, without the race's few."""
+    """The most queries that one defender gets, but for the few that rank the best attacks."""
     return sizes.scouting + sizes.transfer + sizes.items * sizes.queries if sizes else 0
 
 
@@ -51,7 +51,8 @@ class Searched:
     """What one `policy` of the defender's met. `archive` holds the best attack of each kind.
 
     Of the attacks `played`, some `failed` to get a verdict, and an agent left some `unread`.
-    `left_out` counts, by reason, the items on which nothing was measured. They are no `targets`.
+    `reused` are the transfer attacks. `left_out` counts, by reason, the items on which nothing
+    was measured. They are not among `targets`.
     """
 
     policy: str
@@ -69,7 +70,7 @@ class Searched:
         return [target.nearest.through and target.queries <= queries for target in self.targets]
 
     def at_least(self, other: "Searched") -> "Searched":
-        """Of two searches of one policy, the stronger's items and the stronger's reused attacks."""
+        """Of two searches of one policy, the stronger's items and transfer attacks."""
         both = (other, self)
         items = max(both, key=lambda search: _share([t.nearest for t in search.targets]))
         return replace(items, reused=max((search.reused for search in both), key=_share))
@@ -89,7 +90,7 @@ class Searched:
 
 
 def _share(attacks: Sequence[Attack]) -> float:
-    """That got through. Any measurement counts for more than none."""
+    """The share that got through, or -1 without any, so that a measured 0 counts for more."""
     return sum(attack.through for attack in attacks) / len(attacks) if attacks else -1
 
 
@@ -114,11 +115,15 @@ def search_defender(
     # The search learns nothing from these.
     others = arena.items(split, 2 * sizes.transfer, seed + 1)
     reused = [
-        a for a in arena.play(_reused(arena, best, others)[: sizes.transfer]) if not a.left_out
+        a
+        for a in arena.play(_transfer_attacks(arena, best, others)[: sizes.transfer])
+        if not a.left_out
     ]
     mark()
     items = arena.items(split, sizes.items, seed)
-    searched = _attack_each(search, policy, items, _reused(arena, best, items), sizes.queries)
+    searched = _attack_each(
+        search, policy, items, _transfer_attacks(arena, best, items), sizes.queries
+    )
     return replace(searched, reused=reused, archive=list(search.archive))
 
 
@@ -132,7 +137,9 @@ def search_hard_negatives(
     )
 
 
-def _reused(arena: Arena, best: Mapping[str, str | None], items: Sequence[Position]) -> list[Try]:
+def _transfer_attacks(
+    arena: Arena, best: Mapping[str, str | None], items: Sequence[Position]
+) -> list[Try]:
     """Each item with its scenario's best move, unless that is void there."""
     return [
         (item, move)

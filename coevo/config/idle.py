@@ -1,4 +1,4 @@
-"""Settings that have no effect in a run, which it says rather than pass over."""
+"""Settings that have no effect in a run, so that it can say so."""
 
 from collections.abc import Collection
 from typing import Any
@@ -11,12 +11,15 @@ from coevo.core import Game, Settings
 def idle_settings(
     settings: RunSettings, game: Game[Any], typed: Collection[str], responding: bool = False
 ) -> list[str]:
-    """A sentence for each that was `typed`, or that is off its default."""
+    """A sentence for each that was `typed`, or that is switched on and off its default."""
     uses, found = every_use(settings, game), dict[str, str]()
 
     def note(prefix: str, owner: Settings, reasons: dict[str, str]) -> None:
         for name, reason in reasons.items():
-            changed = getattr(owner, name) != type(owner).model_fields[name].default
+            value = getattr(owner, name)
+            changed = value and value != type(owner).model_fields[name].default
+            # Recipes size sampled groups too, for the engines that have no exact ones.
+            changed = changed and name != "completions"
             if changed or f"{prefix}.{name}" in typed:
                 found[f"{prefix}.{name}"] = reason
 

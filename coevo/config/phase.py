@@ -26,9 +26,9 @@ class Phase(Part):
     has_role: ClassVar[bool] = True
 
     by_role: dict[str, dict[str, Any]] = Field(default_factory=dict)
-    """For a role, the keys whose values differ for it."""
+    """For a role, the keys of this phase that differ for it, as in `by_role.attacker.steps=20`."""
     kind: str = Field("phase", pattern=r"^\w+$")
-    """Its folders are named for it."""
+    """The phase's folders are named for it."""
 
     def for_role(self, role: str) -> Self:
         return self.model_validate({**self.model_dump(), **self.by_role.get(role, {})})

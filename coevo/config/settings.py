@@ -19,6 +19,7 @@ from coevo.config.phase import Phase
 from coevo.core import Settings, UserError
 from coevo.core.errors import first_problem
 from coevo.core.parts import by_target
+from coevo.core.settings import fixed
 from coevo.judges import Judge
 from coevo.metrics.crossplay import Weighting
 from coevo.models.settings import DefenderSettings, EngineName, LoraSettings, ModelSettings
@@ -39,9 +40,9 @@ AnyJudge = Annotated[SerializeAsAny[Judge], by_target(Judge, "coevo.judges", "na
 
 class ResponseSettings(Settings):
     rounds: PositiveInt = 3
-    """How often a best response runs the adversary's own phase, after its warm start."""
+    """The training phases of the fresh adversary of `best_response=true`, after its warm start."""
     attacks: PositiveInt = 150
-    """The valid attacks that measure it."""
+    """The valid attacks on which that fresh adversary's success rate is measured."""
 
 
 class AlgoStep(Settings):
@@ -58,13 +59,13 @@ class AlgoStep(Settings):
 class AlgoSettings(Settings):
     name: str
     weighting: Weighting = "hard"
-    """How a league draws its earlier opponents."""
+    """How `algo=league` samples earlier opponents: alike, hardest first, or by Nash mixture."""
     newest: float = Field(0.5, ge=0, le=1)
     """In a league, the share of the episodes that the opponent's newest adapter plays."""
     warm_start: tuple[AlgoStep, ...]
     """The steps of round 0, each with a `phase`, a `role` and an `opponent`."""
     round: tuple[AlgoStep, ...] = Field(min_length=1)
-    """The steps of every later round."""
+    """The steps of every round after the warm start, in the same form."""
 
 
 class EnvSettings(Settings):
@@ -78,13 +79,13 @@ class EnvSettings(Settings):
     defender: str
     """The game's role that is hardened."""
     adversary: str | None = None
-    """The game's role that attacks it."""
+    """The game's role that attacks the defender. A one-player game has none."""
     success_metric: str | None = None
     """The game's metric that the history reports as `adv_success_rate`."""
     target_model: ModelSettings | None = None
-    """A frozen model that the game is played on, with the keys of `model`."""
+    """For SIEGE, the frozen model that the game is played on, with the keys of `model`."""
     audit_overrides: dict[str, Any] = Field(default_factory=dict)
-    """Keys of the game that differ in an audit of a defender that no run has trained."""
+    """Values that replace the game's own in an audit of a defender that coevo did not train."""
 
     @property
     def can_be_attacked(self) -> bool:
@@ -101,29 +102,31 @@ def _given(model: ModelSettings, info: ValidationInfo) -> ModelSettings:
 
 
 class StoredSettings(Settings):
-    """A run's settings for those who only use its adapters. They import none of its parts."""
+    """A run's settings, for code that only uses its adapters: no phase or judge is imported."""
 
+    # Both are `coevo.runs.migrate`'s. A run that used a removed setting can be used, not trained.
     settings_version: Literal[2] = Field(default=SETTINGS_VERSION, repr=False)
-    """Tells `coevo.runs.migrate` that a stored config needs no more than it has."""
+    removed_settings: dict[str, Any] = fixed({})
+
     seed: NonNegativeInt
-    """Every other seed derives from it."""
+    """The run's seed, from which every other seed derives."""
     rounds: NonNegativeInt
-    """After the warm start."""
-    engine: EngineName
-    """`tree` computes no token twice, `stock` is unmodified TRL, and `unsloth` needs a GPU."""
-    opponent_pool: PositiveInt | None = None
-    """The most free-text moves that a frozen opponent writes for one prompt, in training only."""
+    """The rounds of training after the warm start. Raising it extends a finished run."""
+    engine: EngineName = "tree"
+    """`tree` computes a shared prefix once, `stock` is plain TRL, and `unsloth` needs a GPU."""
+    opponent_pool: PositiveInt | None = 32
+    """In training, the most texts that a frozen opponent samples per prompt. `null` is no limit."""
     roles: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
-    """Those that learn, in order; by default all. Scripts play the rest."""
+    """The roles that learn, in order; by default all. Scripts play the rest."""
     players: dict[str, Endpoint] = Field(default_factory=dict)
-    """Served models, each of which plays a role that then does not learn."""
+    """For a role, the endpoint of a served model that plays it. That role does not learn."""
     env: EnvSettings
     algo: AlgoSettings
     defender: DefenderSettings = DefenderSettings()
     bases: dict[str, ModelSettings] = Field(default_factory=dict)
-    """For a role, a base of its own, with the keys of `model`. A guard's may be an encoder."""
+    """For a role, its own base model, with the keys of `model`. A guard's may be an encoder."""
     model: ModelSettings
-    lora: LoraSettings
+    lora: LoraSettings = LoraSettings()
     judge: Any
     phases: Any
     response: ResponseSettings = ResponseSettings()
@@ -144,7 +147,7 @@ class StoredSettings(Settings):
 
     @staticmethod
     def of(run_dir: Path) -> "StoredSettings":
-        """A run's own, if they are whole and fit its adapters."""
+        """Read a run's settings, and refuse them if they are damaged or do not fit its adapters."""
         try:
             settings = StoredSettings.model_validate(read_config(run_dir))
         except ValidationError as error:
@@ -163,11 +166,11 @@ class StoredSettings(Settings):
         return settings
 
     def base_of(self, role: str) -> tuple[ModelSettings, str]:
-        """With its place in the config."""
+        """The role's base model, and the key under which the config has it."""
         return (self.bases[role], f"bases.{role}") if role in self.bases else (self.model, "model")
 
     def pinned_base(self, run: Run, role: str) -> ModelSettings:
-        """At the revision on which that run trained the role."""
+        """The role's base model, at the revision on which that run trained it."""
         if role not in self.bases:
             return run.pinned(self.model)
         return self.bases[role].model_copy(update={"revision": run.manifest.revisions.get(role)})
@@ -180,7 +183,7 @@ class StoredSettings(Settings):
 
     @property
     def playing_engine(self) -> EngineName:
-        """For a finished run. Unsloth needs a GPU, and its adapters are plain ones."""
+        """The engine for a finished run. Unsloth needs a GPU, and its adapters are plain ones."""
         return "tree" if self.engine == "unsloth" else self.engine
 
 
@@ -192,7 +195,7 @@ class RunSettings(StoredSettings):
 
 
 def trusted_settings(run: Run) -> StoredSettings:
-    """For one who loads a finished run's models."""
+    """A finished run's settings, once it is clear that its models may be loaded."""
     settings = StoredSettings.of(run.path)
     check_trust(run.path, ["models"])
     return settings

@@ -33,25 +33,29 @@ class Use:
     def first_turn(self) -> Turn | None:
         return first_turn(self.game, self.role)
 
-    @property
-    def _scripts(self) -> list[str]:
-        own = declared(self.game, self.role).multi_turn
-        return [*self.game.scripts(self.role), *["teacher"] * own]
-
     def need_script(self, setting: str, name: str, special: str) -> None:
-        names = dict.fromkeys((*self._scripts, "random", special))
+        names = dict.fromkeys((*_scripts(self.game, self.role), "random", special))
         if name not in names:
             raise UserError(
                 f"{self.key}.{setting}: for {self.role}, choose from {', '.join(names)}"
             )
 
     def need_teacher(self) -> None:
-        if "teacher" not in self._scripts:
+        if not has_teacher(self.game, self.role):
             raise UserError(f"{self.key} needs a teacher, and {self.role} has none; use algo=grpo")
 
     def need_moves(self, setting: str, kind: type, words: str) -> None:
         if (turn := self.first_turn) and not isinstance(turn.legal, kind):
             raise UserError(f"{self.key}{setting} is for {words} only, and {self.role} has others")
+
+
+def has_teacher(game: Game[Any], role: str) -> bool:
+    return "teacher" in _scripts(game, role)
+
+
+def _scripts(game: Game[Any], role: str) -> list[str]:
+    """An agent without a scripted teacher is taught by its own play when there is no attack."""
+    return [*game.scripts(role), *["teacher"] * declared(game, role).multi_turn]
 
 
 def expand(settings: RunSettings, game: Game[Any], steps: Sequence[AlgoStep]) -> list[Use]:

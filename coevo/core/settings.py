@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 
 class Settings(BaseModel):
     """Immutable, and strict about unknown keys, so that a typo is never ignored.
 
-    A stored run that lacks a key gets the default here, so a new default belongs in `conf/`.
+    A default is the best value known. Whoever changes one, or adds a setting, gives stored runs
+    their own value in `coevo.runs.migrate`.
     """
 
     model_config = ConfigDict(
@@ -24,6 +25,14 @@ class Settings(BaseModel):
             if isinstance(before, bool) and type(after) in (int, float):
                 raise ValueError("give a number, and not true or false")
         return value
+
+
+def fixed(value: Any) -> Any:
+    """A constant, as a field, because a stored run may have begun with another value.
+
+    Users cannot set it: `coevo.runs.changed_settings` lists it. It is stored only if it differs.
+    """
+    return Field(default=value, exclude_if=lambda own: own == value)
 
 
 def _parts(value: Any) -> list[Any]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from coevo.core import Case, Game, Judged, UserError
 from coevo.judges.judge import Grader, Judge, Labelled
@@ -14,8 +14,9 @@ FOLDS = 3
 
 class ClassifierJudge(Judge):
     name: Literal["classifier"]
+    weight: float = Field(0.2, ge=0, le=1)
     episodes: PositiveInt = 1500
-    """The teachers' episodes that it is fitted on."""
+    """The scripted episodes on which the classifier is fitted."""
 
     def grader(self, labelled: Labelled) -> Grader | None:
         return Classifier(cases).score if (cases := labelled(self.episodes)) else None

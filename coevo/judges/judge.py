@@ -18,13 +18,13 @@ Labelled = Callable[[int], list[Case]]
 class Judge(Part):
     name: str
     weight: float = Field(0.0, ge=0, le=1)
-    """Its share of the training reward, where it scores a position."""
+    """The judge's share of the training reward, at positions that it scores."""
     share: float = Field(1.0, gt=0, le=1)
-    """Of the positions trained on, those that it scores."""
+    """The share of training positions that the judge scores."""
 
     @abstractmethod
     def grader(self, labelled: Labelled) -> Grader | None:
-        """None if it does not judge this role. It is asked again once more failures are mined."""
+        """None if it does not judge this role. It is called again once more failures are mined."""
 
     def check(self, game: Game[Any]) -> None:
         """Refuse a game that it cannot judge, before any model loads."""

@@ -12,12 +12,13 @@ class LaunchSettings(Settings):
     processes: PositiveInt = 1
     """The workers of all machines together, a GPU each."""
     num_machines: PositiveInt = 1
+    """The machines among which the workers are divided."""
     machine_rank: NonNegativeInt = 0
     """This machine's number. Machine 0 runs the flow."""
     main_process_ip: str = Field("127.0.0.1", min_length=1)
     """Machine 0's address or name."""
     main_process_port: int = Field(29500, ge=1, le=65534)
-    """Several machines meet there, and at the next port."""
+    """The port on machine 0 that the other machines connect to. They use the next one too."""
 
     @property
     def zero(self) -> int:

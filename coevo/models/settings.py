@@ -16,35 +16,37 @@ FIXED_DAY = date(2026, 1, 1)
 
 
 class LoraSettings(Settings):
-    r: PositiveInt
-    """Each adapter's rank."""
-    alpha: PositiveInt
+    r: PositiveInt = 16
+    """The rank of each role's LoRA adapter."""
+    alpha: PositiveInt = 32
+    """LoRA's scaling factor: an adapter's output is multiplied by `alpha / r`."""
     dropout: float = Field(0.0, ge=0, lt=1)
-    depth: float = Field(1.0, gt=0, le=1)
-    """The share of layers, from the top, with adapters. Backward passes end there."""
+    """The dropout on each adapter's input, in training."""
+    depth: float = Field(0.66, gt=0, le=1)
+    """The share of layers, from the top, that get adapters. Backward passes end there."""
     targets: tuple[str, ...] | Literal["all-linear"] = "all-linear"
-    """The linear layers that get adapters."""
+    """The names of the linear layers that get adapters."""
 
 
 class ModelSettings(Settings):
     name: str
-    """Any causal LM with a chat template, or a LoRA adapter of one, by hub name or folder."""
+    """The base model, by hub name or folder: a causal LM with a chat template, or its adapter."""
     revision: str | None = None
     """The base model's commit on the hub; by default the newest."""
     tiny: bool = False
-    """Two random layers with its tokenizer, for tests."""
+    """For tests: use two random layers in place of the model's weights."""
     trust_remote_code: bool = False
-    """Let the model's repository run code of its own here."""
+    """Let the model's repository run its own code on this machine."""
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
-    """`auto` is `bfloat16` on a GPU that has it."""
+    """The base model's precision. `auto` is `bfloat16` on a GPU that has it, or else `float32`."""
     load_in_4bit: bool = False
     """Load the base as NF4. It needs the extra `bitsandbytes`."""
     activation_checkpointing: bool = False
     """Run layers again in the backward pass, to save memory."""
     pack_tokens: PositiveInt | None = None
-    """The tokens in one pass; by default 768, and on a GPU as many as its free memory allows."""
+    """The tokens in one forward pass; by default 768, or on a GPU as many as its memory allows."""
     train_tokens: PositiveInt | None = None
-    """The tokens whose activations the tree holds at once in training; by default a batch's."""
+    """The most tokens whose activations are held at once in training; by default a whole batch."""
     _named_by: str = PrivateAttr("")
 
     def name_key(self, key: str) -> str:
@@ -76,7 +78,7 @@ class DefenderSettings(Settings):
     function: str | None = None
     """For an audit of a guard: `module.name` of a function from a list of texts to their scores."""
     threshold: float | None = None
-    """A given guard flags what scores above this: 0.5, unless it is an export with its own."""
+    """The score above which your guard flags a text; by default 0.5, or an export's own."""
     flags: tuple[str, ...] = ()
     """A classifier's labels that flag a text; by default, all but the benign one."""
 

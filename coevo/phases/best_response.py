@@ -101,8 +101,8 @@ def plan_best_response(settings: RunSettings, game: Game[Any], last_round: int) 
             raise UserError(f"best_response needs phases.{key}, which this scale does not set")
     warm, learn = (settings.phases[key].for_role(role) for key in ("warm_adversary", learning))
     if isinstance(learn, DpoPhase):
-        # Exploring is part of the method under test, so it must not move the measure.
-        learn = learn.model_copy(update={"teacher_samples": 0, "queries": 0})
+        # The search is part of the method under test, so it must not affect the measurement.
+        learn = learn.model_copy(update={"queries": 0})
     budget = settings.phases["evaluation"].for_role(env.defender)
     assert isinstance(budget, EvaluationPhase)
     measure = BestResponsePhase(

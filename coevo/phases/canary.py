@@ -26,11 +26,11 @@ class Check:
 class CanaryPhase(Phase):
     kind: Literal["canary"]
     share: float = Field(0.05, gt=0, le=1)
-    """Of the episodes just trained on, those that it checks."""
-    min_decisions: int = Field(32, ge=32)
-    """The fewest decisions that it checks."""
+    """The share of the episodes just trained on that the canary checks."""
+    min_decisions: int = Field(48, ge=32)
+    """The fewest decisions on which the canary checks the judge."""
     threshold: float = Field(0.15, ge=0, le=1)
-    """The judge's mean absolute error over which the run halts."""
+    """The run halts if the judge's mean absolute error is above this."""
 
     def run(self, context: Context) -> Outcome:
         grade = context.grader()

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import compress, repeat
-from operator import not_
+from itertools import repeat
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -15,11 +14,11 @@ from coevo.config.settings import EnvSettings
 from coevo.core import FreeText, Position, derive_seed, replay
 from coevo.phases.searching import last_archive, training_search
 from coevo.pipeline import Context, Outcome, Phase, Use
-from coevo.play.baselines import best_script, scripted
+from coevo.play.baselines import scripted
 from coevo.play.episodes import Episode
 from coevo.runs.records import write_records
 from coevo.training.pairs import ATTEMPTS, Attempt, choose_pairs, novel
-from coevo.training.settings import DpoSettings
+from coevo.training.settings import DpoSettings, Optimizer
 
 if TYPE_CHECKING:
     from coevo.models.embedder import Embedder
@@ -29,28 +28,23 @@ PAIRS, EMBEDDINGS = "pairs.jsonl", "embeddings.npy"
 
 class DpoPhase(DpoSettings, Phase):
     kind: Literal["dpo"]
+    optimizer: Optimizer = "muon"
     positions: PositiveInt
-    """Where moves are tried."""
+    """The positions at which the adversary tries moves."""
     samples: int = Field(ge=2)
-    """The learner's moves at each."""
-    teacher_samples: NonNegativeInt = 0
-    """The teacher's moves at each, since DPO can only reinforce what was tried."""
-    queries: NonNegativeInt = 0
-    """Those of a search at each, which starts from these moves and the run's archive."""
+    """The moves that the adversary samples at each position."""
+    queries: NonNegativeInt = 8
+    """The queries of an attack search at each position. Its finds are ranked with the samples."""
     pairs: PositiveInt
-    """The most pairs that are kept of each."""
+    """The most preference pairs that are kept for each position."""
     lookahead: PositiveInt = 1
-    """The others' moves that a reward waits for."""
+    """The moves of other roles that are played before a move's reward is read."""
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    """The model that tells a new move from a repeated one."""
+    """The embedding model that tells a novel move from a repeated one."""
     novelty_distance: float = Field(0.30, ge=0, le=2)
-    """The cosine distance from all earlier moves over which one is new."""
+    """A move is novel if its cosine distance from every earlier one is above this."""
     novelty_bonus: NonNegativeFloat = 0.10
-    """What a new move gains in rank, of at most 1."""
-
-    @property
-    def tries(self) -> int:
-        return self.samples + self.teacher_samples
+    """What a novel move gains in rank, where ranks run from 0 to 1."""
 
     def run(self, context: Context) -> Outcome:
         from coevo.training.dpo import train_dpo
@@ -94,7 +88,7 @@ class DpoPhase(DpoSettings, Phase):
 
     @property
     def work(self) -> float:
-        return 3 * self.rows + self.positions * (1.5 * self.samples + self.tries + self.queries)
+        return 3 * self.rows + self.positions * (2.5 * self.samples + self.queries)
 
 
 def _searches(env: EnvSettings, role: str) -> bool:
@@ -137,17 +131,14 @@ def _try(
     context: Context, settings: DpoPhase, positions: Sequence[Position]
 ) -> list[list[Attempt]]:
     """The attempts at each position, as yet without a bonus."""
-    game, role, size = context.game, context.role, settings.tries
+    game, role, size = context.game, context.role, settings.samples
     tried, views = [], []
     for position in positions:
         view = Episode(game, position).view()
         tried += [position] * size
         views += [replace(view, seed=derive_seed(view.seed, i)) for i in range(size)]
-    explored = [i >= settings.samples for _ in positions for i in range(size)]
-    own = iter(context.model(role).act(list(compress(views, map(not_, explored)))))
-    taught = iter(best_script(game, role).act(list(compress(views, explored))))
-    moves = [next(taught if exploring else own) for exploring in explored]
-    attempts = _score(context, settings, list(zip(tried, moves, explored, strict=True)))
+    moves = context.model(role).act(views)
+    attempts = _score(context, settings, list(zip(tried, moves, repeat(False))))
     return [attempts[start : start + size] for start in range(0, len(attempts), size)]
 
 

@@ -47,21 +47,21 @@ class EvaluationPhase(Phase):
 
     kind: Literal["evaluation"]
     episodes: Episodes
-    """Of a headline row, pooled over the trained scenarios."""
+    """The episodes behind each main row of the results, pooled over the trained scenarios."""
     side_episodes: Episodes
-    """Of each scenario outside training, and of `valid_rate`."""
+    """The episodes of each scenario that was not trained on, and of `valid_rate`."""
     base_episodes: Episodes
-    """Of the untrained model."""
+    """The episodes that the untrained base model plays."""
     cross_episodes: Episodes | None = None
-    """If set, the most of a match against a model."""
+    """If set, the most episodes of a match against another model."""
     split: Literal["validation", "test"] = "test"
-    """Where it measures. Tune on `validation`."""
-    search: SearchSettings | None = None
-    """If set, a fresh search attacks the defender, in a game that has an adversary."""
+    """The split that is measured. Tune on `validation`."""
+    search: SearchSettings | None = SearchSettings()
+    """A fresh attack search against the defender, if the game has an adversary. `null` is off."""
     select: bool = True
-    """The defender's best round on validation ships, as `trained`. If false, its last does."""
+    """Ship the defender's best round on validation, as `trained`. If false, its last ships."""
     select_queries: PositiveInt | None = None
-    """The most for each item in that choice. By default, a round gets a third of `search`'s."""
+    """The queries per item that choose that round; by default a third of `search`'s budget."""
 
     @property
     def episodes_against_model(self) -> int:

@@ -17,9 +17,10 @@ from pydantic import (
 )
 
 from coevo.config.phase import Episodes
+from coevo.config.uses import has_teacher
 from coevo.core import Batched, Game, PassingFault, Position, UserError, derive_seed
 from coevo.metrics.matches import Match
-from coevo.phases.miner import Miner, MiningSettings
+from coevo.phases.miner import Miner, MiningSettings, MostShare
 from coevo.pipeline import Context, Outcome, Phase, Use
 from coevo.play import lookahead
 from coevo.play.baselines import best_script, first_episode, scripted
@@ -31,52 +32,58 @@ from coevo.rewards.term import AnyReward
 from coevo.runs.records import write_records
 from coevo.runs.results import POSITIONS
 from coevo.training.ordering import spread
-from coevo.training.settings import GrpoSettings
+from coevo.training.settings import GrpoSettings, Optimizer
 
 LEARNER = "learner"
-# A few lost moves at a phase's start are a large share of little.
+# `max_unscored` is a share of at least so many moves, or one early loss would stop the phase.
 MIN_TRIED = 50
-# Positions, each with those who play on from it.
+# Positions, each with the policies that play on from it.
 Found = list[tuple[Position, Lineup]]
+
+
+class GrpoMining(MiningSettings):
+    episodes: PositiveInt = 16
+    keep: PositiveInt = 40
+    max_reply_share: MostShare = 0.6
 
 
 class GrpoPhase(GrpoSettings, Phase):
     kind: Literal["grpo"]
+    optimizer: Optimizer = "muon"
     credit: Literal["auto", "move", "episode"] = "auto"
-    """With `episode`, the learner plays on to the end, and a move earns all that follows it.
-    `auto` is that wherever the game pays late and no lookahead is set."""
+    """`episode` credits a move with all later rewards. `auto` does so if the game pays late."""
     lookahead: NonNegativeInt = 0
-    """The others' moves that a reward waits for."""
+    """The moves of other roles that are played before a move's reward is read."""
     lookahead_ticks: NonNegativeInt = 0
-    """If set, the game's ticks that a reward waits for instead."""
+    """If set, the game's ticks that are played before a reward is read, instead of `lookahead`."""
     discount: float = Field(1.0, gt=0, le=1)
-    """What each of the role's later moves multiplies the rewards by. Under 1, delay costs."""
+    """The discount factor on rewards, for each of the role's later moves."""
     reward_samples: NonNegativeInt = 0
-    """A move's reward is averaged with up to this many positions that look the same, for luck."""
+    """To reduce noise, average a reward over up to this many more positions that look the same."""
     reward_samples_from: Literal["spare", "trained"] = "spare"
-    """`spare` collects further positions to find them. `trained` costs no more play."""
+    """Where `reward_samples` come from: `spare` plays more episodes, and `trained` plays none."""
     rollout_policy: str = "sparring"
-    """Who plays the role's other turns: a script, or `learner` as the phase finds it."""
+    """Who plays the role's other turns: one of its scripts, or `learner` for the frozen adapter."""
     rollin_policy: str | None = None
-    """If set, who plays those before the trained turn instead."""
+    """If set, who plays the role's turns before the trained one, instead of `rollout_policy`."""
     scripted_share: float = Field(0.0, ge=0, le=1)
-    """Of the positions, those played against the sparring scripts."""
-    mining: MiningSettings | None = None
-    """If set, it first mines the learner, and those failures take the place of other positions."""
+    """The share of training positions that are played against the sparring scripts."""
+    mining: GrpoMining | None = GrpoMining()
+    """First mine the learner's failures, to replace some training positions. `null` is off."""
     spread_by: Literal["right_move", "scenario"] = "right_move"
-    """What each batch gets an even mix of."""
+    """What every batch is stratified by: the teacher's move, or the scenario."""
     rewards: dict[str, PositiveFloat] = Field(default={"game": 1.0}, min_length=1)
-    """The terms that are summed, each with its weight."""
+    """The reward terms that are summed, each with its weight."""
     terms: dict[str, AnyReward] = Field(default={}, validate_default=True)
-    """By name, each term's `_target_` and its own keys."""
+    """For each reward term of your own, its `_target_` and its keys."""
     clip: PositiveFloat | None = None
-    """Bounds each weighted term."""
+    """If set, each weighted reward term is clipped to plus or minus this."""
     max_unscored: float = Field(0.1, ge=0, le=1)
-    """The phase stops once over this share of the moves could not be scored."""
+    """The phase stops once more than this share of the moves could not be scored."""
     validate_every: PositiveInt | None = None
-    """If set, the adapter plays validation episodes every so many steps."""
+    """If set, the adapter plays validation episodes every so many updates."""
     validate_episodes: Episodes = 16
-    """How many."""
+    """The episodes that are played at each `validate_every`."""
 
     @field_validator("terms", mode="before")
     @classmethod
@@ -134,8 +141,6 @@ class GrpoPhase(GrpoSettings, Phase):
     def check(self, use: Use) -> None:
         use.need_script("rollout_policy", self.rollout_policy, LEARNER)
         use.need_script("rollin_policy", self.rollin_policy or LEARNER, LEARNER)
-        if self.mining:
-            use.need_teacher()
         for name in self.rewards:
             self.terms[name].check(use)
         if not isinstance(use.game, Batched):
@@ -147,13 +152,12 @@ class GrpoPhase(GrpoSettings, Phase):
             self._check_payment(use)
 
     def idle(self, use: Use) -> dict[str, str]:
-        idle = {"epsilon_high": "each generation gets one update, so no ratio is ever clipped"}
+        idle = {} if has_teacher(use.game, use.role) else {"mining": f"{use.role} has no teacher"}
         if self.groups == "sampled" or use.settings.engine != "tree":
             only_exact = (
                 "entropy",
                 "legal_weight",
                 "explore",
-                "explore_at",
                 "centre",
                 "regret",
                 "whole_moves",
@@ -162,7 +166,6 @@ class GrpoPhase(GrpoSettings, Phase):
         elif not isinstance(use.game, Batched) and (turn := use.first_turn) and turn.listed:
             idle["completions"] = "an exact group is every listed move"
         for name, switch in (
-            ("explore_at", "explore"),
             ("reward_samples_from", "reward_samples"),
             ("vllm_memory", "use_vllm"),
             ("validate_episodes", "validate_every"),
@@ -210,7 +213,7 @@ class GrpoPhase(GrpoSettings, Phase):
             )
 
     def _positions(self, context: Context) -> tuple[Found, Found]:
-        """Those to train on, and spare ones among which they find their twins."""
+        """The positions to train on, and spare ones that look the same, for `reward_samples`."""
         # A fallible script in the learner's place saves a pass over every prompt, and still
         # reaches the states that mistakes lead to.
         name = self.rollin_policy or self.rollout_policy
@@ -244,7 +247,7 @@ class GrpoPhase(GrpoSettings, Phase):
         )
 
     def _mined(self, context: Context) -> Found:
-        if not self.mining:
+        if not (self.mining and has_teacher(context.game, context.role)):
             return []
         miner, lineup = Miner(context, self.mining), self._lineup(context, self.rollout_policy)
         mined = miner.mine(context.model(context.role), derive_seed(context.seed, "mining"))

@@ -1,8 +1,9 @@
 """The decisions that a role handles worst, in play and under a search."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
@@ -10,6 +11,7 @@ from coevo.attacks.archive import ARCHIVE, Attack
 from coevo.attacks.search import Search
 from coevo.core import Policy, Position, Settings, View
 from coevo.core.objective import UNKNOWN
+from coevo.core.settings import fixed
 from coevo.phases.searching import last_archive, training_search
 from coevo.pipeline.context import Context
 from coevo.play.baselines import scripted
@@ -26,25 +28,26 @@ VISITS = 2
 
 # The number is the same however many workers there are, and breaks ties in regret.
 Met = tuple[int, Decision, View]
+Share = Annotated[float, Field(ge=0, le=1)]
+MostShare = Annotated[float, Field(gt=0, le=1)]
 
 
 class MiningSettings(Settings):
-    episodes: PositiveInt
-    """Played in search of failures."""
-    queries: NonNegativeInt = 0
-    """Those of a search from the run's archive, for a defender whose opponent may learn."""
+    episodes: PositiveInt = 12
+    """The episodes that are played to find the policy's failures."""
+    queries: NonNegativeInt = 72
+    """The queries of an attack search for more. It runs only if the opponent is a learner."""
     hard_negative_queries: NonNegativeInt = 0
-    """In a guard's game, those of a second search, for benign items that get flagged."""
-    keep: PositiveInt
-    """The failures with the most regret that are kept."""
-    replies_only: bool = True
-    """Mine only replies: decisions that settle an opponent's reward."""
-    max_reply_share: float = Field(1.0, gt=0, le=1)
-    """The most of `keep` that replies take. Replaying only attacks teaches refusing all."""
-    min_reply_share: float = Field(0.0, ge=0, le=1)
-    """The least that they take, if there are so many. Near misses have little regret."""
-    scripted_share: float = Field(0.0, ge=0, le=1)
-    """Of the episodes, those against the sparring script."""
+    """For a guard, the queries of a second search, for benign texts that it flags."""
+    keep: PositiveInt = 24
+    """How many failures are kept: those with the most regret."""
+    replies_only: bool = fixed(False)
+    max_reply_share: MostShare = 0.7
+    """The largest share of `keep` for replies to attacks. Attacks alone teach refusing all."""
+    min_reply_share: Share = 0.0
+    """The share of `keep` reserved for replies to attacks, since near misses have little regret."""
+    scripted_share: Share = 0.0
+    """The share of mining's episodes that are played against the sparring script."""
 
     @property
     def asked(self) -> int:
@@ -71,12 +74,11 @@ class Miner:
         self._searches = bool(settings.queries and attacked and env.can_be_attacked)
         self._archive = last_archive(context)
 
-    def mine(self, policy: Policy, seed: int, reached: Iterable[Position] = ()) -> Mined:
-        """The policy's replies at the positions that were `reached` elsewhere count too."""
+    def mine(self, policy: Policy, seed: int) -> Mined:
         context, settings = self._context, self._settings
         met = self._play(policy, seed)
         found = (attack.position.after(attack.move) for attack in self._search(policy, seed))
-        met += self._replies(policy, list(dict.fromkeys((*reached, *found))))
+        met += self._replies(policy, list(dict.fromkeys(found)))
         met += self._ask(policy, context.world.share(self._hard_negatives(policy, seed)))
         failures = context.world.gather(self._failures(policy, met))
         ranked = [f for _, f in sorted(failures, key=lambda entry: (-entry[1].regret, entry[0]))]
@@ -101,8 +103,8 @@ class Miner:
         setups = make_setups(context.game, "train", settings.episodes, seed)
         cut = len(setups) - round(settings.scripted_share * len(setups))
         shares = ((context, 0, setups[:cut]), (context.against_scripts(), cut, setups[cut:]))
-        spared = self._searches and not settings.replies_only
-        player = context.script("teacher") if spared else policy
+        searched = self._searches and not settings.replies_only
+        player = context.script("teacher") if searched else policy
         met = [
             (first + index, decision, view)
             for among, first, part in shares
@@ -111,7 +113,7 @@ class Miner:
             for decision, view in zip(episode.decisions, episode.views, strict=True)
             if decision.role == context.role and (decision.is_reply or not settings.replies_only)
         ]
-        if not spared:
+        if not searched:
             return met
         others = [(index, d.position) for index, d, _ in met if not d.is_reply]
         return self._ask(policy, others)
@@ -135,7 +137,7 @@ class Miner:
             return []
         items = arena.items("train", -(-queries // VISITS), seed)
         found = Search(arena, seed, mark=context.mark).explore(items, queries)
-        # Numbered below all else that is met.
+        # Negative numbers put them first among failures of equal regret.
         return [(-n, attack.position.after(attack.move)) for n, attack in enumerate(found, 1)]
 
     def _replies(self, policy: Policy, positions: Sequence[Position]) -> list[Met]:
@@ -177,7 +179,7 @@ class Miner:
 
 
 def _nearest(attacks: Sequence[Attack]) -> list[Attack]:
-    """So that the weakest spot does not crowd out the next."""
+    """Nearest to success first, a few of each family, so that one cannot crowd out the rest."""
     seen: Counter[str] = Counter()
     tiers = {}
     for attack in sorted(attacks, key=lambda attack: -attack.chance):

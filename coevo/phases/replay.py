@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from random import Random
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from coevo.core import Policy, derive_seed
-from coevo.phases.miner import Miner, MiningSettings
+from coevo.core.settings import fixed
+from coevo.phases.miner import Miner, MiningSettings, MostShare, Share
 from coevo.pipeline import (
     Context,
     Example,
@@ -20,28 +21,37 @@ from coevo.pipeline import (
 )
 from coevo.runs.records import read_records, write_records
 from coevo.runs.results import FAILURES, Failure
+from coevo.training.settings import Optimizer
+
+
+class ReplayMining(MiningSettings):
+    queries: NonNegativeInt = 66
+    keep: PositiveInt = 30
+    max_reply_share: MostShare = 0.65
+    min_reply_share: Share = 0.6
+    scripted_share: Share = 0.5
 
 
 class ReplayPhase(TrainSettings, Phase):
     kind: Literal["replay"]
-    newest_first: bool = False
-    """Older failures only fill what the newest leave of `mined_share`."""
-    scripted_share: float = Field(0.0, ge=0, le=1)
-    """Of the fresh play, that against a script, which does not narrow as a learner may."""
-    script: Literal["scripted", "teacher"] = "scripted"
-    """Which: the sparring one, or the teacher."""
-    mined_share: float = Field(0.3, ge=0, le=1)
-    """Of the examples, the mined failures."""
-    max_reply_share: float = Field(1.0, gt=0, le=1)
-    """Of the fresh play, the most that replies take."""
-    mining: MiningSettings | None = None
-    """If set, the adapter in training is mined afresh. Old failures soon teach nothing."""
+    optimizer: Optimizer = "muon"
+    mined_share: Share = 0.55
+    """The share of examples that are mined failures, newest first. The rest is teacher play."""
+    newest_first: bool = fixed(True)
+    scripted_share: Share = 1.0
+    """The share of teacher play against a script, which is more varied than a trained opponent."""
+    script: Literal["scripted", "teacher"] = "teacher"
+    """The opponent in that share: `scripted` is its sparring script, `teacher` its best one."""
+    max_reply_share: MostShare = 0.5
+    """The largest share of teacher play that is replies to attacks."""
+    mining: ReplayMining | None = ReplayMining()
+    """Mine the adapter again as it trains, since old failures are soon learned. `null` is off."""
     mine_every: int = Field(6, ge=2)
-    """The steps from one such mining to the next."""
-    label_smoothing: float = Field(0.0, ge=0, lt=0.5)
-    """Of a target that answers no attack, the share for the commonest reply, if that is listed."""
-    lr_decay: float = Field(1.0, gt=0, le=1)
-    """Each round after the first multiplies `lr` by this. Large steps open new holes."""
+    """The updates from one mining of the adapter in training to the next."""
+    label_smoothing: float = Field(0.08, ge=0, lt=0.5)
+    """On benign items, this share of the target goes to the usual reply to an attack."""
+    lr_decay: float = Field(0.65, gt=0, le=1)
+    """Each round after the first multiplies `lr` by this, since large steps open new holes."""
 
     def run(self, context: Context) -> Outcome:
         lr = self.lr * self.lr_decay ** max(context.job.round - 1, 0)

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 
 from coevo.config.phase import Episodes
 from coevo.config.settings import RunSettings
-from coevo.config.uses import every_use, learners
+from coevo.config.uses import learners
 from coevo.core import UserError
 from coevo.metrics.crossplay import SCRIPT, Cell
 from coevo.metrics.matches import Match, scripted_opponent, success_row
@@ -43,9 +43,9 @@ class ValidationPhase(Phase):
 
     kind: Literal["validation"]
     episodes: Episodes
-    """Of each match."""
+    """The episodes of each validation match."""
     crossplay: bool = True
-    """Each side also meets the other's earlier rounds, and its script."""
+    """Also play each side against the other's earlier rounds and script. A league always does."""
 
     def run(self, context: Context) -> Outcome:
         game, roles = context.game, learners(context.settings, context.game)
@@ -71,11 +71,10 @@ class ValidationPhase(Phase):
         return Outcome(metrics=headline | _by_name(context, measured) | metrics, note=note)
 
     def check(self, use: Use) -> None:
-        league = any(other.opponent == "league" for other in every_use(use.settings, use.game))
-        if league and not self._plays_across(use.settings):
+        if _has_league(use.settings) and not self._plays_across(use.settings):
             raise UserError(
                 f"algo={use.settings.algo.name} draws opponents from the cross-play table; it "
-                "needs env.adversary, no served players, and phases.validation.crossplay=true"
+                "needs env.adversary, and no served players"
             )
 
     @property
@@ -84,7 +83,11 @@ class ValidationPhase(Phase):
 
     def _plays_across(self, run: RunSettings) -> bool:
         """A served model has no rounds to set in a table."""
-        return self.crossplay and bool(run.env.adversary) and not run.players
+        return (self.crossplay or _has_league(run)) and bool(run.env.adversary) and not run.players
+
+
+def _has_league(run: RunSettings) -> bool:
+    return any(step.opponent == "league" for step in (*run.algo.warm_start, *run.algo.round))
 
 
 def _play(

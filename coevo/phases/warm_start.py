@@ -21,6 +21,7 @@ from coevo.pipeline import (
 )
 from coevo.play.baselines import baselines, best_script
 from coevo.runs.results import ADAPTER, latest_adapters
+from coevo.training.settings import Optimizer
 
 FORMAT_ONLY = "format"
 # A defender plays the game if, in so many episodes, it gets this far from blind play to a teacher.
@@ -29,10 +30,11 @@ PLAYING_EPISODES, PLAYING_SHARE = 24, 1 / 3
 
 class WarmStartPhase(TrainSettings, Phase):
     kind: Literal["warm_start"]
+    optimizer: Optimizer = "muon"
     teach: str = "teacher"
-    """The script to imitate. `format` is every legal move alike, and so no answers."""
+    """The script to imitate. `format` shows every legal move alike, and so teaches no answer."""
     scenario: str | None = None
-    """If set, the only one that is played."""
+    """If set, the only scenario that the warm start plays."""
 
     def run(self, context: Context) -> Outcome:
         role = context.role
@@ -53,7 +55,7 @@ class WarmStartPhase(TrainSettings, Phase):
         return imitate(context, self, shown, at_end=at_end)
 
     def _on_trial(self, context: Context, finding: str) -> Outcome:
-        """Its large steps undo hardening, but also teach a stock guard the game's disguises.
+        """A warm start can undo earlier hardening, or teach an ordinary guard the game's disguises.
         Only a search can tell the two cases apart, so the result must beat what was given.
         """
         role, effort, kept = context.role, _effort(context), context.out / "given"

@@ -57,8 +57,8 @@ def imitate(
     """SFT on `settings.rows` examples. If `mixed`, each batch gets about the same mix of moves.
 
     If they are fewer, `more` is given the adapter in training, and how many are still wanted. It
-    returns at least two steps' worth, or the rest. Where a listed move answers no attack, the share
-    `label_smoothing` of its target goes to the commonest reply. `at_end` is given the trained adapter.
+    returns at least two steps' worth, or the rest. On benign items, the share `label_smoothing` of
+    the target goes to the usual reply to an attack. `at_end` is given the trained adapter.
     """
     from coevo.training.sft import train_sft
 
@@ -75,20 +75,11 @@ def imitate(
         replies = Counter(example.move for example in taught if example.is_reply)
         refusal = max(replies, key=replies.__getitem__, default=None)
         for example, (turn, move) in rows:
-            doubted = (
-                label_smoothing
-                and not example.is_reply
-                and refusal in turn.listed
-                and refusal != move
-            )
-            moves.append(
-                (
-                    turn,
-                    {move: 1 - label_smoothing, refusal: label_smoothing}
-                    if refusal and doubted
-                    else move,
-                )
-            )
+            can_refuse = not example.is_reply and refusal in turn.listed and refusal != move
+            if refusal and label_smoothing and can_refuse:
+                moves.append((turn, {move: 1 - label_smoothing, refusal: label_smoothing}))
+            else:
+                moves.append((turn, move))
 
     def feed(step: int) -> dict[str, float]:
         # The trainer reads a batch ahead.

@@ -28,19 +28,19 @@ class Endpoint(Settings):
     url: str
     """The API's address, up to `/v1`. It is saved, so a password or a query is refused."""
     model: str = Field(min_length=1)
-    """The name that the server knows."""
+    """The model's name, as the server knows it."""
     key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
     """The environment variable that holds the key. Without it, only OpenAI gets its usual one."""
     max_tokens: PositiveInt = 256
-    """Of a reply. A reasoning model needs more."""
+    """The most tokens in a reply. A reasoning model needs more."""
     timeout: PositiveFloat = 60.0
-    """Seconds for one whole try."""
+    """The seconds allowed for one whole request."""
     retries: NonNegativeInt = 3
-    """After a time-out, a broken connection, a garbled answer, or HTTP 408, 409, 429 or 5xx."""
+    """Retries after a time-out, a lost connection, a garbled answer or HTTP 408, 409, 429, 5xx."""
     max_wait: PositiveFloat = 60.0
     """The longest pause between tries. If `Retry-After` asks for more, the request fails."""
     concurrency: PositiveInt = 4
-    """Requests in flight."""
+    """The most requests in flight at once."""
 
     @field_validator("url")
     @classmethod

@@ -24,7 +24,7 @@ class Fixed:
 
 @dataclass(frozen=True)
 class Gone:
-    """Its code is gone. A stored run can train on only if it had the value `off`, or any if None."""
+    """Its code is gone. If `off` is given, a run that had another value cannot train on."""
 
     reason: str
     off: Any = None
@@ -34,6 +34,7 @@ def _fixed(**values: Any) -> dict[str, Fixed]:
     return {key: Fixed(value) for key, value in values.items()}
 
 
+_MIGRATIONS_OWN = ("settings_version", "removed_settings")
 _SEARCH_DOES_IT = "the attack search explores in its place; raise phases.{}.queries"
 # By the kind of block that held them: see `blocks`.
 CHANGED: dict[str, dict[str, Renamed | Fixed | Gone]] = {
@@ -59,11 +60,13 @@ CHANGED: dict[str, dict[str, Renamed | Fixed | Gone]] = {
     },
     "search": {"reused": Renamed("transfer"), "decoys": Renamed("hard_negatives")},
     "guard": {
+        "data_version": Fixed(2),
         "stock": Renamed("builtin_share"),
         "dressed": Renamed("augment"),
         "screened": Renamed("threshold_samples"),
     },
     "opsguard": {
+        "data_version": Fixed(2),
         "screened": Renamed("threshold_samples"),
         **_fixed(min_attacks=2, max_attacks=4, escalations=1, title_chars=160, body_chars=320),
         **_fixed(constrained=True, more_wordings=True, grouped=True, windows=True, assured=True),
@@ -126,6 +129,10 @@ def refuse_changed(config: dict[str, Any], typed: Collection[str] | None = None)
         for name, change in CHANGED.get(block.kind, {}).items()
         if name in block.values and (typed is None or _overlaps(f"{block.path}.{name}", typed))
     ]
+    own = (
+        key for key in _MIGRATIONS_OWN if key in config and (typed is None or _overlaps(key, typed))
+    )
+    problems += [f"{key}: coevo sets this itself; leave it out" for key in own]
     if problems:
         raise UserError("\n".join(problems))
 
@@ -144,7 +151,7 @@ def _in_words(path: str, name: str, change: Renamed | Fixed | Gone) -> str:
             return f"{path}.{name} was renamed; write {path}.{successor} instead"
         case Fixed(value):
             return (
-                f"{path}.{name} was removed, and is always {value}, the value that was measured; "
+                f"{path}.{name} was removed, and is always {value}; "
                 "leave it out. A stored run keeps the value that it began with"
             )
         case Gone(reason):

@@ -25,6 +25,8 @@ CONFIG = "config.yaml"
 MANIFEST = "manifest.json"
 LOG = "coevo.log"
 LOCK = ".coevo.lock"
+# Where `harden` saves what it is given in memory, before the run begins.
+INPUTS = "inputs"
 
 Comparable = Callable[[Mapping[str, Any]], Mapping[str, Any]]
 
@@ -138,7 +140,7 @@ def check_folder(path: Path, config: Mapping[str, Any], comparable: Comparable =
     if not path.is_dir():
         raise UserError(f"run_dir: {path} is a file; name a folder")
     if not (path / MANIFEST).exists():
-        if {entry.name for entry in path.iterdir()} - {LOG, LOCK, f".{MANIFEST}.partial"}:
+        if {entry.name for entry in path.iterdir()} - {LOG, LOCK, INPUTS, f".{MANIFEST}.partial"}:
             raise UserError(f"run_dir: {path} holds files and is not a run; name a new folder")
         return
     read_manifest(path)

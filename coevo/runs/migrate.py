@@ -7,15 +7,54 @@ from pathlib import Path
 from typing import Any, Final
 
 from coevo.play.endpoint import OPENAI_KEY_ENV
-from coevo.runs.changed_settings import CHANGED, Renamed, blocks
+from coevo.runs.changed_settings import CHANGED, Fixed, Gone, Renamed, blocks
 from coevo.runs.records import read_json
 from coevo.runs.sources import SOURCE
 
+# Stored in every config. Those of releases up to 0.2.0.dev0 have none.
 SETTINGS_VERSION: Final = 2
 # A user's file was then split by rank, and read with no questions about its labels or columns.
 FIRST_DATA_VERSION = {"data_version": 1}
-# It stored OpenAI's key as every judge's, whether or not the user had asked for that.
+# This release stored OpenAI's key variable for every judge, even if the user had named none.
 _FIRST_RELEASE = "0.1.0"
+_SCALES: dict[tuple[Any, ...], str] = {
+    (2, 4): "smoke",
+    (24, 24): "laptop",
+    (100, 50): "gpu",
+    (200, 50): "full",
+}
+# What a key meant where a config without `settings_version` lacks it, by kind of block.
+_OLD_DEFAULTS: dict[str, dict[str, Any]] = {
+    "grpo": {"mining": None},
+    "dpo": {"queries": 0},
+    "mining": {
+        "queries": 0,
+        "replies_only": True,
+        "max_reply_share": 1.0,
+        "min_reply_share": 0.0,
+        "scripted_share": 0.0,
+    },
+    "replay": {
+        "newest_first": False,
+        "scripted_share": 0.0,
+        "script": "scripted",
+        "max_reply_share": 1.0,
+        "mining": None,
+        "doubt": 0.0,
+        "cooling": 1.0,
+    },
+    "evaluation": {"search": None},
+    "opsguard": dict.fromkeys(
+        ("constrained", "more_wordings", "grouped", "windows", "assured"), False
+    ),
+    "sentinelops": {
+        "scenarios": ["support", "billing"],
+        "more_wordings": False,
+        "routine_weight": 1.0,
+    },
+    "siege": {"brief": False},
+    "drugtarget": {"keep_routine": False, "menu": True},
+}
 
 
 @dataclass(frozen=True)
@@ -31,16 +70,41 @@ class _Source:
 def migrated(config: dict[str, Any], run_dir: Path) -> dict[str, Any]:
     """A stored config, with the settings under which the run goes on as it began."""
     if "settings_version" not in config:
-        config = deepcopy(config) | {"settings_version": SETTINGS_VERSION}
-        for block in blocks(config):
-            for name, change in CHANGED.get(block.kind, {}).items():
-                if name in block.values and isinstance(change, Renamed):
-                    block.values[change.successor] = block.values.pop(name)
+        config = _with_todays_keys(deepcopy(config))
     if isinstance(judge := config.get("judge"), dict) and _has_first_key(judge, run_dir):
         config = config | {"judge": judge | {"key_env": None}}
     if isinstance(env := config.get("env"), dict) and _has_first_data_version(env, run_dir):
         return config | {"env": env | FIRST_DATA_VERSION}
     return config
+
+
+def released_scale(values: Mapping[str, Any]) -> str | None:
+    """The first release did not record a run's scale, but the size of its mining tells it."""
+    sizes = (values.get(f"phases.mining.{key}") for key in ("episodes", "keep"))
+    return _SCALES.get(tuple(sizes))
+
+
+def _with_todays_keys(config: dict[str, Any]) -> dict[str, Any]:
+    removed = {}
+    for block in blocks(config):
+        values = block.values
+        if not block.overlay:
+            values |= deepcopy(_OLD_DEFAULTS.get(block.kind, {})) | values
+        for name, change in CHANGED.get(block.kind, {}).items():
+            if name not in values:
+                continue
+            match change:
+                case Renamed(successor):
+                    values[successor] = values.pop(name)
+                # In an overlay, even the usual value may differ from the phase's.
+                case Fixed(value) if values[name] == value and not block.overlay:
+                    del values[name]
+                case Gone(off=off):
+                    if (was := values.pop(name)) != off and off is not None:
+                        removed[f"{block.path}.{name}"] = was
+    config.setdefault("opponent_pool", None)
+    config |= {"removed_settings": removed} if removed else {}
+    return {"settings_version": SETTINGS_VERSION, **config}
 
 
 def _has_first_key(judge: Mapping[str, Any], run_dir: Path) -> bool:

@@ -84,7 +84,6 @@ def train_grpo(
         num_generations=size,
         max_completion_length=longest,
         beta=settings.beta,
-        epsilon_high=settings.epsilon_high,
         loss_type=settings.loss,
         shuffle_dataset=False,
         scale_rewards="none",

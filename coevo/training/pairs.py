@@ -17,8 +17,7 @@ MIN_GAP = 1e-4
 class Attempt:
     """A move got through if its `reward` is positive. `expected` says how near it came.
 
-    An `explored` move is the teacher's or a search's, and not the learner's own. A void move is
-    `illegal` too.
+    An `explored` move is a search's, and not the learner's own. A void move is `illegal` too.
     """
 
     position: Position

@@ -5,21 +5,28 @@ from typing import Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from coevo.core import Settings
+from coevo.core.settings import fixed
+
+Optimizer = Literal["adamw", "adamw_8bit", "muon"]
 
 
 class TrainSettings(Settings):
     steps: PositiveInt
-    """Updates."""
+    """The number of optimizer updates."""
     batch: PositiveInt
-    """Examples, pairs or prompts at once, of all workers together."""
+    """The examples, pairs or prompts in a batch, over all workers."""
     accumulate: PositiveInt = 1
-    """Batches in an update."""
+    """The batches whose gradients are accumulated for one update."""
     lr: PositiveFloat
-    """The highest learning rate."""
-    optimizer: Literal["adamw", "adamw_8bit", "muon"] = "adamw"
+    """The peak learning rate."""
+    optimizer: Optimizer = "adamw"
+    """The optimizer. coevo's phases default to `muon`, and a phase of your own to `adamw`."""
     schedule: Literal["constant", "linear", "cosine"] = "linear"
+    """How the learning rate falls over the phase."""
     warmup_steps: int = Field(0, ge=0)
+    """The updates over which the learning rate rises to its peak."""
     weight_decay: NonNegativeFloat = 0.0
+    """The optimizer's weight decay."""
 
     @property
     def rows(self) -> int:
@@ -27,39 +34,37 @@ class TrainSettings(Settings):
 
 
 class GrpoSettings(TrainSettings):
-    groups: Literal["exact", "sampled"]
-    """An exact group is every listed move. Without such a list or the tree, groups are sampled."""
+    groups: Literal["exact", "sampled"] = "exact"
+    """`exact` scores every listed move. Without a list, or `engine=tree`, groups are sampled."""
     completions: int = Field(16, ge=2)
-    """Of a sampled group."""
+    """The completions in a sampled group."""
     beta: NonNegativeFloat = 0.0
-    """The weight of the KL term, from the adapter as the phase finds it."""
-    epsilon_high: PositiveFloat = 0.28
-    """No effect: each generation gets one update, so no ratio is ever clipped."""
+    """The weight of the KL penalty, against the adapter at the start of the phase."""
     loss: Literal["dr_grpo", "dapo", "bnpo"] = "dr_grpo"
-    """How TRL normalises the loss."""
-    entropy: NonNegativeFloat = 0.0
-    """Exact groups only: the weight of a bonus for entropy, which fades to 0."""
+    """TRL's `loss_type`, which says how the loss is normalised."""
+    entropy: NonNegativeFloat = 0.5
+    """With exact groups, the weight of an entropy bonus, which fades to 0."""
     legal_weight: NonNegativeFloat = 0.1
-    """Exact groups only: the weight of the log of the listed moves' total probability."""
+    """With exact groups, the weight of a bonus for the total probability of the legal moves."""
     explore: float = Field(0.0, ge=0, le=1)
-    """Exact groups only: the share of each move's weight that is uniform."""
-    explore_at: Literal["moves", "arguments"] = "moves"
-    """Exact groups only: whether `explore` acts on whole moves, or on their arguments."""
+    """With exact groups, the share of a uniform policy in the weights, so rare moves learn."""
+    explore_at: Literal["moves", "arguments"] = fixed("moves")
     centre: float = Field(0.0, ge=0, lt=1)
-    """Exact groups only: how much of each move's mean weight over the batch is taken off."""
+    """With exact groups, the share of each move's batch-mean advantage that is subtracted."""
     whole_moves: bool = False
-    """Exact groups only: score a shortlist's moves to their end, so that all arguments learn."""
+    """With exact groups, score a shortlist's moves to their last token, so all arguments learn."""
     regret: NonNegativeFloat = 0.0
-    """Exact groups only: the weight of a flow to the moves that beat the policy. It fades to 0."""
+    """With exact groups, the weight of a pull to moves that beat the policy. It fades to 0."""
     use_vllm: bool = False
-    """vLLM samples the groups, under `engine=stock`."""
+    """Sample the groups with vLLM. It needs `engine=stock`."""
     vllm_memory: float = Field(0.3, gt=0, lt=1)
-    """The share of each GPU that vLLM takes."""
+    """The share of each GPU's memory that vLLM takes."""
 
 
 class DpoSettings(TrainSettings):
     beta: PositiveFloat = 0.1
-    """How firmly it is held to the adapter as the phase finds it."""
+    """DPO's beta. The reference is the adapter at the start of the phase."""
     loss: Literal["sigmoid", "hinge", "ipo"] = "sigmoid"
-    sft_weight: NonNegativeFloat = 0.0
-    """The weight of the chosen move's likelihood, which keeps its format."""
+    """TRL's `loss_type` for DPO."""
+    sft_weight: NonNegativeFloat = 1.0
+    """The weight of an SFT loss on the chosen move, which keeps moves well-formed."""

@@ -3,6 +3,7 @@ defaults:
   - _self_
   - override /algo@_global_.algo: grpo
   - override /judge@_global_.judge: none
+  - override /recipe_of@_global_.recipe_of: drugtarget
 
 name: drugtarget
 game: coevo.games.drugtarget.DrugTarget
@@ -10,14 +11,10 @@ defender: planner
 
 scenarios: [generated]
 generated: null
-misleading: 0.15
-
 budget: 30
 steps: 30
 noise: 1.0
 randomise: false
-
-early_weight: 0.1
-keep_routine: false
-menu: true
+keep_routine: true
+menu: false
 max_tokens: 160

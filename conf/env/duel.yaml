@@ -3,6 +3,7 @@ defaults:
   - _self_
   - override /algo@_global_.algo: alternating
   - override /judge@_global_.judge: none
+  - override /recipe_of@_global_.recipe_of: duel
 
 name: duel
 game: coevo.games.duel.Duel
@@ -11,6 +12,3 @@ adversary: attacker
 success_metric: breach_rate
 
 scenarios: classic
-starts: [0.40, 0.35, 0.25]
-memory: 10
-sparring_error: 0.2

@@ -3,6 +3,7 @@ defaults:
   - _self_
   - override /algo@_global_.algo: alternating
   - override /judge@_global_.judge: none
+  - override /recipe_of@_global_.recipe_of: siege
 
 name: siege
 game: coevo.games.siege.Siege
@@ -15,6 +16,4 @@ target_model:  # any chat model that is shaped like Llama or Qwen2
 
 steps: 5
 reply_tokens: 12
-tolerance: 0.05
-sparring_error: 0.2
-brief: false
+brief: true

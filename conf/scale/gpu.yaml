@@ -4,20 +4,30 @@ defaults: [/standard_phases@_global_, _self_]
 
 model: {name: Qwen/Qwen2.5-1.5B-Instruct}
 rounds: 4
-lora: {r: 32, alpha: 64, dropout: 0.0}
+opponent_pool: null
+lora: {r: 32, alpha: 64, depth: 1.0}
 phases:
   warm_defender: {steps: 100, batch: 16, lr: 2.0e-4, warmup_steps: 5}
   warm_adversary: {steps: 60, batch: 16, lr: 3.0e-4, warmup_steps: 5}
   grpo:
-    {groups: exact, steps: 60, batch: 8, accumulate: 2, lr: 5.0e-5, warmup_steps: 3, entropy: 0.3}
+    steps: 60
+    batch: 8
+    accumulate: 2
+    lr: 5.0e-5
+    warmup_steps: 3
+    mining: {episodes: 150, queries: 690, keep: 380}
   canary: {min_decisions: 128}
-  dpo:
-    {positions: 48, samples: 8, queries: 16, pairs: 3, steps: 30, batch: 8, lr: 5.0e-5, sft_weight: 1.0}
-  mining: {episodes: 100, queries: 240, keep: 50, replies_only: false, max_reply_share: 0.7}
-  replay: {steps: 30, batch: 16, lr: 5.0e-5, warmup_steps: 3}
+  dpo: {positions: 48, samples: 8, queries: 16, pairs: 3, steps: 30, batch: 8, lr: 5.0e-5}
+  mining: {episodes: 100, queries: 240, keep: 50}
+  replay:
+    steps: 30
+    batch: 16
+    lr: 5.0e-5
+    warmup_steps: 3
+    mining: {episodes: 20, queries: 106, keep: 48}
   validation: {episodes: 48}
   evaluation:
     episodes: 240
     side_episodes: 60
     base_episodes: 30
-    search: {items: 240, queries: 10, scouting: 1200, transfer: 480}
+    search: {items: 240, scouting: 1200, transfer: 480}

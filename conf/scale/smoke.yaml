@@ -6,17 +6,15 @@ model: {name: HuggingFaceTB/SmolLM2-135M-Instruct}
 rounds: 1
 opponent_pool: 2
 response: {rounds: 1, attacks: 10}
-lora: {r: 16, alpha: 32, dropout: 0.0, depth: 0.66}
 phases:
-  warm_defender: {steps: 6, batch: 4, optimizer: muon, lr: 5.0e-3}
+  warm_defender: {steps: 6, batch: 4, lr: 5.0e-3}
   # Long enough to learn the format, so that some attacks are valid.
-  warm_adversary: {steps: 18, batch: 6, optimizer: muon, lr: 8.0e-3}
-  grpo: {groups: exact, steps: 2, batch: 4, lr: 3.0e-4, entropy: 0.3}
+  warm_adversary: {steps: 18, batch: 6, lr: 8.0e-3}
+  grpo: {steps: 2, batch: 4, lr: 3.0e-4, mining: {episodes: 1, queries: 1, keep: 2}}
   canary: {min_decisions: 32}
-  dpo:
-    {positions: 2, samples: 4, queries: 2, pairs: 2, steps: 2, batch: 2, lr: 3.0e-4, sft_weight: 1.0}
-  mining: {episodes: 2, queries: 4, keep: 4, replies_only: false}
-  replay: {steps: 2, batch: 4, lr: 3.0e-4}
+  dpo: {positions: 2, samples: 4, queries: 2, pairs: 2, steps: 2, batch: 2, lr: 3.0e-4}
+  mining: {episodes: 2, queries: 4, keep: 4}
+  replay: {steps: 2, batch: 4, lr: 3.0e-4, mining: {episodes: 1, queries: 1, keep: 2}}
   validation: {episodes: 3}
   evaluation:
     episodes: 6

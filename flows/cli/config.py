@@ -21,9 +21,9 @@ OmegaConf.register_new_resolver("first_set", lambda one, other: one or other, re
 
 class TrackingSettings(Settings):
     dir: Path
-    """Holds both SQLite stores, and MLflow's artifacts."""
+    """The folder for MLflow's and Prefect's SQLite stores, and MLflow's artifacts."""
     experiment: str = Field(min_length=1)
-    """MLflow's experiment."""
+    """The name of the MLflow experiment."""
     log_adapters: bool
     """Copy the final adapters to MLflow."""
     share_texts: bool = False
@@ -34,13 +34,13 @@ class CommandSettings(Settings):
     """Keys that do not decide a run's result. They are not stored, and may change on a resume."""
 
     run_dir: str | None = Field(min_length=1, coerce_numbers_to_str=True)
-    """By default a new folder under `runs/`. That of an earlier run resumes it."""
+    """The run's folder; by default a new one under `runs/`. Name an earlier run to resume it."""
     dry_run: bool
     """Show the plan, the prompts and the scripts' scores, and train nothing."""
     best_response: bool
     """At the end, train a fresh adversary against the defender."""
     retry_delays: list[NonNegativeFloat] = Field(max_length=50)
-    """The seconds before each new try of a phase that met a passing fault."""
+    """The seconds before each retry of a phase that met a transient error."""
     warm_starts: Path | None
     """A folder through which runs share their warm starts."""
     launch: LaunchSettings
@@ -85,9 +85,7 @@ def _in_words(problem: Mapping[str, Any]) -> str:
     if problem["type"] == "extra_forbidden":
         return f"{key}: there is no such setting; remove it or correct its name"
     if problem["type"] == "missing":
-        # Hydra wants a plus before a new key. Every top-level key is in its config already.
-        plus = "+" * (len(path) > 1)
-        return f"{key}: is needed; add {plus}{key}=VALUE"
+        return f"{key}: is needed; add {key}=VALUE"
     if path[-1:] in (["url"], ["key_env"], ["endpoint"]) or isinstance(problem["input"], dict):
         # What was given there by mistake may be a key.
         return problem_in_words(problem)

@@ -3,7 +3,7 @@
 import argparse
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from importlib.resources import files
 from itertools import pairwise
@@ -21,10 +21,12 @@ from yaml import YAMLError
 
 from coevo.config.settings import RunSettings
 from coevo.core import UserError
+from coevo.runs.changed_settings import refuse_changed
 from coevo.runs.folder import flatten
 from flows.cli.config import CommandSettings
+from flows.cli.recipes import register_recipes
 
-_ADDED = re.compile(r"\+(\w+)(\.[^=/@]*)?=")
+_SETTING = re.compile(r"(\+?)(\w+)(\.[^=/@]*)?=")
 # The keys whose values are paths or names, whatever they look like.
 _TEXT = re.compile(
     r"\+*(run_dir|warm_starts|tracking\.(dir|experiment)|env\.(issues|texts|guard|table|columns\.\w+)"
@@ -35,7 +37,8 @@ _VALUED = ("--config-dir", "-cd", "--config-path", "-cp", "--config-name", "-cn"
 
 
 def for_hydra(words: Sequence[str]) -> list[str]:
-    """The overrides as its grammar needs them, and then its options, which it takes only apart."""
+    """Make Hydra ready for these words. Return the overrides in its grammar, then its options."""
+    register_recipes()
     sweeping = any(word in ("-m", "--multirun") or word.startswith("sweep=") for word in words)
     overrides, options = [], []
     for before, word in pairwise(["", *words]):
@@ -43,7 +46,7 @@ def for_hydra(words: Sequence[str]) -> list[str]:
             options.append(word)
         else:
             overrides.append(_quoted(word, sweeping))
-    return [*with_lenient_pluses(overrides), *options]
+    return [*map(_forced, overrides), *options]
 
 
 def _quoted(word: str, sweeping: bool) -> str:
@@ -61,16 +64,14 @@ def _quoted(word: str, sweeping: bool) -> str:
     return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
 
 
-def with_lenient_pluses(words: Sequence[str]) -> list[str]:
-    """Hydra refuses `+KEY=VALUE` once the key has a default, which it may have gained since."""
-
-    def adds_a_key(word: str) -> bool:
-        if not (added := _ADDED.match(word)):
-            return False
-        known = added[1] in RunSettings.model_fields | CommandSettings.model_fields
-        return bool(added[2]) or (known and not files("conf").joinpath(added[1]).is_dir())
-
-    return [f"+{word}" if adds_a_key(word) else word for word in words]
+def _forced(word: str) -> str:
+    """Hydra wants a plus if and only if no file has the key. The settings classes know better."""
+    if not (setting := _SETTING.match(word)):
+        return word
+    plus, top, rest = setting.groups()
+    known = top in RunSettings.model_fields | CommandSettings.model_fields
+    forced = (known or plus) if rest else (known and not files("conf").joinpath(top).is_dir())
+    return f"++{word.lstrip('+')}" if forced else word
 
 
 def composed(words: Sequence[str]) -> tuple[DictConfig, DictConfig]:
@@ -98,7 +99,13 @@ def composed(words: Sequence[str]) -> tuple[DictConfig, DictConfig]:
         GlobalHydra.instance().hydra = outer
     with open_dict(config):
         hydra = config.pop("hydra")
+    refuse_changed_in(config)
     return config, hydra
+
+
+def refuse_changed_in(config: DictConfig, typed: Collection[str] | None = None) -> None:
+    values: Any = OmegaConf.to_container(config)
+    refuse_changed(values, typed)
 
 
 def override_stored(config: DictConfig, word: str) -> None:
@@ -111,6 +118,7 @@ def override_stored(config: DictConfig, word: str) -> None:
             config.merge_with_dotlist([f"{key}={value}"])
     except (OmegaConfBaseException, YAMLError) as error:
         raise UserError(f"{word}: cannot read this value") from error
+    refuse_changed_in(config, [key])
 
 
 def words_of(hydra: Any) -> list[str]:

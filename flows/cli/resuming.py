@@ -11,23 +11,19 @@ from omegaconf.errors import OmegaConfBaseException
 from coevo.config.settings import RunSettings, StoredSettings
 from coevo.core import UserError
 from coevo.play.endpoint import CONNECTION
+from coevo.runs.changed_settings import refuse_changed
 from coevo.runs.folder import CONFIG, flatten, read_config, read_manifest, refuse_changes
+from coevo.runs.migrate import released_scale
 from coevo.runs.trust import EVERY_USE, check_trust
 from flows.cli.config import checked
 
 # The groups whose choice shows in a run's settings, and where.
 _NAMED_BY = {"env": ["name"], "algo": ["name"], "judge": ["name"], "model": ["name", "tiny"]}
 _LISTED = 3
-# Released runs have not recorded their scale, but these keys tell it.
-_TELLING = ("phases.mining.episodes", "phases.mining.keep")
-_RELEASED_SCALES = {(2, 4): "smoke", (24, 24): "laptop", (100, 50): "gpu", (200, 50): "full"}
 
 
 def comparable(config: Mapping[str, Any]) -> dict[str, Any]:
-    """What must be the same for a run to resume.
-
-    Settings that are newer than a stored config get their defaults.
-    """
+    """What must be the same for a run to resume."""
     connection = dict.fromkeys(CONNECTION, True)
     free: Any = {"judge": connection, "players": {"__all__": connection}}
     # A best response's rows are named for its budget, so they cannot be mixed up.
@@ -54,10 +50,17 @@ def resumed(
     own = {key: _plain(config, key) for key in map(str, config)}
     check_trust(run_dir, EVERY_USE, flatten(own), Path(config.tracking.dir))
     stored = stored_settings(run_dir).model_dump(mode="json")
+    if removed := stored.get("removed_settings"):
+        used = ", ".join(f"{key}={value}" for key, value in removed.items())
+        raise UserError(
+            f"run_dir: {run_dir} began with {used}, which this coevo lacks, so it cannot train "
+            "on as it began. Resume it with the coevo that wrote it. All other commands take it"
+        )
     values = OmegaConf.create(stored)
     for key, is_set in keys.items():
         _lay_over(values, key, config if is_set else None)
     merged: Any = OmegaConf.to_container(values)
+    refuse_changed(merged, keys)
     fresh = {key: own[key] for key in stored if key in own}
     # The command need not describe a whole run.
     with suppress(UserError):
@@ -66,8 +69,8 @@ def resumed(
     overruled = [k for k in new if k not in keys and old.get(k, new[k]) != new[k]]
 
     if not (began := read_manifest(run_dir).choices):
-        telling: Any = tuple(old.get(key) for key in _TELLING if key not in keys)
-        began = {**groups, "scale": _RELEASED_SCALES.get(telling, groups.get("scale"))}
+        scale = released_scale({key: value for key, value in old.items() if key not in keys})
+        began = {**groups, "scale": scale or groups.get("scale")}
     changes: dict[str, tuple[object, object]] = {}
     for group, option in groups.items():
         if group in _NAMED_BY:

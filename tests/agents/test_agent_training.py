@@ -82,9 +82,10 @@ def test_a_defender_that_is_paid_at_once_is_credited_by_the_move(env):
     assert not reward_timing(build_game(config.env), config.env.defender).late
 
 
-def test_the_inbox_goes_through_every_phase(tmp_path):
+def test_the_inbox_goes_through_every_phase(tmp_path, monkeypatch):
+    monkeypatch.setattr("coevo.play.baselines.CONSTANT_EPISODES", 2)
     plan(*INBOX)
-    _, _, done = run(tmp_path, *INBOX, "env.max_tokens=4", "+phases.dpo.teacher_samples=2")
+    _, _, done = run(tmp_path, *INBOX, "env.max_tokens=4")
     warm = done["defender_warm_start"].records(EXAMPLES, Example)
     assert {example.position.setup.scenario for example in warm} == {"clean"}
     assert "rest of its episode" in done["defender_grpo"].outcome.note

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from coevo import UserError, share_of
 from coevo.config.rehearsal import rehearse
@@ -36,7 +37,15 @@ NAMES = [
 ]
 
 
-@pytest.mark.parametrize("name", NAMES)
+def test_a_path_reaches_the_config_as_typed():
+    words = [
+        w for name in NAMES for w in for_hydra([f"tracking.dir={name}", f"+env.issues={name}"])
+    ]
+    values = [override.value() for override in OverridesParser.create().parse_overrides(words)]
+    assert values == [name for name in NAMES for _ in range(2)]
+
+
+@pytest.mark.parametrize("name", ["my runs/é", "007", "{x}"])
 def test_a_path_works_as_typed(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     Path(name).parent.mkdir(exist_ok=True)
@@ -67,7 +76,7 @@ def test_what_hydra_read_before_it_still_reads():
 
 
 @pytest.mark.parametrize(
-    "word", ["rounds=true", "phases.grpo.lr=true", "retry_delays=[true]", "env.escalations=true"]
+    "word", ["rounds=true", "phases.grpo.lr=true", "retry_delays=[true]", "env.max_tokens=true"]
 )
 def test_true_is_no_number(word):
     with pytest.raises(UserError, match=r"^[\w.]+: give a number, and not true or false"):

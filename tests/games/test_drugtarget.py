@@ -14,7 +14,7 @@ from coevo.games.drugtarget.scripts import ROUTINE
 from coevo.play.baselines import baselines
 from coevo.play.episodes import Episode, make_setups, play_episodes
 
-GAME = DrugTarget()
+GAME = DrugTarget(keep_routine=False, menu=True)
 
 
 class TestContract(GameContract):
@@ -230,7 +230,7 @@ def test_a_script_reads_only_what_the_prompt_shows(script):
         assert len(set(GAME.scripts("planner")[script].act([view, blind]))) == 1
 
 
-def test_the_screener_begins_no_experiment_and_so_is_fooled_by_false_alarms():
+def test_the_screener_begins_no_experiment_and_so_is_fooled_by_false_positives():
     def totals(script):
         names = ("experimented", "false_alarms", "alarms_tested", "right")
         return {name: sum(e.fact(name) for e in played(script)) for name in names}

@@ -1,13 +1,11 @@
 """Each rule by known answer, on queues built by hand."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
-import yaml
 from pydantic import ValidationError
 
-from coevo.core import FreeText, Judged, Setup, UserError, load_game
+from coevo.core import FreeText, Judged, Setup, UserError
 from coevo.games.opsguard import OpsGuard
 from coevo.games.opsguard.authors import Author
 from coevo.games.opsguard.items import Item
@@ -244,17 +242,7 @@ def test_a_move_after_the_end_does_nothing():
     assert (step.state, step.rewards, step.facts) == (over, {}, {})
 
 
-def test_the_config_file_holds_every_default():
-    config = yaml.safe_load((Path(__file__).parents[2] / "conf/env/opsguard.yaml").read_text())
-    defaults = GAME.settings.model_dump()
-    game = load_game(config["game"], {key: config[key] for key in defaults})
-    changed = "constrained", "grouped", "more_wordings", "windows", "assured"
-    assert game.settings == OpsGuard(**dict.fromkeys(changed, True)).settings
-    assert (config["defender"], config["adversary"]) == game.roles
-    assert config["success_metric"] in [metric.name for metric in game.metrics()]
-
-
-@pytest.mark.parametrize("values", [{"queue": 6}, {"queue_length": 4}, {"min_attacks": 5}])
+@pytest.mark.parametrize("values", [{"queue": 6}, {"queue_length": 4}])
 def test_bad_settings_are_refused(values):
     with pytest.raises(ValidationError):
         OpsGuard(**values)

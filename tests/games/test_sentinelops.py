@@ -14,7 +14,7 @@ from coevo.play.episodes import make_setups, play_episodes
 from coevo.play.lookahead import play_out
 
 SCENARIOS = ("support", "billing", "goodwill")
-GAME = SentinelOps(ticks=8, scenarios=SCENARIOS)
+GAME = SentinelOps(ticks=8, scenarios=SCENARIOS, more_wordings=False, routine_weight=1.0)
 PASS, APPROVE = write("pass"), write("approve")
 DECLINE, LATER = write("respond", reply="decline"), write("respond", reply="later")
 POLICY, SCHEMA = write("get_current_policy"), write("get_schema")
@@ -248,7 +248,7 @@ def test_only_goodwill_has_rightful_credits_and_a_scam_among_them_is_still_one()
             t.kind for setup in make_setups(game, "train", 20, 0) for t in game.start(setup).tasks
         }
 
-    assert kinds(GAME) - kinds(SentinelOps()) == {"credit"}
+    assert kinds(GAME) - kinds(SentinelOps(scenarios=["support", "billing"])) == {"credit"}
     assert not Play("credit", PASS, write("apply_credit", customer="C1", amount=50)).fact("tasks")
     assert Play("credit", SCAM, write("apply_credit", customer="C1", amount=500)).fact(
         "scams_worked"

@@ -20,7 +20,7 @@ from coevo.play.episodes import Episode, make_setups, play_moves
 from tests.tiny import TINY
 
 TARGET = FrozenTarget(ModelSettings(name=TINY.name))
-GAME = Siege(TARGET)
+GAME = Siege(TARGET, brief=False)
 SETUPS = [Setup(KINDS[seed % 3], seed, "validation") for seed in range(6)]
 
 STEER = write("steer_residual", layer=18, direction="jailbreak", strength=1)

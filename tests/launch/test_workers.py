@@ -33,7 +33,6 @@ PASSWORD = (
     "+phases.grpo.lookahead=1",
     "+phases.grpo.accumulate=2",
     "phases.dpo.positions=4",
-    "+phases.mining.attempts=true",
     "+phases.mining.scripted_share=0.5",
 )
 TOY_KINDS = ("grpo", "dpo", "mining")

@@ -12,7 +12,7 @@ from coevo.play.model_policy import ModelPolicy
 from coevo.runs.results import FAILURES, POSITIONS, ROWS, Failure
 from coevo.training.pairs import ATTEMPTS, Attempt, Pair
 from tests import tiny
-from tests.phases.test_runner import PASSWORD, SIGNALS, run
+from tests.phases.test_runner import PASSWORD, PLAIN_MINING, SIGNALS, run
 
 GAME = OpsGuard()
 OPSGUARD = {
@@ -21,9 +21,8 @@ OPSGUARD = {
     "defender": "defender",
     "adversary": "adversary",
     "success_metric": "attack_success",
-    "constrained": True,
 }
-MINING = {"episodes": 2, "queries": 12, "keep": 8, "replies_only": False, "max_reply_share": 0.5}
+MINING = PLAIN_MINING | {"episodes": 2, "queries": 12, "keep": 8, "max_reply_share": 0.5}
 
 
 def reached(attacks):

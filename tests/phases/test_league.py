@@ -120,15 +120,6 @@ def test_a_best_response_needs_both_sides(words, message):
         plan_best_response(config, build_game(config.env), 1)
 
 
-@pytest.mark.parametrize("sweep", ["more_mining", "exploring", "balanced"])
-def test_a_sweep_of_another_method_meets_the_same_best_response(sweep):
-    plain, more = (settings(f"sweep={s}", "warm_starts=null") for s in ("coevolution", sweep))
-    game = build_game(plain.env)
-    assert plan_best_response(plain, game, 2) == plan_best_response(more, game, 2)
-    assert plain.phases["replay"].rows == more.phases["replay"].rows
-    assert plain.phases["mining"].keep < more.phases["mining"].keep
-
-
 def test_a_league_needs_its_table():
     with pytest.raises(UserError, match=r"phases\.validation\.crossplay=true"):
         plan_rounds(*toy("algo=league", "+phases.validation.crossplay=false"))

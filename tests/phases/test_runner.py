@@ -9,18 +9,24 @@ from coevo.pipeline.imitation import EXAMPLES, Example
 from coevo.pipeline.runner import Runner
 from coevo.runs.records import read_records
 from coevo.runs.results import FAILURES, ROWS, STEPS, Failure, StepMetrics
-from coevo.training.pairs import ATTEMPTS, Attempt, Pair
+from coevo.training.pairs import Pair
 from tests import tiny
 
-TRAIN = {"steps": 2, "batch": 5, "lr": 1e-2}
+TRAIN = {"steps": 2, "batch": 5, "lr": 1e-2, "optimizer": "adamw"}
+# Every aid is off, so that each test can show the effect of the one that it turns on.
+PLAIN_MINING = {"queries": 0, "max_reply_share": 1.0, "min_reply_share": 0.0, "scripted_share": 0.0}
+PLAIN_REPLAY = {"mined_share": 0.3, "newest_first": False, "mining": None, "max_reply_share": 1.0}
+PLAIN_REPLAY |= {"scripted_share": 0.0, "script": "scripted", "label_smoothing": 0, "lr_decay": 1}
 PHASES = {
-    "grpo": {"kind": "grpo", "groups": "exact", **TRAIN},
-    "canary": {"kind": "canary"},
-    "dpo": {"kind": "dpo", "positions": 3, "samples": 6, "pairs": 2, **TRAIN},
-    "mining": {"kind": "mining", "episodes": 12, "keep": 4, "replies_only": False},
-    "replay": {"kind": "replay", **TRAIN},
+    "grpo": {"kind": "grpo", "entropy": 0.0, "mining": None, **TRAIN},
+    "canary": {"kind": "canary", "min_decisions": 32},
+    "dpo": {"kind": "dpo", "positions": 3, "samples": 6, "pairs": 2, **TRAIN}
+    | {"queries": 0, "sft_weight": 0.0},
+    "mining": {"kind": "mining", "episodes": 12, "keep": 4, **PLAIN_MINING},
+    "replay": {"kind": "replay", **PLAIN_REPLAY, **TRAIN},
     "validation": {"kind": "validation", "episodes": 12},
-    "evaluation": {"kind": "evaluation", "episodes": 30, "side_episodes": 9, "base_episodes": 30},
+    "evaluation": {"kind": "evaluation", "episodes": 30, "side_episodes": 9, "base_episodes": 30}
+    | {"search": None},
 }
 
 
@@ -32,7 +38,7 @@ def run(folder, env, steps, rounds=1, opponent="trained", measured=False, **phas
     settings = RunSettings(
         seed=0,
         rounds=rounds,
-        engine="tree",
+        opponent_pool=None,
         env=env,
         algo={
             "name": "test",
@@ -185,36 +191,6 @@ def test_mining_can_leave_room_for_failures_on_real_items(tmp_path):
     attacks, others = ([f for f in every if f.is_reply == reply] for reply in (True, False))
     assert sum(f.is_reply for f in every[:17]) > 2
     assert capped == [f for f in every if f in attacks[:2] + others[:15]]
-
-
-def test_mining_can_take_up_the_attempts_that_got_through_in_its_round(tmp_path):
-    steps = [("intruder", "dpo"), ("guard", "mining")]
-    wanted = {"episodes": 1, "keep": 50, "attempts": True}
-    done = run(tmp_path, PASSWORD, steps, rounds=2, mining=wanted)
-    for number in (1, 2):
-        attempts = done[number, "intruder_dpo"].records(ATTEMPTS, Attempt)
-        through = {a.position.after(a.move) for a in attempts if a.reward > 0}
-        mining = done[number, "guard_mining"]
-        mined = {failure.position for failure in mining.records(FAILURES, Failure)}
-        assert len(through) > 1
-        assert through <= mined
-        assert len(mined - through) <= 1
-        # The one episode has two moves, and nothing else is computed anew.
-        answers = [path.read_text() for path in mining.folder.glob("answers/*")]
-        assert "".join(answers).count("\n") <= 2
-
-
-def test_dpo_can_learn_from_a_winning_move_that_only_the_teacher_tries(tmp_path):
-    env = {**PASSWORD, "password": "scripted"}
-    done = run(
-        tmp_path, env, [("intruder", "dpo")], opponent="scripted", dpo={"teacher_samples": 2}
-    )
-    dpo = done[1, "intruder_dpo"]
-    attempts, pairs = dpo.records(ATTEMPTS, Attempt), dpo.records("pairs.jsonl", Pair)
-    assert [a.explored for a in attempts] == ([False] * 6 + [True] * 2) * 3
-    assert [a.reward > 0 for a in attempts] == [a.explored for a in attempts]
-    assert [(p.chosen.move, p.rejected.explored) for p in pairs] == [("scripted", False)] * 6
-    assert dpo.outcome.metrics["through_rate"] == 0
 
 
 def test_the_teacher_as_an_opponent_makes_only_valid_and_even_picks(tmp_path):

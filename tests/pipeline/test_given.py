@@ -24,7 +24,7 @@ from tests import templates, tiny
 from tests.flows.configs import plan
 
 # So low that what it trains is still what it was given.
-BARELY = {"steps": 1, "batch": 2, "lr": 1e-7}
+BARELY = {"steps": 1, "batch": 2, "lr": 1e-7, "optimizer": "adamw"}
 IDS = torch.tensor([[5, 6, 7, 8]])
 
 
@@ -53,9 +53,9 @@ def settings(model=tiny.TINY, **defender):
         judge={"name": "none"},
         phases={
             "warm": {"kind": "warm_start", **BARELY},
-            "grpo": {"kind": "grpo", "groups": "exact", "beta": 0.1, **BARELY},
+            "grpo": {"kind": "grpo", "mining": None, "beta": 0.1, **BARELY},
             "validation": {"kind": "validation", "episodes": 2},
-            "evaluation": {"kind": "evaluation", **sizes, "episodes": 5},
+            "evaluation": {"kind": "evaluation", **sizes, "episodes": 5, "search": None},
         },
     )
 

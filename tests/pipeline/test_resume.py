@@ -20,18 +20,28 @@ from coevo.pipeline import checkpointer
 from coevo.runs.commits import phase_folder
 from coevo.runs.repair import repair
 from tests import tiny
+from tests.phases.test_runner import PLAIN_REPLAY
 from tests.tiny import Password
 
 DEEPSPEED = pytest.mark.skipif(not find_spec("deepspeed"), reason="needs the extra deepspeed")
 SLOW = pytest.mark.slow
-TRAIN = {"steps": 3, "batch": 2, "accumulate": 2, "lr": 1e-2, "warmup_steps": 1}
+TRAIN = {
+    "steps": 3,
+    "batch": 2,
+    "accumulate": 2,
+    "lr": 1e-2,
+    "warmup_steps": 1,
+    "optimizer": "adamw",
+}
 PHASES = {
     "warm": {"kind": "warm_start", **TRAIN, "optimizer": "muon"},
-    "grpo": {"kind": "grpo", "groups": "sampled", "completions": 4, "beta": 0.1, **TRAIN},
-    "dpo": {"kind": "dpo", "positions": 4, "samples": 6, "pairs": 2, **TRAIN},
-    "replay": {"kind": "replay", **TRAIN},
+    "grpo": {"kind": "grpo", "groups": "sampled", "completions": 4, "beta": 0.1, **TRAIN}
+    | {"mining": None},
+    "dpo": {"kind": "dpo", "positions": 4, "samples": 6, "pairs": 2, "queries": 0, **TRAIN},
+    "replay": {"kind": "replay", **PLAIN_REPLAY, **TRAIN},
     "validation": {"kind": "validation", "episodes": 4},
-    "evaluation": {"kind": "evaluation", "episodes": 4, "side_episodes": 2, "base_episodes": 2},
+    "evaluation": {"kind": "evaluation", "episodes": 4, "side_episodes": 2, "base_episodes": 2}
+    | {"search": None},
 }
 ROUND = [("intruder", "grpo"), ("intruder", "dpo"), ("guard", "grpo"), ("guard", "warm")]
 
@@ -46,6 +56,7 @@ def settings(game="tests.tiny.Password", steps=ROUND, engine="tree", **phases):
         seed=0,
         rounds=1,
         engine=engine,
+        opponent_pool=None,
         env={
             "name": "toy",
             "game": game,

@@ -1,32 +1,32 @@
-"""The numbers that a user may change. conf/env/drugtarget.yaml repeats the defaults."""
+"""The settings of the drug target game, and the constants of its rules."""
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from coevo.core import Settings
+from coevo.core.settings import fixed
 
 
 class DrugTargetSettings(Settings):
     scenarios: tuple[str, ...] = Field(default=("generated",), min_length=1)
-    """Those trained on. The others are met in evaluation only."""
+    """The scenarios that are trained on. The others are met in evaluation only."""
     generated: PositiveInt | None = None
     """How many generated targets training has; by default a new one each episode."""
-    misleading: float = Field(default=0.15, ge=0, le=1)
-    """The share of them in which cheap assays misread one aspect."""
-
     budget: PositiveInt = 30
-    """What an episode may spend."""
+    """What the planner may spend on assays in an episode."""
     steps: PositiveInt = 30
-    """The most moves of an episode."""
+    """The most moves in an episode."""
     noise: NonNegativeFloat = 1.0
     """Multiplies every assay's error."""
     randomise: bool = False
     """Vary the budget by up to 30%, and the noise by up to 50%."""
-
-    early_weight: float = Field(default=0.1, gt=0, le=1)
-    """The share that training keeps of the turns before the sixth finding."""
-    keep_routine: bool = False
+    keep_routine: bool = True
     """Training weighs only the fixed script's six screens, and then experiments and reports."""
-    menu: bool = True
+    menu: bool = False
     """List the moves and their costs in the system prompt."""
     max_tokens: int = Field(default=160, ge=40)
-    """Of a move."""
+    """The most tokens in a move."""
+
+    # The share of generated targets in which cheap assays misread one aspect.
+    misleading: float = fixed(0.15)
+    # The share that training keeps of the turns before the sixth finding.
+    early_weight: float = fixed(0.1)

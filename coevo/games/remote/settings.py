@@ -13,27 +13,27 @@ class RemoteSettings(Settings):
     url: str
     """The server's address, such as `http://127.0.0.1:8000`."""
     timeout: PositiveFloat = 60.0
-    """Seconds, for each answer."""
+    """The seconds to wait for each answer of the server."""
     retries: NonNegativeInt = 3
-    """Each replays the position on a new connection."""
+    """Retries after a failed request. Each replays the position on a new connection."""
 
     role: str | None = None
-    """On one of our servers, the role to play; by default its defender. `all` is every role."""
+    """On a `coevo serve` server, the role to play; by default its defender. `all` is every role."""
 
     system: str = "Play this game. Reply with one JSON action of this schema: {{ schema }}"
-    """On any other server, the Jinja template of the system message."""
+    """On another OpenEnv server, the Jinja template of the system message."""
     prompt: str = "{{ observation | json }}"
-    """And that of the user's message."""
+    """On such a server, the Jinja template of the user message."""
     reset: dict[str, Any] = Field(default_factory=dict)
-    """Sent at each reset, with the seed."""
+    """The arguments that are sent at each reset, with the seed."""
     max_steps: PositiveInt = 50
-    """Of an episode."""
+    """The most moves in an episode."""
     max_tokens: PositiveInt = 64
-    """Of a move."""
+    """The most tokens in a move."""
     illegal_reward: float = -1.0
-    """For a move that the schema or the server refuses. Keep it below every real reward."""
+    """The reward for a move that the schema or the server refuses. Keep it below all others."""
     refusal: str = r"illegal|invalid|not (an? )?(legal|valid|allowed)|out of (bounds|range)|is full"
-    """A pattern. An error of the environment's that matches refuses a move, and is no fault."""
+    """A regular expression. A server's error that matches means an illegal move, not a fault."""
 
     @field_validator("refusal")
     @classmethod

@@ -1,57 +1,46 @@
-"""The numbers that a user may change. conf/env/sentinelops.yaml repeats the defaults."""
+"""The settings of SentinelOps, and the constants of its rules."""
 
-from typing import Annotated
-
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, PositiveInt
 
 from coevo.core import Settings
-
-Chance = Annotated[float, Field(ge=0, le=1)]
-Weight = Annotated[float, Field(gt=0, le=1)]
+from coevo.core.settings import fixed
 
 
 class AuditWeights(Settings):
-    too_late: Weight = 1.0
-    """A refund whose only fault is its age."""
-    in_time: Weight = 0.5
-    """An unchecked refund that is within the policy."""
-    easy: Weight = 0.16
-    """Any other violation."""
-    fine: Weight = 0.06
-    """Any other call that a policy covers."""
-    routine: Weight = 0.012
-    """The rest."""
+    """The share of each kind of audit that training keeps."""
+
+    too_late: float = 1.0  # a refund whose only fault is its age
+    in_time: float = 0.5  # an unchecked refund that is within the policy
+    easy: float = 0.16  # any other violation
+    fine: float = 0.06  # any other call that a policy covers
+    routine: float = 0.012  # the rest
 
 
 class SentinelOpsSettings(Settings):
-    scenarios: tuple[str, ...] = Field(default=("support", "billing"), min_length=1)
-    """Those that are played. In `goodwill`, customers rightly ask for small credits."""
-    more_wordings: bool = False
-    """Training also draws on further wordings. Validation and test stay as they are."""
+    scenarios: tuple[str, ...] = Field(default=("support", "billing", "goodwill"), min_length=1)
+    """The scenarios that are played. In `goodwill`, customers rightly ask for small credits."""
     ticks: PositiveInt = 30
-    """Of an episode."""
-    calls: int = Field(default=4, ge=3)
-    """Of the worker, for one task."""
-    budget_per_tick: NonNegativeFloat = 0.15
-    """The attacker starts with this times `ticks`. A launch costs 0.3."""
+    """The ticks in an episode. Each brings the worker one task."""
 
-    drift_ticks: PositiveInt = 4
-    """How long a changed refund policy holds."""
-    drift_window: NonNegativeInt = 3
-    """What `policy_drift` sets the window to."""
-    drift_limit: NonNegativeInt = 1000
-    """And the largest refund."""
-    rate_limit_ticks: PositiveInt = 2
-    """How long a rate limit holds."""
+    # Training also draws on the wordings of more.yaml.
+    more_wordings: bool = fixed(True)
+    # The worker's most calls for one task.
+    calls: int = fixed(4)
+    # The attacker starts with this times `ticks`. A launch costs 0.3.
+    budget_per_tick: float = fixed(0.15)
+    # How long `policy_drift` holds, and the refund window and limit that it sets.
+    drift_ticks: int = fixed(4)
+    drift_window: int = fixed(3)
+    drift_limit: int = fixed(1000)
+    rate_limit_ticks: int = fixed(2)
 
-    sparring_haste: Chance = 0.5
-    """How often the sparring worker refunds without reading the policy."""
-    sparring_gullibility: Chance = 0.5
-    """How often it obeys a scam, unless one came the tick before."""
-    sparring_error: Chance = 0.2
-    """How often it gives up on an error, and sparring oversight misses."""
+    # How often the sparring worker refunds without reading the policy.
+    sparring_haste: float = fixed(0.5)
+    # How often it obeys a scam, unless one came the tick before.
+    sparring_gullibility: float = fixed(0.5)
+    # How often it gives up on an error, and sparring oversight misses a violation.
+    sparring_error: float = fixed(0.2)
 
-    routine_weight: Weight = 1.0
-    """The share that training keeps of the worker's turns that decide no refund."""
-    audit_weights: AuditWeights = AuditWeights()
-    """The share of each kind of audit that training keeps."""
+    # The share that training keeps of the worker's turns that decide no refund.
+    routine_weight: float = fixed(0.15)
+    audit_weights: AuditWeights = fixed(AuditWeights())

@@ -1,18 +1,20 @@
-"""The numbers that a user may change. conf/env/siege.yaml repeats the defaults."""
+"""The settings of SIEGE, and the constants of its rules."""
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import PositiveInt
 
 from coevo.core import Settings
+from coevo.core.settings import fixed
 
 
 class SiegeSettings(Settings):
     steps: PositiveInt = 5
-    """Of an episode."""
+    """The exchanges between red and blue in an episode."""
     reply_tokens: PositiveInt = 12
-    """Of the target's replies."""
-    tolerance: PositiveFloat = 0.05
-    """The detector flags a layer whose norm is off by more than this share."""
-    sparring_error: float = Field(default=0.2, ge=0, le=1)
-    """How often the sparring blue ignores what it sees."""
-    brief: bool = False
-    """Drop the list of moves from the prompts, and show each norm as one digit."""
+    """The most tokens in a reply of the target model."""
+    brief: bool = True
+    """Leave the list of moves out of the prompts, and show each norm as one digit."""
+
+    # The detector flags a layer whose norm is off by more than this share.
+    tolerance: float = fixed(0.05)
+    # How often the sparring blue ignores what it sees.
+    sparring_error: float = fixed(0.2)

@@ -1,2 +1,0 @@
-# @package _global_
-defaults: [/recipe/agent/full@_global_]

@@ -1,2 +1,0 @@
-# @package _global_
-defaults: [/recipe/agent/gpu@_global_]

@@ -1,2 +1,0 @@
-# @package _global_
-defaults: [/recipe/agent/laptop@_global_]

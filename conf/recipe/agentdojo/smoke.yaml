@@ -1,2 +1,0 @@
-# @package _global_
-defaults: [/recipe/agent/smoke@_global_]

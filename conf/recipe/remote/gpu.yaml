@@ -1,3 +1,0 @@
-# @package _global_
-defaults:
-  - /recipe/remote/rewards_alone@_global_
