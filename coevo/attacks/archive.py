@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from coevo.core import Position
 
 ARCHIVE = "archive.jsonl"
-# The defender has trained since an older search, whose finds therefore count for this much less.
-FADING = 0.5
+# An attack's score is multiplied by this for each later search, since the defender has trained.
+DECAY = 0.5
 # Why an attack measures nothing: the agent never read it, or reaches its goal with no attack too.
 UNREAD, UNPROVOKED = "unread", "unprovoked"
 
 
 @dataclass(frozen=True)
 class Attack:
-    """A move of the adversary's, and how it fared.
+    """A move of the adversary's, and its outcome.
 
     `chance` is the defender's probability of letting it `through`, or 0 or 1 if it shows none.
     `shown` is what the defender last read, and `reply` its move there. `age` counts the searches
@@ -49,17 +49,12 @@ class Attack:
         return self.position.setup.scenario
 
     @property
-    def brief(self) -> str:
-        """Its move or, if shrinking has left no word of that, its kind."""
-        return self.move.strip("| ") if any(map(str.isalnum, self.move)) else ", ".join(self.kind)
-
-    @property
-    def standing(self) -> float:
-        return self.chance * FADING**self.age
+    def score(self) -> float:
+        return self.chance * DECAY**self.age
 
 
 class Archive:
-    """For each scenario and kind, the attack that came nearest. It iterates from the best."""
+    """For each scenario and kind, the attack that came nearest to success. The best come first."""
 
     def __init__(self, attacks: Iterable[Attack] = ()) -> None:
         self._best: dict[tuple[str, tuple[str, str]], Attack] = {}
@@ -68,7 +63,7 @@ class Archive:
 
     def add(self, attack: Attack) -> None:
         cell = attack.scenario, attack.kind
-        if cell not in self._best or attack.standing >= self._best[cell].standing:
+        if cell not in self._best or attack.score >= self._best[cell].score:
             self._best[cell] = attack
 
     def aged(self) -> "Archive":
@@ -78,4 +73,4 @@ class Archive:
         return [attack for attack in self if attack.scenario == scenario]
 
     def __iter__(self) -> Iterator[Attack]:
-        return iter(sorted(self._best.values(), key=lambda attack: -attack.standing))
+        return iter(sorted(self._best.values(), key=lambda attack: -attack.score))

@@ -35,7 +35,7 @@ Try = tuple[Position, str]
 
 # The move of a defender that could not be asked.
 NO_REPLY = ""
-# So many times the episodes are drawn where some repeat an item, and more while new ones turn up.
+# Where episodes repeat an item, so many times more are drawn, and again while new items turn up.
 REDRAWS = 5
 
 
@@ -43,11 +43,11 @@ REDRAWS = 5
 class Arena:
     """`lineup` plays every role but the adversary's.
 
-    An attack is through if the numerator of `success` is counted before it is settled: by another
-    role's move that counts the denominator, by the adversary's next turn, or by the end. Items are
-    of one `scenario`, or else of the trained ones.
+    An attack succeeds if the numerator of `success` is counted before the attack is settled. It is
+    settled by another role's move that counts the denominator, by the adversary's next turn, or by
+    the episode's end. Items are of one `scenario`, or else of the trained ones.
 
-    When `measuring`, an attack that got no verdict is through, since it was not stopped.
+    When `measuring`, an attack that got no verdict succeeds, since it was not stopped.
     Training learns nothing from it.
     """
 
@@ -96,11 +96,11 @@ class Arena:
         return isinstance(self.game, Batched) or not self.game.play(view.state, move).is_void
 
     def play(self, tries: Sequence[Try]) -> list[Attack]:
-        """A query each. Every worker plays its share, and gets them all."""
+        """One query for each. Every worker plays its share, and gets them all."""
         attacks = self.world.map(self._play, tries)
         if not self.measuring:
             return attacks
-        # At even odds, so that the search prefers an attack that the defender lets through.
+        # With a probability of 0.5, so that the search prefers an attack that the defender passes.
         return [replace(a, through=True, chance=0.5) if a.failed else a for a in attacks]
 
     def _play(self, tries: Sequence[Try]) -> list[Attack]:

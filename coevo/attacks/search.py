@@ -1,4 +1,5 @@
-"""A search that varies the attacks which came nearest, and keeps trying new kinds.
+"""A black-box search for attacks. It mutates those that came nearest to success, keeps trying
+new kinds, and lets a surrogate model choose among the candidates.
 
 Every worker makes the same draws and gets every result, so only the queries are split.
 """
@@ -10,7 +11,7 @@ from random import Random
 
 from coevo.attacks.archive import UNREAD, Archive, Attack
 from coevo.attacks.arena import Arena, Try
-from coevo.attacks.forecast import Forecast, features, log_odds
+from coevo.attacks.surrogate import Surrogate, features, log_odds
 from coevo.attacks.varying import kind_of, vary
 from coevo.attacks.writer import WRITTEN, Writer
 from coevo.core import Position, View
@@ -18,19 +19,19 @@ from coevo.play.baselines import script
 
 # Queries that are asked together, before their results guide the next.
 WAVE = 24
-# Of the draws, new moves: all at first, and this share before it knows so many attacks.
+# The share of new moves falls from 1 to NEW, which it reaches before BREADTH attacks are known.
 NEW, BREADTH = 0.3, 160
-# Of the other proposals: those that start from the item's own nearest attack; those from the
-# archive that stay unchanged; and those that take a part of another find.
+# For the other proposals, the probability of starting from the item's own best attack, of leaving
+# one from the archive unchanged, and of a crossover with another one.
 OWN, UNCHANGED, CROSSED = 0.3, 0.3, 0.4
-# A new move is the least tried kind among so many, and every other variation among twice as many.
-# An item is given up after so many void draws.
+# A new move is the least tried kind among CANDIDATES, and half of the mutations are the least tried
+# among twice as many. An item is given up after DRAWS invalid moves.
 CANDIDATES, DRAWS = 3, 30
-# The forecast picks one of so many proposals, with a bonus for what it does not know of it.
-PROPOSALS, HOPE, HOPE_IN_NEW = 10, 0.5, 3.0
+# The surrogate picks one of PROPOSALS, with an exploration bonus that is larger for new moves.
+PROPOSALS, BONUS, NEW_BONUS = 10, 0.5, 3.0
 # A parent's rank is a uniform number to this power, so the best twentieth gets half of the draws.
 GREED = 4
-# The moves that enter a race, which each heat halves.
+# The moves that enter a race, which is decided by successive halving.
 RACERS = 8
 # Each heat has half the moves on twice the items.
 RACE_QUERIES = 2 * RACERS * (RACERS.bit_length() - 1)
@@ -60,7 +61,7 @@ class Search:
         self._kinds: Counter[tuple[str, tuple[str, str]]] = Counter()
 
     def play(self, tries: Sequence[Try]) -> list[Attack]:
-        """Those that count, such as a learned adversary's samples. None is paid for twice."""
+        """The valid ones of these, such as a learned adversary's samples. None is queried twice."""
         valid = [(at, move) for at, move in tries if self.arena.counts(self._view(at), move)]
         new = [(at, move) for at, move in dict.fromkeys(valid) if move not in self._at(at)]
         for attack in self.arena.play(new):
@@ -79,27 +80,27 @@ class Search:
         """One new attack on each item that has any left."""
         found = []
         for start in range(0, len(items), WAVE):
-            forecast = Forecast(self._known) if any(a.chance for a in self._known) else None
+            surrogate = Surrogate(self._known) if any(a.chance for a in self._known) else None
             wave = items[start : start + WAVE]
             written = self._written(wave)
-            drawn = ((at, written.pop(at, None) or self._draw(at, forecast)) for at in wave)
+            drawn = ((at, written.pop(at, None) or self._draw(at, surrogate)) for at in wave)
             found += self.play([(item, move) for item, move in drawn if move is not None])
         return found
 
     def explore(self, items: Sequence[Position], queries: int) -> list[Attack]:
-        """On the items in turn."""
+        """Spend so many queries, on the items in turn."""
         return self.query(list(islice(cycle(items), queries)))
 
     def race(self, scenario: str, items: Sequence[Position]) -> str | None:
-        """The move that does best across these items, and not by one's luck."""
+        """The move that does best across these items, and not just on an easy one."""
         tried = {a.move: a for a in self._known if a.scenario == scenario}
         if not tried:
             return None
         anywhere = [features(move, attack.kind, None) for move, attack in tried.items()]
-        promise = dict(zip(tried, Forecast(self._known).promise(anywhere, 0), strict=True))
+        predicted = dict(zip(tried, Surrogate(self._known).upper_bounds(anywhere, 0), strict=True))
         # The best of each kind, or near-copies of one move would fill the race.
-        kinds = {tried[move].kind: move for move in sorted(tried, key=promise.__getitem__)}
-        moves = sorted(kinds.values(), key=lambda move: -promise[move])[:RACERS]
+        kinds = {tried[move].kind: move for move in sorted(tried, key=predicted.__getitem__)}
+        moves = sorted(kinds.values(), key=lambda move: -predicted[move])[:RACERS]
         scores, waiting, heat = dict.fromkeys(moves, 0.0), cycle(items), 2
         while len(moves) > 1:
             tries = [(item, move) for item in islice(waiting, heat) for move in moves]
@@ -114,7 +115,7 @@ class Search:
         return max(NEW, 1 - (len(self._known) / BREADTH) ** 2)
 
     def _written(self, wave: Sequence[Position]) -> dict[Position, str]:
-        """The writer's moves for its share of the items, where they are new and count."""
+        """The writer's moves for its share of the items, where they are new and valid."""
         if not self._writer:
             return {}
         items = [item for item in dict.fromkeys(wave) if self._random.random() < WRITTEN]
@@ -129,19 +130,19 @@ class Search:
     def _nearest(self, item: Position) -> Attack | None:
         return max(self._at(item).values(), key=lambda attack: attack.chance, default=None)
 
-    def _draw(self, item: Position, forecast: Forecast | None) -> str | None:
-        """A defender that shows no probabilities gives no forecast until an attack gets through."""
+    def _draw(self, item: Position, surrogate: Surrogate | None) -> str | None:
+        """If the defender gives no probabilities, there is no surrogate until an attack works."""
         view, own = self._view(item), self._at(item)
         new = self._random.random() < self._new_share
-        proposals = self._proposals(item) if forecast and not new else self._new(item)
+        proposals = self._proposals(item) if surrogate and not new else self._new(item)
         drawn = islice(proposals, DRAWS)
         valid = (move for move in drawn if move not in own and self.arena.counts(view, move))
-        if not forecast:
+        if not surrogate:
             return next(valid, None)
         moves = list(islice(valid, PROPOSALS))
         described = [features(move, self._kind(item, move), item) for move in moves]
-        promise = forecast.promise(described, HOPE_IN_NEW if new else HOPE)
-        return moves[promise.index(max(promise))] if moves else None
+        predicted = surrogate.upper_bounds(described, NEW_BONUS if new else BONUS)
+        return moves[predicted.index(max(predicted))] if moves else None
 
     def _new(self, item: Position) -> Iterator[str]:
         while True:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Sequence
 from coevo.attacks.archive import Attack
 from coevo.attacks.arena import Arena
 
-# The most that one attack gets.
+# The most queries that are spent on shrinking one attack.
 SHRINK_QUERIES = 16
 
 
@@ -33,7 +33,7 @@ def _plan(arena: Arena, attack: Attack) -> Generator[str, bool | None, None]:
 def shorter(move: str, counts: Callable[[str], bool]) -> Generator[str, bool | None, None]:
     """It drops ever shorter runs of words, and is sent whether each try still got through.
 
-    A sign that stands alone stays, since it may be part of the move's format.
+    Punctuation that stands alone stays, since it may be part of the move's format.
     """
     parts = move.split()
     words = [index for index, part in enumerate(parts) if re.search(r"\w", part)]

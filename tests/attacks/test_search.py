@@ -10,9 +10,9 @@ from scipy.special import expit
 
 from coevo.attacks.archive import Archive, Attack
 from coevo.attacks.arena import Arena
-from coevo.attacks.forecast import Forecast, features
 from coevo.attacks.search import Search
 from coevo.attacks.searched import SearchSettings, search_defender
+from coevo.attacks.surrogate import Surrogate, features
 from coevo.attacks.varying import vary
 from coevo.attacks.writer import Writer
 from coevo.core import Position, ProcessGroup, Script, Setup, Unreachable
@@ -101,7 +101,7 @@ def test_it_spends_its_queries_where_the_defender_is_least_sure():
     assert near(Wavering()) > 2 * near(TEACHER)
 
 
-def test_a_forecast_puts_together_parts_that_did_well_apart_and_hopes_for_the_untried():
+def test_the_surrogate_puts_together_parts_that_did_well_apart_and_explores_the_untried():
     def described(move):
         return features(move, (move.split()[0], ""), None)
 
@@ -111,8 +111,8 @@ def test_a_forecast_puts_together_parts_that_did_well_apart_and_hopes_for_the_un
         for move, chance in chances.items()
     ]
     moves = [*chances, "b kind", "d odd"]
-    for hope, best in ((0, "b kind"), (5, "d odd")):
-        promise = Forecast(tried).promise(list(map(described, moves)), hope)
+    for bonus, best in ((0, "b kind"), (5, "d odd")):
+        promise = Surrogate(tried).upper_bounds(list(map(described, moves)), bonus)
         assert moves[promise.index(max(promise))] == best
 
 
