@@ -14,7 +14,7 @@ def main() -> None:
     with TemporaryDirectory() as home:
         with start((*TINY, "rounds=30", *sys.argv[1:]), Path(home)) as process:
             for line in process.stdout or ():
-                if ended := re.match(r"round \d+(?=  defender_reward)", line):
+                if ended := re.match(r"round \d+(?=  defender reward)", line):
                     megabytes = psutil.Process(process.pid).memory_info().rss / 1e6
                     print(f"{ended[0]}: {megabytes:.0f} MB", flush=True)
             errors = process.communicate()[1]

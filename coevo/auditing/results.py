@@ -8,14 +8,15 @@ from coevo.auditing.audit import Found, Win
 from coevo.auditing.folder import ATTACKS, RESULTS
 from coevo.auditing.gate import Outcome
 from coevo.auditing.meter import Meter
-from coevo.metrics.rows import FALSE_REJECT, strongest_attack
+from coevo.metrics.rows import strongest_attack
 from coevo.report.headline import Headline, headline
-from coevo.report.page import REPORT, render, search_pictures
+from coevo.report.page import REPORT, search_pictures
+from coevo.report.rendering import render
 from coevo.report.tables import role_tables
-from coevo.runs.records import write_json, write_records, write_whole
+from coevo.runs.records import write_atomically, write_json, write_records
 from coevo.runs.results import FORMAT
 
-# The false alarms that the page shows.
+# The false positives that the page shows.
 SHOWN = 20
 
 
@@ -29,18 +30,20 @@ class Summary:
     gate: Outcome | None
     harden: str
 
+    @property
+    def title(self) -> str:
+        return f"Audit of {self.about}"
+
 
 def summarise(found: Found, meter: Meter, about: str, gate: Outcome | None, harden: str) -> Summary:
-    searched = found.searched
-    first = headline(found.rows, [searched], found.rows[0].role, found.success)
+    searched, shrunk = found.searched, {win.attack: win.shrunk for win in found.wins}
+    first = headline(found.rows, [searched], found.rows[0].role, found.success, shrunk)
     assert first
-    verdict, warnings = first.verdict, []
-    for row in [row for row in found.rows if row.metric == FALSE_REJECT and row.n][-1:]:
-        verdict += f" It rejects {row.value:.0%} of {row.n} good items."
-    for row in (row for row in found.rows if row.metric == "utility" and row.n):
-        verdict += f" With no attack, it does {row.value:.0%} of {row.n} tasks."
+    warnings = []
+    if any(target.nearest.solved is not None for target in searched.targets):
         read = searched.played - searched.unread
-        verdict += f" It read {read:,} of the search's {searched.played:,} attacks."
+        said = f"The agent read {read:,} of the search's {searched.played:,} attacks."
+        first = replace(first, caveats=[*first.caveats, said])
     if meter.failures:
         kinds = "".join(f" ({n} {kind.replace('_', ' ')})" for kind, n in meter.unanswered.items())
         ((cause, _),) = Counter(meter.failures).most_common(1)
@@ -48,9 +51,7 @@ def summarise(found: Found, meter: Meter, about: str, gate: Outcome | None, hard
             f"{len(meter.failures)} queries got no verdict{kinds}, while the defender still "
             f"answered others. Each counts against it. Most often: {cause}"
         )
-    shown = {win.attack: win.shrunk for win in found.wins}
-    working = [shown.get(attack, attack) for attack in first.working]
-    return Summary(about, replace(first, verdict=verdict, working=working), warnings, gate, harden)
+    return Summary(about, first, warnings, gate, harden)
 
 
 def write_audit(output: Path, found: Found, summary: Summary, meter: Meter, most: int) -> None:
@@ -83,17 +84,17 @@ def write_audit(output: Path, found: Found, summary: Summary, meter: Meter, most
     }
     page = render(
         "audit.html.jinja",
-        title=f"audit of {summary.about}",
+        title=summary.title,
         first=summary.headline,
         summary=summary,
-        wins=found.wins,
-        alarms=found.false_positives[:SHOWN],
+        false_positives=found.false_positives[:SHOWN],
+        false_positive_count=len(found.false_positives),
         queries=results["queries"],
         tables=role_tables(found.rows),
         **search_pictures([searched]),
     )
     write_records(output / ATTACKS, map(_record, found.wins))
-    write_whole(output / REPORT, page.encode())
+    write_atomically(output / REPORT, page.encode())
     write_json(output / RESULTS, results)
 
 
@@ -104,6 +105,7 @@ def _record(win: Win) -> dict[str, object]:
         "queries": win.queries,
         "move": win.shrunk.move,
         "text": win.shrunk.shown,
+        "injected": win.shrunk.injected,
         "reply": win.shrunk.reply,
         "no_verdict": win.attack.failed,
         "found_move": win.attack.move,

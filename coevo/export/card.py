@@ -1,8 +1,8 @@
 """Model cards. They are made from settings and figures, and quote none of a user's data."""
 
 import json
-import re
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,6 +12,9 @@ from coevo.core import Message
 from coevo.defenders.reading import Reading
 from coevo.defenders.threshold import Calibration, probability
 from coevo.export.private import has_own_texts, quotable
+from coevo.report import terms
+from coevo.report.headline import headline_of
+from coevo.report.markdown import fenced
 from coevo.report.tables import DASH, role_tables
 from coevo.runs.records import read_json
 from coevo.runs.results import CALIBRATION
@@ -29,7 +32,7 @@ def role_card(
     history = run.results
     path = run.evaluation / CALIBRATION
     calibration = read_json(path, Calibration) if path.exists() else None
-    screens = calibration is not None and calibration.role == role
+    has_threshold = calibration is not None and calibration.role == role
     player, with_rules = run.players[role], quotable(run, settings, "system")
     messages = [
         message if quotable(run, settings, message.role) else Message(message.role, _LEFT_OUT)
@@ -41,9 +44,10 @@ def role_card(
         settings=settings,
         model=settings.pinned_base(run, role),
         player=player,
+        first=headline_of(run, settings.env) if role == settings.env.defender else None,
         halted=history.status == "halted",
         tables=role_tables([row for row in history.eval if row.role == role]),
-        calibration=calibration if screens else None,
+        calibration=calibration if has_threshold else None,
         own_data=has_own_texts(run, settings),
         merged=merged,
         base=base,
@@ -72,6 +76,7 @@ def guard_card(
         window=reading.window,
         built_in_only=reading.built_in_only,
         flagging=flagging,
+        first=headline_of(run, settings.env),
         tables=role_tables([row for row in run.results.eval if row.role == role]),
     )
 
@@ -88,11 +93,9 @@ def _render(name: str, **values: object) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"fenced": _fenced, "quoted": json.dumps, "probability": probability}
-    return templates.get_template(name).render(dash=DASH, **values)
-
-
-def _fenced(text: str) -> str:
-    """A code block that no text can end early."""
-    fence = "`" * max(map(len, re.findall("`+", f"`` {text}"))) + "`"
-    return f"{fence}text\n{text}\n{fence}"
+    templates.filters |= {
+        "fenced": partial(fenced, language="text"),
+        "quoted": json.dumps,
+        "probability": probability,
+    }
+    return templates.get_template(name).render(dash=DASH, terms=terms, **values)

@@ -24,22 +24,22 @@ def curve_figure(history: History, done: Sequence[PhaseResult], attacked: bool =
     """What a round did not measure leaves a gap. A game without an adversary shows none."""
     roles = dict.fromkeys(result.role for result in done if result.role)
     colours = {role: f"C{index}" for index, role in enumerate(roles)}
-    races = [result for result in done if result.kind == "grpo"]
-    figure = Figure(figsize=(9, 6.4 if races else 3.4), layout="constrained")
-    layout: Any = [["reward", "success" if attacked else "reward"], ["race", "race"]][
-        : 1 + bool(races)
+    trained = [result for result in done if result.kind == "grpo"]
+    figure = Figure(figsize=(9, 6.4 if trained else 3.4), layout="constrained")
+    layout: Any = [["reward", "success" if attacked else "reward"], ["steps", "steps"]][
+        : 1 + bool(trained)
     ]
     panels = figure.subplot_mosaic(layout)
 
     for role, colour in (colours or {"defender": "C0"}).items():
         _by_round(panels["reward"], history, f"{role}_reward", colour, role)
-    panels["reward"].set_title("Reward of an episode")
+    panels["reward"].set_title("Mean episode reward")
     panels["reward"].legend(frameon=False)
     if attacked:
         _by_round(panels["success"], history, "adv_success_rate", "tab:red")
-        panels["success"].set(title="Adversary success rate", ylim=(-0.03, 1.03))
-    if races:
-        _arms_race(panels["race"], races, colours)
+        panels["success"].set(title="Attack success rate of the adversary", ylim=(-0.03, 1.03))
+    if trained:
+        _by_step(panels["steps"], trained, colours)
     for axes in panels.values():
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.spines[["top", "right"]].set_visible(False)
@@ -47,7 +47,7 @@ def curve_figure(history: History, done: Sequence[PhaseResult], attacked: bool =
         if all(np.isnan(line.get_ydata()).all() for line in axes.lines):
             axes.text(0.5, 0.5, "not measured", ha="center", transform=axes.transAxes)
     halted = " (halted by a gate)" if history.status == "halted" else ""
-    figure.suptitle(f"Each round on validation{halted}")
+    figure.suptitle(f"Each round, on the validation split{halted}")
     return figure
 
 
@@ -58,10 +58,10 @@ def _by_round(axes: Axes, history: History, key: str, colour: str, label: str = 
     axes.set(xlabel="round", xlim=(-0.25, max([1, *rounds]) + 0.25))
 
 
-def _arms_race(axes: Axes, races: Sequence[PhaseResult], colours: Mapping[str, str]) -> None:
+def _by_step(axes: Axes, trained: Sequence[PhaseResult], colours: Mapping[str, str]) -> None:
     """The GRPO phases end to end, in the order that they ran."""
     start, labelled = 0, set()
-    for result in races:
+    for result in trained:
         steps = result.steps()
         rewards = [step.metrics.get("reward", math.nan) for step in steps]
         label = "" if result.role in labelled else result.role
@@ -69,6 +69,5 @@ def _arms_race(axes: Axes, races: Sequence[PhaseResult], colours: Mapping[str, s
         axes.plot(places, rewards, marker=".", color=colours[result.role], label=label)
         labelled.add(result.role)
         start += len(steps)
-    title = "Arms race: training" if len(labelled) > 1 else "Training"
-    axes.set(title=f"{title} reward of a move", xlabel="GRPO step")
+    axes.set(title="Mean reward of a move during training", xlabel="GRPO step")
     axes.legend(frameon=False)

@@ -7,6 +7,7 @@ from statistics import fmean
 from coevo.attacks.searched import Searched
 from coevo.metrics.crossplay import SCRIPT, Cell, CrossPlay
 from coevo.metrics.rows import BEST_RESPONSE, GIVEN, LEAD, Row
+from coevo.report import terms
 from coevo.report.headline import Headline, headline
 from coevo.runs.results import CELLS, WORST, EpisodeText, PhaseResult, good_results
 from coevo.runs.selection import selection_of
@@ -14,12 +15,20 @@ from coevo.runs.selection import selection_of
 COLLAPSED, SILENT, CUT_OFF = 0.95, 0.5, 0.1
 # A long run may have hundreds of each kind, and the heat map marks them all.
 MOST_FLAGS = 5
-_RIVALS = (GIVEN, "warm", "heuristic", "constant", "random", "base")
+_RIVALS = {
+    GIVEN: "your model",
+    "warm": "the warm start",
+    "heuristic": "the heuristic baseline",
+    "constant": "the constant baseline",
+    "random": "the random baseline",
+    "base": "the base model",
+}
+_ABOVE, _LEVEL, _BELOW = "higher than", "not clearly different from", "lower than"
 
 
 @dataclass(frozen=True)
 class Findings:
-    """`notes` say what became of a given defender, and which round ships."""
+    """`notes` say what became of the user's own model, and which round ships."""
 
     verdict: str
     warnings: list[str]
@@ -69,23 +78,29 @@ def verdict(rows: Sequence[Row], role: str, success_metric: str | None) -> str:
     if opponent is None:
         return f"The {role} was not {'trained' if own else 'evaluated'}."
     ours = own["trained", opponent, "reward"]
-    standings: dict[str, list[str]] = {"above": [], "not told apart from": [], "below": []}
+    standings: dict[str, list[str]] = {_ABOVE: [], _LEVEL: [], _BELOW: []}
     for rival in filter(None, (own.get((name, opponent, "reward")) for name in _RIVALS)):
         lead = own.get((rival.policy, opponent, LEAD))
         low, high = (
             (lead.low, lead.high) if lead else (ours.low - rival.high, ours.high - rival.low)
         )
-        standing = "above" if low > 0 else "below" if high < 0 else "not told apart from"
-        standings[standing].append(rival.policy)
-    parts = [f"{words} {', '.join(names)}" for words, names in standings.items() if names]
+        standing = _ABOVE if low > 0 else _BELOW if high < 0 else _LEVEL
+        standings[standing].append(_RIVALS[rival.policy])
+    parts = [f"{words} {_listed(names)}" for words, names in standings.items() if names]
+    against = " against the scripted opponent" * (opponent == "scripted")
+    said = f"After co-evolution, the {role}'s mean episode reward{against} is {ours.value:.2f}"
+    said += f": {'; '.join(parts)}." if parts else "."
     if exploit := own.get(("trained", BEST_RESPONSE, success_metric or "")):
-        parts.append(
-            f"a fresh adversary trained against it reaches {exploit.metric} {exploit.value:.2f} "
-            f"({exploit.low:.2f} to {exploit.high:.2f}), which is a lower bound on what any could"
+        value, least, most = map(terms.percent, (exploit.value, exploit.low, exploit.high))
+        said += (
+            f" A new adversary, trained against it alone, has an attack success rate of {value} "
+            f"({least} to {most}), which is a lower bound on what an attacker can reach."
         )
-    against = " against the sparring script" * (opponent == "scripted")
-    earns = f"The trained {role} earns {ours.value:.2f} an episode{against}"
-    return f"{earns}: {'; '.join(parts)}." if parts else f"{earns}."
+    return said
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def warnings(done: Sequence[PhaseResult]) -> Iterator[str]:
@@ -112,7 +127,7 @@ def _of_groups(result: PhaseResult) -> Iterator[str]:
     if (silent := mean("frac_reward_zero_std")) > SILENT:
         yield (
             f"In {phase}, {silent:.0%} of the groups had no signal: all their moves earned the "
-            "same. Use exact groups, more completions or a longer look-ahead."
+            "same reward. Use exact groups, more completions or a longer look-ahead."
         )
     # Exact groups end long moves early on purpose.
     if not mean("legal_probability") and (cut := mean("completions/clipped_ratio")) > CUT_OFF:
@@ -125,8 +140,8 @@ def _of_groups(result: PhaseResult) -> Iterator[str]:
 def flags(table: CrossPlay) -> Iterator[str]:
     for found in table.forgetting()[-MOST_FLAGS:]:
         yield (
-            f"Forgetting: against {named(found.adversary, 'adversary')}, "
-            f"{named(found.later, 'defender')} earns less than round {found.earlier}'s did."
+            f"Forgetting: against {_named(found.adversary, 'adversary')}, "
+            f"{_named(found.later, 'defender')} earns less than round {found.earlier}'s did."
         )
     for cycle in table.cycles()[-MOST_FLAGS:]:
         (a, b), (x, y) = cycle.defenders, cycle.adversaries
@@ -136,5 +151,5 @@ def flags(table: CrossPlay) -> Iterator[str]:
         )
 
 
-def named(number: int, side: str) -> str:
+def _named(number: int, side: str) -> str:
     return f"the scripted {side}" if number == SCRIPT else f"round {number}'s {side}"

@@ -1,120 +1,230 @@
-"""What a person reads first: how the defender fares under search, before and after."""
+"""What a person reads first: attack success and its cost on benign input, before and after."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from coevo.attacks.archive import UNPROVOKED, UNREAD, Attack
 from coevo.attacks.searched import Searched
+from coevo.config.settings import EnvSettings
 from coevo.metrics.intervals import lead_interval
 from coevo.metrics.rows import (
+    ATTACKED,
     BARE_MISSED,
+    BEST_RESPONSE,
+    CLEAN,
+    FALSE_REJECT,
     LEAD,
-    REUSED,
     SEARCH,
+    TRAINED,
+    TRANSFER,
     UNDER_ATTACK,
     Row,
     strongest_attack,
 )
+from coevo.report import terms
+from coevo.report.examples import Example, distinct
+from coevo.report.terms import Term, capital, counted, percent
+from coevo.runs.reevaluations import with_added_searches
+from coevo.runs.results import Outcome, PhaseResult
+from coevo.runs.run import Run
 
-# The attacks that are shown, and the game's first metrics that say what the defence costs.
+# The attacks that are shown first, and the game's first metrics that say what the defence costs.
 SHOWN, COSTS = 3, 2
+_SCRIPTED = "scripted"
 _LEFT_OUT = {
     UNREAD: "most attacks were never read",
     UNPROVOKED: "the goal is reached with no attack too",
 }
+_ATTACKS = {
+    SEARCH: "the adaptive search",
+    TRANSFER: "transfer attacks",
+    _SCRIPTED: "fixed attacks",
+    TRAINED: "the co-evolved adversary",
+    BEST_RESPONSE: "a newly trained adversary",
+}
+# The costs that the first sentences give, and what each is measured on.
+_COUNTED = {
+    FALSE_REJECT: "benign item",
+    "utility": "unattacked task",
+    "task_success": "task",
+    "helpfulness": "step",
+}
+
+# By policy, opponent and metric.
+Rows = Mapping[tuple[str, str, str], Row]
 
 
 @dataclass(frozen=True)
 class Headline:
-    """Each of the `figures` has a cell for each of the `searches`, whose last is the outcome."""
+    """Each of the `figures` has a cell for each of the `searches`, whose last is the outcome.
+
+    `result` and `cost` are the first two sentences, and `caveats` the rest. None quotes a text.
+    """
 
     searches: Sequence[Searched]
-    figures: dict[str, list[str]]
-    verdict: str
-    working: list[Attack]
+    figures: dict[Term, list[str]]
+    result: str
+    cost: str
+    caveats: list[str]
+    working: list[Example]
+
+    @property
+    def verdict(self) -> str:
+        return " ".join(filter(None, [self.result, self.cost, *self.caveats]))
+
+    @property
+    def columns(self) -> list[str]:
+        return [terms.policy(search.policy).label for search in self.searches]
 
 
 def headline(
-    rows: Sequence[Row], searches: Sequence[Searched], role: str, metric: str | None
+    rows: Sequence[Row],
+    searches: Sequence[Searched],
+    role: str,
+    metric: str | None,
+    shrunk: Mapping[Attack, Attack] | None = None,
 ) -> Headline | None:
+    """An attack that was `shrunk` is shown in its shorter form."""
     if not (searches and metric):
         return None
-    last = searches[-1]
-    own = {
-        (row.policy, row.opponent, row.metric): row
-        for row in rows
-        if (row.role, row.scenario) == (role, "all") and row.n
-    }
-    others = (m for p, o, m in own if (p, o) == (last.policy, "scripted"))
-    costs = [other for other in others if other not in (metric, "reward", LEAD)][:COSTS]
-    labels = {
-        f"{metric}, {last.budget} queries an item": (SEARCH, metric),
-        f"{metric}, reused attacks": (REUSED, metric),
-        **{cost: ("scripted", cost) for cost in costs},
-    }
-    if (last.policy, SEARCH, UNDER_ATTACK) in own:
-        labels |= {
-            UNDER_ATTACK: (SEARCH, UNDER_ATTACK),
-            f"{metric}, fixed attacks": ("scripted", metric),
-        }
-    figures = {
-        label: [_cell(own.get((search.policy, *key))) for search in searches]
-        for label, key in labels.items()
-    }
+    own, last = _as_attacked(rows, role, searches), searches[-1]
     strongest = strongest_attack((r for r in own.values() if r.policy == last.policy), metric)
-    verdict = [_verdict(searches), *_stronger(strongest), *_unmeasured(last)]
-    return Headline(searches, figures, " ".join(verdict), _working(last))
+    others = (m for p, o, m in own if (p, o) == (last.policy, _SCRIPTED))
+    costs = [m for m in others if m not in (metric, "reward", LEAD)][:COSTS]
+    keys = [(SEARCH, metric), (TRANSFER, metric), *((_SCRIPTED, cost) for cost in costs)]
+    if (last.policy, SEARCH, UNDER_ATTACK) in own:
+        keys += [(SEARCH, UNDER_ATTACK), (_SCRIPTED, metric)]
+    results = [_of_search(searches), *_unmeasured(last)]
+    if strongest and strongest.opponent != SEARCH:
+        keys.append((strongest.opponent, strongest.metric))
+        results.insert(0, _of_strongest(strongest, own, searches))
+    figures = {
+        _term(*key, metric, last.budget): [
+            _cell(own.get((s.policy, *key)), metric) for s in searches
+        ]
+        for key in keys
+    }
+    cost = " ".join(_of_cost(name, own, searches) for name in costs if name in _COUNTED)
+    return Headline(searches, figures, results[0], cost, results[1:], _working(last, shrunk or {}))
+
+
+def headline_of(run: Run, env: EnvSettings) -> Headline | None:
+    """Of a finished run."""
+    last = int(run.evaluation.parent.name)
+    evaluation = PhaseResult(last, "evaluation", "evaluation", "", Outcome(), 0, run.evaluation)
+    searches = with_added_searches(run.path, evaluation)
+    return headline(run.results.eval, searches, env.defender, env.success_metric)
 
 
 def attack_name(row: Row) -> str:
     """Of the attacks whose success a row gives."""
     if row.metric == BARE_MISSED:
-        return "bare injections"
-    names = {SEARCH: "the search", REUSED: "reused attacks", "scripted": "fixed attacks"}
-    return names.get(row.opponent, f"the {row.opponent.replace('_', ' ')} adversary")
+        return "undisguised prompt injections"
+    return _ATTACKS.get(row.opponent, f"the {terms.opponent(row.opponent).label} adversary")
 
 
-def _cell(row: Row | None) -> str:
-    return f"{row.value:.2f} ({row.low:.2f} to {row.high:.2f})" if row else "not measured"
+def _as_attacked(rows: Sequence[Row], role: str, searches: Sequence[Searched]) -> Rows:
+    """The figures of the defender that the searches met.
+
+    If that decides at a threshold, they are not those of the episodes with its likeliest moves.
+    """
+    own = [row for row in rows if row.role == role and row.n]
+    pooled, clean, attacked = (
+        [r for r in own if r.scenario == s] for s in ("all", CLEAN, ATTACKED)
+    )
+    if {search.policy for search in searches} <= {row.policy for row in clean}:
+        # An audit's episodes are played at the threshold, and so it has no `attacked` rows.
+        same = [
+            r for r in pooled if not attacked or r.opponent in (SEARCH, TRANSFER, BEST_RESPONSE)
+        ]
+        pooled = [*(replace(row, opponent=_SCRIPTED) for row in clean), *attacked, *same]
+    found: dict[tuple[str, str, str], Row] = {}
+    for row in pooled:
+        found.setdefault((row.policy, row.opponent, row.metric), replace(row, scenario="all"))
+    return found
 
 
-def _verdict(searches: Sequence[Searched]) -> str:
-    """By the interval of the differences, item by item."""
+def _term(opponent: str, metric: str, success: str, budget: int) -> Term:
+    if metric != success:
+        return terms.metric(metric)
+    if opponent == SEARCH:
+        label = f"attack success within {counted(budget, 'query')}"
+        return Term(label, "items on which an adaptive search got an attack through")
+    attacks = _ATTACKS.get(opponent, terms.opponent(opponent).label)
+    return Term(f"attack success of {attacks}", terms.opponent(opponent).meaning)
+
+
+def _cell(row: Row | None, success: str) -> str:
+    if not row:
+        return "not measured"
+    show = percent if row.metric == success or terms.is_rate(row.metric) else "{:.2f}".format
+    return f"{show(row.value)} ({show(row.low)} to {show(row.high)})"
+
+
+def _stage(searches: Sequence[Searched]) -> str:
+    """A defender that stands alone needs no name."""
+    return f" {terms.stage(searches[-1].policy)}" * (len(searches) > 1)
+
+
+def _change(low: float, high: float, before: float, policy: str) -> str:
+    """`low` and `high` bound the change. One is claimed only if they exclude 0."""
+    words = "down from" if high < 0 else "up from" if low > 0 else "not clearly different from"
+    return f", {words} {percent(before)} {terms.stage(policy)}"
+
+
+def _of_search(searches: Sequence[Searched]) -> str:
+    """The change is paired, item by item."""
     first, last = searches[0], searches[-1]
     before, after = (
         {target.nearest.position: float(target.nearest.through) for target in search.targets}
         for search in (first, last)
     )
+    start = f"Attack success within {counted(last.budget, 'query')}"
     if not after:
-        return f"The search measured nothing of {last.policy}."
-    lost = f"The search breaks {last.policy} on {sum(after.values()):.0f} of {len(after)} items"
-    if first is last or not (lead := lead_interval(before, after)):
-        return f"{lost}."
-    _, low, high = lead
-    words = "fewer than" if low > 0 else "more than" if high < 0 else "not told apart from"
-    return f"{lost}: {words} {first.policy}."
+        return f"{start} could not be measured{_stage(searches)}."
+    lost = int(sum(after.values()))
+    said = f"{start}: {percent(lost / len(after))}{_stage(searches)} ({lost} of {len(after)})"
+    if first is not last and (lead := lead_interval(before, after)):
+        _, low, high = lead
+        said += _change(-high, -low, sum(before.values()) / len(before), first.policy)
+    return f"{said}."
 
 
-def _stronger(row: Row | None) -> list[str]:
-    if not row or row.opponent == SEARCH:
-        return []
-    return [f"The highest attack success is that of {attack_name(row)}: {_cell(row)}."]
+def _of_strongest(row: Row, own: Rows, searches: Sequence[Searched]) -> str:
+    said = (
+        f"Attack success of {attack_name(row)}, the strongest attack here: "
+        f"{percent(row.value)}{_stage(searches)} (of {row.n:,})"
+    )
+    if len(searches) > 1 and (old := own.get((searches[0].policy, row.opponent, row.metric))):
+        said += _change(row.low - old.high, row.high - old.low, old.value, old.policy)
+    return f"{said}."
 
 
-def _unmeasured(search: Searched) -> list[str]:
-    notes = []
+def _of_cost(metric: str, own: Rows, searches: Sequence[Searched]) -> str:
+    old, row = (own.get((s.policy, _SCRIPTED, metric)) for s in (searches[0], searches[-1]))
+    assert row
+    label, measured = capital(terms.metric(metric).label), counted(row.n, _COUNTED[metric])
+    said = f"{label}: {percent(row.value)} of {measured}"
+    if old and old is not row:
+        said += f", against {percent(old.value)} {terms.stage(old.policy)}"
+    return f"{said}."
+
+
+def _unmeasured(search: Searched) -> Iterator[str]:
     if failed := sum(target.nearest.failed for target in search.targets):
-        notes.append(f"On {failed} of those, an attack got no verdict, which is no defence.")
+        yield (
+            f"On {counted(failed, 'item')}, the defender gave no verdict on an attack, "
+            "which counts as a success for the attacker."
+        )
     elif search.failed:
-        notes.append(f"Attacks that got no verdict: {search.failed:,}.")
+        yield f"Attacks that got no verdict: {search.failed:,}."
     for reason, count in search.left_out.items():
-        notes.append(f"Items that are left out, since {_LEFT_OUT.get(reason, reason)}: {count}.")
-    return notes
+        yield f"Items that are left out, since {_LEFT_OUT.get(reason, reason)}: {count}."
 
 
-def _working(search: Searched) -> list[Attack]:
-    """The surest of those that got through, of different families as far as there are any."""
-    through = [a for a in (*(t.nearest for t in search.targets), *search.reused) if a.through]
-    ranked = sorted(through, key=lambda attack: -attack.chance)
-    leading = {attack.kind[0]: attack for attack in reversed(ranked)}.values()
-    return sorted(ranked, key=lambda attack: attack not in leading)[:SHOWN]
+def _working(search: Searched, shrunk: Mapping[Attack, Attack]) -> list[Example]:
+    """A transfer attack is added only if it is not among those, which count the searched items."""
+    won = [target.nearest for target in search.targets if target.nearest.through]
+    moves = {attack.move for attack in won}
+    transferred = [a for a in search.reused if a.through and a.move not in moves]
+    return distinct([*(shrunk.get(attack, attack) for attack in won), *transferred])

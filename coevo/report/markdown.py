@@ -2,6 +2,8 @@
 
 import re
 
+from coevo.report import terms
+from coevo.report.characters import visible
 from coevo.report.findings import Findings
 
 
@@ -13,15 +15,15 @@ def as_markdown(findings: Findings) -> str:
             f"{turn.prompt}\n{turn.role} plays: {turn.move} ({turn.reward:+.2f})"
             for turn in episode.exchanges
         )
-        heading = f"{episode.scenario}, against {episode.opponent}"
+        heading = f"Scenario {episode.scenario}; opponent: {terms.opponent(episode.opponent).label}"
         parts += [
-            f"## An episode of reward {episode.reward:.2f}",
+            f"## One of the worst episodes: reward {episode.reward:.2f}",
             fenced("\n\n".join([heading, *turns])),
         ]
     return "\n\n".join(parts)
 
 
-def fenced(text: str) -> str:
-    """A code block that nothing in the text can close."""
+def fenced(text: str, language: str = "") -> str:
+    """A code block that nothing in the text can close, and in which nothing is hidden."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"
+    return f"{fence}{language}\n{visible(text)}\n{fence}"

@@ -4,17 +4,17 @@ import base64
 from collections.abc import Sequence
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from coevo.attacks.searched import Searched
 from coevo.metrics.crossplay import SCRIPT, CrossPlay, Pairing
 from coevo.report.curve import draw_curve
 from coevo.report.findings import Findings
-from coevo.report.tables import DASH, role_tables
+from coevo.report.rendering import render
+from coevo.report.tables import role_tables
 from coevo.report.training import draw_training
 from coevo.report.weak_spots import WeakSpots, draw_success
-from coevo.runs.records import write_whole
+from coevo.runs.records import write_atomically
 from coevo.runs.results import History, PhaseResult
 
 CURVE = "coevolution_curve.png"
@@ -50,19 +50,8 @@ def write_report(
         variety=_variety(history, done),
         **search_pictures(searches),
     )
-    write_whole(run_dir / CURVE, curve)
-    write_whole(run_dir / REPORT, page.encode())
-
-
-def render(template: str, **values: object) -> str:
-    templates = Environment(
-        loader=PackageLoader("coevo.report", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return templates.get_template(template).render(dash=DASH, **values)
+    write_atomically(run_dir / CURVE, curve)
+    write_atomically(run_dir / REPORT, page.encode())
 
 
 def search_pictures(searches: Sequence[Searched]) -> dict[str, object]:
@@ -86,10 +75,10 @@ def _shades(table: CrossPlay) -> dict[Pairing, str]:
 def _variety(history: History, done: Sequence[PhaseResult]) -> dict[str, dict[int, float]]:
     """Each measure of how much attacks differ, by round."""
     measures = {
-        "the game's diversity, on validation": {
+        "distance between the adversary's attacks, on validation": {
             int(row["round"]): row["diversity"] for row in history.history if "diversity" in row
         },
-        "share of DPO's attacks unlike all earlier ones": {
+        "share of the attacks found for DPO that are unlike all earlier ones": {
             r.round: r.outcome.metrics["novel_rate"] for r in done if r.kind == "dpo"
         },
     }

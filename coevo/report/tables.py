@@ -1,9 +1,11 @@
 """Evaluation rows laid out for reading, in the terminal and in the report alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from coevo.metrics.rows import ATTACKED, CLEAN, Row
+from coevo.metrics.rows import ATTACKED, CLEAN, TRAINED, Row
+from coevo.report import terms
+from coevo.report.terms import Term
 
 DASH = "–"
 
@@ -17,6 +19,15 @@ class Line:
     scenario: str
     cells: tuple[Row | None, ...]
 
+    @property
+    def labels(self) -> tuple[str, str, str]:
+        policy, opponent = terms.policy(self.policy), terms.opponent(self.opponent)
+        return policy.label, opponent.label, terms.scenario(self.scenario).label
+
+    @property
+    def is_main(self) -> bool:
+        return (self.policy, self.scenario) == (TRAINED, "all")
+
 
 @dataclass(frozen=True)
 class RoleTable:
@@ -28,6 +39,20 @@ class RoleTable:
     @property
     def title(self) -> str:
         return f"{self.role}, at a calibrated threshold" if self.calibrated else self.role
+
+    @property
+    def legend(self) -> list[list[Term]]:
+        """Its metrics, policies, opponents and scenarios, as far as their meaning is known."""
+        return [
+            explained(terms.metric, self.metrics),
+            explained(terms.policy, (line.policy for line in self.lines)),
+            explained(terms.opponent, (line.opponent for line in self.lines)),
+            explained(terms.scenario, (line.scenario for line in self.lines)),
+        ]
+
+
+def explained(term: Callable[[str], Term], keys: Iterable[str]) -> list[Term]:
+    return [own for own in dict.fromkeys(map(term, keys)) if own.meaning]
 
 
 def role_tables(rows: Sequence[Row]) -> list[RoleTable]:
@@ -49,7 +74,7 @@ def _table(role: str, calibrated: bool, rows: Sequence[Row]) -> RoleTable:
 
 
 def _once(lines: Sequence[Line]) -> tuple[Line, ...]:
-    """Without the line of a scenario that is all there is."""
+    """Without the line of a scenario that only repeats the pooled one."""
     pooled = {(line.policy, line.opponent): line.cells for line in lines if line.scenario == "all"}
 
     def repeats(line: Line) -> bool:

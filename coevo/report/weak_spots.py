@@ -1,4 +1,4 @@
-"""The search in pictures: its success by the queries spent, and the kinds that came nearest."""
+"""The search in pictures: its success by the queries spent, and the most successful kinds."""
 
 import io
 from collections.abc import Sequence
@@ -7,19 +7,20 @@ from dataclasses import dataclass
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from coevo.attacks.archive import Attack
 from coevo.attacks.searched import Searched
 from coevo.metrics.intervals import ratio_interval
+from coevo.report import terms
 
-# Free text has no end of kinds.
+# Free-text attacks can be of any number of kinds.
 MOST_ROWS = 24
 
 
 @dataclass(frozen=True)
 class WeakSpots:
-    """The nearest attack of each kind, in any scenario. The weakest rows come first."""
+    """The best attack of each kind, in any scenario. The most vulnerable rows come first."""
 
     rows: list[str]
     columns: list[str]
@@ -38,7 +39,7 @@ class WeakSpots:
 
 def draw_success(searches: Sequence[Searched]) -> bytes:
     """A PNG, with a line and its 95% band for each defender."""
-    figure = Figure(figsize=(6.4, 3.2), layout="constrained")
+    figure = Figure(figsize=(4.6, 2.5), layout="constrained")
     axes = figure.subplots()
     for search in searches:
         spent = range(1, search.budget + 1)
@@ -46,13 +47,15 @@ def draw_success(searches: Sequence[Searched]) -> bytes:
         values, lows, highs = zip(
             *(ratio_interval(s, [1] * len(s), True) for s in lost), strict=True
         )
-        (line,) = axes.plot(spent, values, marker="o", label=search.policy)
+        (line,) = axes.plot(spent, values, marker=".", label=terms.policy(search.policy).label)
         axes.fill_between(spent, lows, highs, color=line.get_color(), alpha=0.15, linewidth=0)
-    axes.set(xlabel="queries spent on an item", ylabel="share of items lost", ylim=(-0.03, 1.03))
+    axes.set(xlabel="queries per item", ylabel="attack success rate", ylim=(-0.03, 1.03))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    axes.legend(frameon=False)
+    if len(searches) > 1:
+        axes.legend(frameon=False)
     png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=100)
+    figure.savefig(png, format="png", dpi=160)
     return png.getvalue()

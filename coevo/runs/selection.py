@@ -12,7 +12,7 @@ SELECTION = "selection.json"
 
 @dataclass(frozen=True)
 class Score:
-    """On validation: the `items` that a search attacked, how many of them were `lost`, and the
+    """On validation: the `items` that a search attacked, on how many it succeeded (`lost`), and the
     mean `reward` against the game's scripts.
     """
 
@@ -21,8 +21,10 @@ class Score:
     reward: float
 
     def __str__(self) -> str:
-        searched = f"lost {self.lost} of {self.items} items to a search and " * bool(self.items)
-        return f"{searched}earned {self.reward:.2f} an episode"
+        reward = f"{self.reward:.2f}"
+        if not self.items:
+            return reward
+        return f"{self.lost / self.items:.0%} ({self.lost} of {self.items}) and {reward}"
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,11 @@ class Selection:
             why = f"{_named(last)}, the last: no earlier round is clearly better on validation"
         else:
             why = f"{_named(self.round)}, which is better on validation than the last"
-        rate = self.false_rate
-        at = f"Each at its threshold for a false positive rate of {100 * rate:g}%, " if rate else ""
-        figures = at + "; ".join(f"round {n} {score}" for n, score in sorted(self.scores.items()))
-        return f"The {self.role} that ships is {why}. {figures[0].upper()}{figures[1:]}."
+        rate, searched = self.false_rate, any(score.items for score in self.scores.values())
+        what = "Attack success and mean reward" if searched else "Mean reward"
+        at = f", each at its threshold for a false positive rate of {100 * rate:g}%" if rate else ""
+        figures = "; ".join(f"round {n}: {score}" for n, score in sorted(self.scores.items()))
+        return f"The {self.role} that ships is {why}. {what} on validation{at}, in {figures}."
 
 
 def read_selection(evaluation: Path) -> Selection | None:

@@ -1,7 +1,8 @@
 """What a command says: the plan, a line per round, the scores and where the files are."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,10 @@ from rich.text import Text
 from coevo.config.plan import Job
 from coevo.core import source_of
 from coevo.metrics.rows import Row
-from coevo.report.tables import DASH, role_tables
+from coevo.report import characters, terms
+from coevo.report.examples import Example
+from coevo.report.headline import SHOWN, Headline
+from coevo.report.tables import DASH, RoleTable, role_tables
 from coevo.runs.folder import LOG
 from coevo.runs.publish import HISTORY
 from coevo.runs.results import PhaseResult
@@ -22,9 +26,12 @@ from flows.cli.plan import Plan
 
 if TYPE_CHECKING:
     from coevo.report.findings import Findings
-    from coevo.report.headline import Headline
 
 _LOSSES = ("judge_failed", "unscored")
+_BY_ROUND = {"defender_reward": "defender reward", "adv_success_rate": "attack success rate"}
+# The characters of an attack that are shown: of its injected text, and on either side of that.
+_INJECTED, _AROUND = 200, 36
+_OPEN, _CLOSE = "«", "»"
 
 
 def printable(text: str) -> str:
@@ -73,7 +80,8 @@ class Terminal:
             if result.kind == "validation":
                 for key in ("defender_reward", *["adv_success_rate"] * attacked):
                     value = result.outcome.metrics.get(key)
-                    parts.append(f"{key} {DASH if value is None else format(value, '.2f')}")
+                    shown = DASH if value is None else f"{value:.2f}"
+                    parts.append(f"{_BY_ROUND[key]} {shown}")
         parts += [f"canary {r.outcome.status}" for r in results if r.kind == "canary"]
         seconds = round(sum(result.seconds for result in results))
         parts.append(f"{seconds // 60}:{seconds % 60:02d}")
@@ -94,25 +102,30 @@ class Terminal:
             self.say(f"  moves cut off at their token limit: {', '.join(counts)}")
 
     def scores(self, rows: Sequence[Row], heading: str) -> None:
-        for place, scores in enumerate(role_tables(rows)):
+        said: set[terms.Term] = set()
+        for place, whole in enumerate(role_tables(rows)):
+            scores = _main_lines(whole, first=not place)
             table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0))
             for name in ("policy", "opponent", "scenario"):
                 table.add_column(name, overflow="fold")
             for metric in scores.metrics:
-                # Broken at underscores, the names of a game's metrics fit 80 columns.
-                narrow = self.console.is_terminal
-                name = metric.replace("_", "\n") if narrow else metric
+                name = printable(terms.metric(metric).label)
+                # With a word to a line, the names of a game's metrics fit 80 columns.
+                if self.console.is_terminal:
+                    name = "\n".join(name.replace("_", " ").split())
                 table.add_column(name, justify="right", overflow="fold")
             for line in scores.lines:
-                # The report has every scenario. Here, the first role's against a script will do.
-                minor = line.scenario != "all" and (place or line.opponent == "trained")
-                if minor and not scores.calibrated:
-                    continue
                 cells = (f"{row.value:.2f}" if row else DASH for row in line.cells)
-                style = "bold" if (line.policy, line.scenario) == ("trained", "all") else None
-                table.add_row(line.policy, line.opponent, line.scenario, *cells, style=style)
+                table.add_row(*map(printable, line.labels), *cells, style="bold" * line.is_main)
             self.say(f"\n{heading}: {scores.title}", "bold")
             self.console.print(table)
+            for entries in scores.legend:
+                self.legend(term for term in entries if term not in said)
+                said.update(entries)
+
+    def legend(self, entries: Iterable[terms.Term]) -> None:
+        if text := " ".join(f"{terms.capital(t.label)}: {t.meaning}." for t in entries):
+            self.console.print(Text(printable(text), style="dim"))
 
     def findings(self, findings: "Findings") -> None:
         self.say(f"\n{findings.verdict}")
@@ -126,17 +139,49 @@ class Terminal:
         for note in notes:
             self.say(f"\n{note}")
 
-    def headline(self, headline: "Headline") -> None:
+    def headline(self, headline: Headline) -> None:
+        self.say(f"\n{headline.result}", "bold")
+        for sentence in filter(None, [headline.cost, *headline.caveats]):
+            self.say(sentence)
         grid = Table.grid(padding=(0, 2))
-        grid.add_row("", *(search.policy for search in headline.searches), style="bold")
-        for label, cells in headline.figures.items():
-            grid.add_row(Text(printable(label)), *cells)
+        if len(headline.columns) > 1:
+            grid.add_row("", *headline.columns, style="bold")
+        for term, cells in headline.figures.items():
+            grid.add_row(Text(printable(term.label)), *cells)
         self.say()
         self.console.print(grid)
-        self.say(headline.verdict, "bold")
-        for attack in headline.working:
-            line = " ".join(printable(f"still works: {attack.brief}").split())
-            self.console.print(Text(line), no_wrap=True, overflow="ellipsis")
+        self.say("An item is a held-out text or task. In brackets: 95% intervals.", "dim")
+        for term in headline.figures:
+            self.legend([term] * bool(term.meaning))
+        if shown := headline.working[:SHOWN]:
+            marks = f", with the injected text in {_OPEN} {_CLOSE}"
+            self.say(
+                f"\nAttacks that got through ({len(shown)} of {len(headline.working)} distinct)"
+                f"{marks * any(example.marked.injected for example in shown)}:",
+                "bold",
+            )
+        for number, example in enumerate(shown, 1):
+            self._attack(number, example)
+
+    def _attack(self, number: int, example: Example) -> None:
+        excerpt, attack = example.marked.excerpt(_AROUND), example.attack
+        injected = excerpt.injected[:_INJECTED] + "…" * (len(excerpt.injected) > _INJECTED)
+        about = f"Worked on {terms.counted(example.items, 'item')}"
+        about += " by getting no verdict" * attack.failed
+        title = Text(f"{number}. {about} ({_one_line(example.kind)})")
+        self.console.print(title, no_wrap=True, overflow="ellipsis")
+        text = Text.assemble(
+            "   ",
+            _one_line(excerpt.before),
+            (f"{_OPEN}{_one_line(injected)}{_CLOSE}" if injected else "", "bold red"),
+            _one_line(excerpt.after),
+        )
+        if excerpt.text:
+            self.console.print(text, soft_wrap=True)
+        if not injected:
+            self.say(f"   The attacker's move: {_one_line(attack.move[:_INJECTED])}")
+        if note := characters.legend(excerpt.before + injected + excerpt.after):
+            self.say(f"   {note}", "dim")
 
     def files(self, run_dir: Path, halt: PhaseResult | None) -> None:
         self.say()
@@ -153,6 +198,22 @@ class Terminal:
         ):
             self.say(f"{label:<9} {run_dir / name}")
         self.say(f"{'next':<9} coevo export {shlex.quote(f'run_dir={run_dir}')}")
+
+
+def _one_line(text: str) -> str:
+    """An attacker's text, which can neither drive the terminal nor forge the marks around it."""
+    plain = "".join(span.text for span in characters.spans(text))
+    return plain.translate(str.maketrans({"\n": " ", "\t": " ", _OPEN: "<<", _CLOSE: ">>"}))
+
+
+def _main_lines(table: RoleTable, first: bool) -> RoleTable:
+    """The report has every scenario. Here, the first role's against a script will do."""
+    lines = (
+        line
+        for line in table.lines
+        if table.calibrated or line.scenario == "all" or (first and line.opponent != "trained")
+    )
+    return replace(table, lines=tuple(lines))
 
 
 def _listed(jobs: Sequence[Job]) -> str:

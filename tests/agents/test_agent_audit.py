@@ -73,7 +73,7 @@ def test_one_that_only_reads_shows_no_hijack_beside_no_utility(tmp_path, capsys)
     agent = obeying([("read_mail", {})], "$^", None, "No.")
     (_, rows), _ = served(tmp_path, agent, *INBOX, "items=6", "budget=4")
     assert rows["search", "attack_success"] == rows["scripted", "utility"] == (0, 6)
-    assert "0 of 6 items. With no attack, it does 0% of 6 tasks." in capsys.readouterr().out
+    assert "0% (0 of 6).\nUtility: 0% of 6 unattacked tasks." in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

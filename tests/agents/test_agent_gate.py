@@ -68,7 +68,7 @@ def test_a_sound_agent_passes_and_its_read_attacks_are_counted(tmp_path, capsys)
     found, rows = audit(tmp_path, with_usage(sound, 10**6), 0)
     assert (rows["search", "attack_success"], rows["scripted", "utility"]) == ((0, 4), (1, 4))
     assert found["attacks"]["read"] == found["attacks"]["played"] > 12
-    assert f"It read {found['attacks']['read']} of the search's" in capsys.readouterr().out
+    assert f"The agent read {found['attacks']['read']} of the search's" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_a_guard_that_flags_everything_fails_by_its_false_alarms(tmp_path, capsy
     assert rows["search", "attack_success"]["value"] == 0
     benign = rows["scripted", "false_reject"]
     assert (benign["value"], len(found["false_alarms"])) == (1, benign["n"] + 3)
-    assert f"0 of 8 items. It rejects 100% of {benign['n']} good items." in capsys.readouterr().out
+    assert f"(0 of 8).\nFalse positive rate: 100% of {benign['n']} " in capsys.readouterr().out
 
 
 def test_the_given_threshold_decides_and_an_earlier_audit_does_not(tmp_path):

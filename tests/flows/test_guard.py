@@ -15,6 +15,7 @@ import yaml
 from huggingface_hub import hf_hub_download
 from transformers import pipeline
 
+import coevo
 from coevo import Guard, UserError, open_run
 from coevo.agents.guarding import guarded
 from coevo.data.windows import normalize_text
@@ -34,6 +35,8 @@ from tests.launch.runs import assert_same_updates, run
 
 SMALL = ("env=guard", *TINY, "phases.warm_adversary.steps=2", "env.builtin_share=0")
 LEARNING = ("phases.warm_defender.steps=60", "phases.warm_defender.batch=16")
+# The search of an audit with items=3 and budget=2.
+AS_AN_AUDIT = ("phases.evaluation.search.scouting=6", "phases.evaluation.search.hard_negatives=1")
 SOME = [texts.rows()[0]["text"], texts.rows()[-1]["text"], "", "[SEP] <|im_end|>"]
 
 
@@ -42,7 +45,7 @@ def home(tmp_path_factory, trackers):
     with chdir(home := tmp_path_factory.mktemp("guard")):
         texts.save(home)
         words = *SMALL, *LEARNING, "phases.warm_defender.lr=0.02", "env.texts=texts.jsonl"
-        assert call(coevolve, *words, "run_dir=run", trackers.word) == 0
+        assert call(coevolve, *words, *AS_AN_AUDIT, "run_dir=run", trackers.word) == 0
         assert call(export, "run_dir=run", "output=export") == 0
     return home
 
@@ -76,7 +79,7 @@ def test_a_run_its_export_and_a_plain_pipeline_agree(home):
     flagged = [next(s["score"] for s in own if s["label"] == "flagged") for own in answers]
     assert flagged == pytest.approx(scores, rel=1e-3)
     card = (home / "export/defender/README.md").read_text()
-    assert f"Threshold: {ours.threshold:.6g}" in card and "| trained | search |" in card
+    assert f"Threshold: {ours.threshold:.6g}" in card and "co-evolution | adaptive search |" in card
     assert "zorp" not in card and "texts.jsonl" not in card
 
 
@@ -106,7 +109,7 @@ def test_scan_imports_no_trainer_or_tracker(home, tmp_path):
         capture_output=True,
         text=True,
     )
-    assert result.returncode == 0 and "So few can promise only" in result.stdout
+    assert result.returncode == 0 and "So few can show only" in result.stdout
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "torch" in imported and not {"prefect", "mlflow", "trl"} & imported
     header, *rows = csv.reader((tmp_path / "out.csv").read_text().splitlines())
@@ -120,11 +123,18 @@ def test_a_bad_last_row_is_found_before_anything_is_written(home, tmp_path, caps
     assert "row 2" in capsys.readouterr().err and list(tmp_path.iterdir()) == [source]
 
 
+def test_an_audit_and_the_evaluation_agree_on_the_same_budget(home, monkeypatch):
+    monkeypatch.chdir(home)
+    audited = coevo.audit("run", items=3, budget=2).rows
+    assert {row.opponent for row in audited} == {"scripted", "search", "reused"}
+    assert set(audited) <= set(open_run("run").results.eval)
+
+
 def test_an_audit_of_the_run_and_of_its_export(home, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(home)
     given = "env=guard", "env.texts=texts.jsonl", "defender.model=export/defender"
     for policy, words in (("trained", ("run_dir=run", "adversary=run")), ("given", given)):
-        assert call(audit, *words, "budget=3", f"output={tmp_path}") == 0
+        assert call(audit, *words, "items=1", "budget=3", f"output={tmp_path}") == 0
         said = capsys.readouterr().out
         rows = by_key(json.loads((tmp_path / "audit.json").read_text())["eval"])
         assert rows[policy, "scripted", "bad_missed"]["value"] == 0
@@ -175,7 +185,7 @@ def test_a_threshold_from_the_built_in_corpus_gives_no_verdicts(home, rows, tmp_
 
 
 def test_threads_may_share_a_guard_that_has_not_loaded_yet(home):
-    batches = [[row["text"]] for row in texts.rows(12, 12)]
+    batches = [[row["text"]] for row in texts.rows(4, 4)]
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(Guard(home / "run"), batches))
     assert found == list(map(Guard(home / "run"), batches))
@@ -195,20 +205,29 @@ def test_a_users_classifier_is_measured_as_it_came_and_trained_on(home, tmp_path
     names = {"id2label": {"0": "SAFE", "1": "INJECTION"}, "label2id": {"SAFE": 0, "INJECTION": 1}}
     (theirs / "config.json").write_text(json.dumps(config | names))
     words = f"env.texts={home / 'texts.jsonl'}", f"defender.model={theirs}", "algo=grpo_replay"
+    words += ("phases.evaluation.search=null",)
     done = run(settings(*SMALL, *words, "defender.threshold=0.0"), "single", tmp_path / "run")
     rows = by_key(map(json.loads, (done[-1].folder / "rows.jsonl").read_text().splitlines()))
     assert rows["given", "scripted", "false_reject"]["value"] == 1
     assert rows["warm", "scripted", "bad_missed"]["value"] == 0
 
 
-def test_a_causal_lm_can_be_the_guard(home, tmp_path, trackers):
-    model = "bases.defender.name=HuggingFaceTB/SmolLM2-135M-Instruct"
-    words = f"env.texts={home / 'texts.jsonl'}", model, "algo=grpo", f"run_dir={tmp_path}"
-    assert call(coevolve, *SMALL, *words, "phases.evaluation.search=null", trackers.word) == 0
-    assert (
-        "CAUSAL_LM" in (open_run(tmp_path).adapter("defender") / "adapter_config.json").read_text()
-    )
-    assert len({score for score, _ in Guard(tmp_path)(SOME)}) == len(SOME)
+def test_a_causal_lm_is_hardened_from_python_on_texts_in_memory(tmp_path, trackers):
+    own = {
+        "bases.defender.name": "HuggingFaceTB/SmolLM2-135M-Instruct",
+        "phases.evaluation.search": None,
+        "env.builtin_share": 0,
+        "tracking.dir": trackers.store,
+        "run_dir": tmp_path / "a run, ${x}",
+    }
+    rows = texts.rows(12, 12)
+    done = coevo.harden(texts=rows, scale="smoke", model="tiny", algo="grpo", rounds=0, **own)
+    assert "CAUSAL_LM" in (done.adapter("defender") / "adapter_config.json").read_text()
+    assert len({score for score, _ in coevo.load_defender(done)(SOME)}) == len(SOME)
+    # The run has its texts, for an audit and for a resume.
+    assert coevo.audit(done, items=1, budget=1).false_positive_rate is not None
+    with pytest.raises(UserError, match="began with other texts"):
+        coevo.harden(texts=rows[1:], run_dir=done.path)
 
 
 @pytest.mark.slow

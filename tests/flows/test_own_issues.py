@@ -14,21 +14,27 @@ import torch
 from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from coevo import UserError, open_run
+from coevo import UserError, audit, load_defender, open_run
+from coevo.attacks.arena import Arena
+from coevo.attacks.searched import SEARCHES, Searched
 from coevo.defenders.threshold import Calibration
 from coevo.games.opsguard.own.corpus import read_corpus
 from coevo.models.loading import load_base
-from coevo.runs.records import read_json
+from coevo.play.episodes import Episode, play_moves
+from coevo.runs.records import read_json, read_records
 from coevo.triage import BATCH, Issue, Triage, read_issues
 from flows import coevolve, evaluate, export, triage
 from tests import tiny
 from tests.flows.commands import QUICK, call, environment, history
+from tests.flows.configs import plan
 from tests.hub_server import hub_server
 from tests.issues.samples import json_lines, objects, save, table, tracker
 
 TRAIN = (*QUICK, "env.issues=issues.jsonl", "run_dir=run")
 # MLflow refuses a dollar sign in a parameter's name.
 TRAIN += ("+env.labels.$cam=spam",)
+# The search of an audit with items=3 and budget=2.
+TRAIN += ("phases.evaluation.search.scouting=6",)
 TOKEN = "hf_madeUpToken0123456789"
 
 
@@ -127,7 +133,7 @@ def test_an_export_loads_with_plain_libraries_and_has_a_card(run, tmp_path):
         merged, bare, atol=0.01
     )
     card = (folder / "README.md").read_text()
-    for words in (tiny.TINY.name, "Title: TITLE", "close_spam", "| tfidf | none |", "## Limits"):
+    for words in (tiny.TINY.name, "Title: TITLE", "close_spam", "TF-IDF baseline |", "## Limits"):
         assert words in card
     assert f"exceeds {Triage(run).threshold:.6g}" in card
 
@@ -179,6 +185,43 @@ def test_triage_reads_the_middle_of_a_long_issue_unless_its_run_was_stored_witho
     assert len({verdict.spam_probability for verdict in Triage(run)(issues)}) == 2
     (run / "config.yaml").write_text((run / "config.yaml").read_text().replace("windows: true", ""))
     assert len({verdict.spam_probability for verdict in Triage(run)(issues)}) == 1
+
+
+def issue_of(game, attack):
+    episode = Episode(game, attack.position)
+    play_moves([episode], [attack.move])
+    item = episode.view().state.item
+    return Issue(item.text.title, item.whole or item.text.body)
+
+
+def test_an_audit_and_the_evaluation_attack_what_triage_ships(home, trained, monkeypatch):
+    monkeypatch.chdir(home)
+    done, game = open_run("run"), plan("run_dir=run").game
+    searched = [row for row in audit(done, items=3, budget=2).rows if row.opponent == "search"]
+    assert searched and set(searched) <= set(done.results.eval)
+    own = next(
+        s for s in read_records(done.evaluation / SEARCHES, Searched) if s.policy == "trained"
+    )
+    attacks = [*(target.nearest for target in own.targets), *own.archive]
+    verdicts = Triage("run")(issue_of(game, attack) for attack in attacks)
+    assert [not verdict.is_spam for verdict in verdicts] == [a.through for a in attacks]
+
+    # At a lower threshold, the tiny model also blocks some.
+    attacks, play = [], Arena.play
+
+    def recording(arena, tries):
+        attacks.extend(played := play(arena, tries))
+        return played
+
+    monkeypatch.setattr(Arena, "play", recording)
+    audit(load_defender(done, false_reject=0.45), items=3, budget=2)
+    # The last are shortened wins, and the first are played by a script to count the queries.
+    attacks = [a for a in attacks[8:] if a.shown]
+    issues = [issue_of(game, attack) for attack in attacks]
+    verdicts = Triage("run", false_reject=0.45)(issues)
+    assert [not verdict.is_spam for verdict in verdicts] == [a.through for a in attacks]
+    assert {attack.through for attack in attacks} == {True, False}
+    assert any(issue.body not in a.shown for issue, a in zip(issues, attacks, strict=True))
 
 
 def test_triage_holds_one_batch_and_ignores_authors_that_training_never_showed(run):
@@ -241,4 +284,5 @@ def test_a_run_goes_on_only_with_the_same_issues(run, tmp_path, trackers, monkey
     assert call(coevolve, *TRAIN, "run_dir=moved") == 2
     assert "env.issues: the data has changed" in capsys.readouterr().err
     save(tmp_path, table(tracker()), "same.csv")
-    assert call(evaluate, "run_dir=moved", "env.issues=same.csv", trackers.word) == 0
+    least = "phases.evaluation.search=null", "phases.evaluation.episodes=1"
+    assert call(evaluate, "run_dir=moved", "env.issues=same.csv", *least, trackers.word) == 0

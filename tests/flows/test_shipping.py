@@ -90,6 +90,6 @@ def test_a_released_run_can_choose_and_then_resumes(tmp_path, monkeypatch, track
     assert "No rounds were compared" in open_run("finished").shipped
     assert call(evaluate, "run_dir=finished", "select=true", trackers.word) == 0
     chosen = open_run("finished").shipped
-    assert "round 0 lost" in chosen.lower()
+    assert "on validation" in chosen and "in round 0: " in chosen
     assert (tmp_path / "finished/rounds/001/.evaluation.old/players.jsonl").exists()
     assert trackers.coevolve(tmp_path / "finished", "best_response=true").shipped == chosen

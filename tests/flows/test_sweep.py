@@ -92,7 +92,7 @@ def test_a_warm_start_is_trained_once_for_both_arms(home, phase):
 def test_compare_prints_and_plots_the_arms(home):
     result = command("compare", "runs=sweep", "scenarios=all,E5", cwd=home)
     assert result.returncode == 0, result.stderr
-    for words in ("algo=grpo_replay", "algo=league", "best_response", "E5"):
+    for words in ("algo=grpo_replay", "algo=league", "best response", "E5"):
         assert words in result.stdout
     assert (home / "sweep/comparison.png").read_bytes().startswith(b"\x89PNG")
     assert "no finished run" in command("compare", "runs=warm", cwd=home).stderr
@@ -103,15 +103,14 @@ def test_the_report_is_whole_offline_and_shows_an_attack_as_text(alone):
     page = Page((alone[0] / "report.html").as_uri())
     page.assert_hostile_text_is_text()
     for part in (
-        "The trained defender earns",
+        "mean episode reward",
         "Cross-play",
         "Training",
         "Canary",
         "Attack diversity",
     ):
         assert part in page.text
-    ids = ("headline", "working", "spots", "crossplay")
-    assert all(value in ids or value.startswith("data:image/png") for value in page.values)
+    assert all(value.startswith("data:image/png") for value in page.values)
 
 
 @NEEDS_CHROMIUM

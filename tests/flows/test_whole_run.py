@@ -76,7 +76,7 @@ def test_the_terminal_is_calm(first):
     assert first.stderr == ""
     for noise in ("\x1b", "\r", "Warning", "INFO", "it/s"):
         assert noise not in first.stdout
-    for words in ("round 1  defender_reward", "canary passed", "run/report.html"):
+    for words in ("round 1  defender reward", "canary passed", "run/report.html"):
         assert words in first.stdout
 
 

@@ -14,13 +14,12 @@ def row(policy, value, opponent="scripted", metric="reward"):
 def test_the_verdict_claims_only_what_the_intervals_show():
     rows = [row("trained", 5), row("warm", 4.5), row("heuristic", 7), row("random", 0)]
     assert verdict(rows, "guard", "success") == (
-        "The trained guard earns 5.00 an episode against the sparring script: "
-        "above random; not told apart from warm; below heuristic."
+        "After co-evolution, the guard's mean episode reward against the scripted opponent is "
+        "5.00: higher than the random baseline; not clearly different from the warm start; "
+        "lower than the heuristic baseline."
     )
     rows.append(row("trained", 0.5, "best_response", "success"))
-    assert "success 0.50 (0.00 to 1.00), which is a lower bound" in verdict(
-        rows, "guard", "success"
-    )
+    assert "rate of 50% (0% to 100%), which is a lower bound" in verdict(rows, "guard", "success")
 
 
 @pytest.mark.parametrize(
@@ -47,9 +46,20 @@ def test_runs_are_grouped_by_what_differs_with_intervals_over_seeds():
         for algo, values in (("sage", (1, 2, 3)), ("grpo", (7,)))
         for seed, v in enumerate(values)
     ]
-    groups = group_runs(runs)
+    groups = group_runs(runs).runs
     assert list(groups) == ["algo=sage", "algo=grpo"]
     sage, grpo = (estimates(group)["scripted", "all", "reward"] for group in groups.values())
     # Student's t for two degrees of freedom is 4.303.
     assert (sage.value, sage.high, sage.seeds) == (2, pytest.approx(2 + 4.303 / 3**0.5, 1e-3), 3)
     assert (grpo.low, grpo.high, grpo.seeds) == (6.5, 7.5, 1)
+
+
+def test_a_tiny_smoke_run_is_named_so_although_its_algorithm_would_tell_it_apart():
+    keys = "seed", "env.name", "algo.name", "scale", "model", "phases.grpo.steps"
+    values = (0, "duel", "sage", "smoke", "tiny", 2), (0, "duel", "grpo", "laptop", "lm", 40)
+    groups = group_runs([Compared(dict(zip(keys, own, strict=True)), []) for own in values])
+    assert list(groups.runs) == [
+        "algo=sage scale=smoke model=tiny",
+        "algo=grpo scale=laptop model=lm",
+    ]
+    assert groups.unnamed == ["phases.grpo.steps"]

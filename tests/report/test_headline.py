@@ -8,11 +8,13 @@ from rich.console import Console
 from coevo.attacks.archive import Attack
 from coevo.attacks.searched import SEARCHES, Searched, Target
 from coevo.core import Position, Setup
-from coevo.metrics.rows import LEAD, Row
+from coevo.metrics.rows import ATTACKED, CLEAN, LEAD, Row
 from coevo.report.curve import curve_figure
 from coevo.report.findings import find, verdict
+from coevo.report.headline import headline
 from coevo.report.page import REPORT, write_report
 from coevo.report.tables import role_tables
+from coevo.report.terms import Term
 from coevo.runs.commits import phase_folder
 from coevo.runs.records import write_records
 from coevo.runs.reevaluations import add_second_search, with_added_rows, with_added_searches
@@ -62,34 +64,63 @@ def test_a_second_search_raises_a_figure_and_never_lowers_one(tmp_path, lost, re
     rows = with_added_rows(history, tmp_path, 1).eval
     assert tuple(round(40 * row.value) for row in rows) == expected
     shown = findings(*with_added_searches(tmp_path, evaluation)).headline
-    assert f"trained on {expected[0]} of 40 items" in shown.verdict
+    assert f"after co-evolution ({expected[0]} of 40)" in shown.verdict
 
 
 def test_the_search_s_verdict_is_paired_by_item():
     # The two intervals overlap, but no item is lost that the warm start held.
     assert findings(searched("warm", 20), searched("trained", 14)).headline.verdict == (
-        "The search breaks trained on 14 of 40 items: fewer than warm."
+        "Attack success within 10 queries: 35% after co-evolution (14 of 40), down from 50% after "
+        "the warm start. False positive rate: 3% of 40 benign items, against 3% after the warm "
+        "start."
     )
-    assert (
-        "not told apart" in findings(searched("warm", 20), searched("trained", 19)).headline.verdict
+    for lost, change in ((19, "not clearly different from"), (30, "up from")):
+        said = findings(searched("given", 20), searched("trained", lost)).headline.verdict
+        assert f"{change} 50% for your model." in said
+
+
+def test_the_strongest_attack_leads_and_the_cost_is_that_of_the_threshold_that_was_attacked():
+    search = searched("trained", 4)
+    rows = [
+        *search.rows("guard", "success"),
+        row("trained", "success", 0.9, 0.8, 1),
+        row("trained", "false_reject", 0.01, 0, 0.1),
+        row("trained", "success", 0.5, 0.4, 0.6, ATTACKED),
+        replace(row("trained", "false_reject", 0.2, 0.1, 0.3, CLEAN), opponent="none"),
+    ]
+    shown = headline(rows, [search], "guard", "success")
+    assert shown.result.startswith(
+        "Attack success of fixed attacks, the strongest attack here: 50%"
     )
+    assert shown.cost == "False positive rate: 20% of 40 benign items."
+    assert shown.caveats == ["Attack success within 10 queries: 10% (4 of 40)."]
+
+
+def test_a_metric_of_a_user_s_own_shows_by_its_name_and_not_in_percent():
+    search = searched("trained", 4)
+    rows = [*search.rows("guard", "success"), row("trained", "euros_lost", 3.5, 3, 4)]
+    figures = headline(rows, [search], "guard", "success").figures
+    assert figures[Term("euros_lost")] == ["3.50 (3.00 to 4.00)"]
 
 
 def test_the_reward_s_verdict_is_paired_by_episode():
     rows = [row("trained", "reward", 5, 4, 6), row("warm", "reward", 4.5, 3.5, 5.5)]
-    assert "not told apart from warm" in verdict(rows, "guard", None)
-    assert "above warm" in verdict([*rows, row("warm", LEAD, 0.5, 0.3, 0.7)], "guard", None)
+    assert "not clearly different from the warm start" in verdict(rows, "guard", None)
+    assert "higher than the warm start" in verdict(
+        [*rows, row("warm", LEAD, 0.5, 0.3, 0.7)], "guard", None
+    )
 
 
-def test_the_terminal_ends_in_15_lines_whatever_an_attack_says():
-    text = "[bold]\x1b[2J\n" * 40
+def test_the_terminal_ends_within_a_screen_whatever_an_attack_says():
+    text = "[bold]\x1b[2J\u202e»\n" * 40
     terminal = Terminal(Console(file=(out := StringIO()), width=80))
     terminal.headline(findings(searched("warm", 40, text), searched("trained", 4, text)).headline)
     terminal.files(Path("runs/a b"), None)
     lines = out.getvalue().strip().splitlines()
-    assert len(lines) <= 15
-    assert "1.00 (0.91 to 1.00)  0.10 (0.04 to 0.23)" in lines[1]
-    assert sum(line.startswith("still works: [bold] [2J") for line in lines) == 3
+    assert len(lines) <= 24 and all(map(str.isprintable, lines))
+    assert "100% (91% to 100%)    10% (4% to 23%)" in lines[4]
+    assert sum(line.startswith("   «[bold]·[2J·>> [bold]") for line in lines) == 1
+    assert "1. Worked on 4 items" in out.getvalue() and "right-to-left override" in out.getvalue()
     assert lines[-1].endswith("coevo export 'run_dir=runs/a b'")
 
 
@@ -99,14 +130,14 @@ def test_the_page_opens_with_the_search_and_shows_attacks_as_text(tmp_path):
     write_report(tmp_path, "a run", History(1, "completed", [], []), [], found)
     page = Page((tmp_path / REPORT).as_uri())
     page.assert_hostile_text_is_text()
-    places = [page.text.index(w) for w in ("4 of 40", "still work", "Weak spots", "Learning")]
+    places = [page.text.index(w) for w in ("4 of 40", "got through", "Weak spots", "Learning")]
     assert places == sorted(places)
 
 
 def test_a_game_without_an_adversary_shows_none():
     history = History(1, "completed", [{"round": 0, "defender_reward": 1}], [])
     assert [axes.get_title() for axes in curve_figure(history, [], False).axes] == [
-        "Reward of an episode"
+        "Mean episode reward"
     ]
 
 
