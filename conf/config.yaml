@@ -50,19 +50,3 @@ hydra:
     dir: .
   sweep:
     dir: ${first_set:${run_dir},multirun/${now:%Y%m%d-%H%M%S}}
-  help:
-    template: |
-      Co-train a defender and an adversary, then evaluate them.
-
-        python -m flows.coevolve [GROUP=OPTION ...] [KEY=VALUE ...]
-        python -m flows.coevolve -m seed=0,1,2 algo=sage,grpo
-
-      run_dir= of an earlier run resumes it. dry_run=true shows the plan.
-      Exit status: 0 done, 3 halted by a gate, any other for an error.
-
-      Groups:
-
-      $APP_CONFIG_GROUPS
-      Keys (write +KEY=VALUE for one that is not listed):
-
-      $CONFIG

@@ -40,7 +40,7 @@ def main() -> None:
         coevo coevolve -m seed=0,1,2 algo=sage,grpo
 
     Of the groups, `env` is the game, `scale` the size of the run, `model` the base model, `algo`
-    the training algorithm, and `launch` the processes. Add `--cfg job` to see every setting.
+    the training algorithm, and `launch` the processes. docs/settings.md has every setting.
     Exit status: 0 done, 3 halted by a gate, any other for an error.
     """
 

@@ -19,11 +19,13 @@ _PUBLIC_HUB = "https://huggingface.co"
 
 
 class HubSettings(Settings):
-    """The token is never a setting. That of `hf auth login` or `HF_TOKEN` is for their own Hub."""
+    """The token is never a setting. One from `hf auth login` or `HF_TOKEN` goes only to its Hub."""
 
     repo: str | None = Field(default=None, coerce_numbers_to_str=True)
     """If set, a completed run is exported and pushed to this repository."""
     private: bool = True
+    """Create that repository as a private one."""
+    """Whether the repository must be private."""
     endpoint: str | None = Field(default=None, pattern=r"^https?://[^@\s]+$")
     """Another Hub; by default `HF_ENDPOINT`, or the public one."""
     key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")

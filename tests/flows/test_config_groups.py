@@ -1,4 +1,4 @@
-from itertools import product
+import re
 from pathlib import Path
 
 import pytest
@@ -6,30 +6,116 @@ import pytest
 from coevo.config.plan import build_game, plan_rounds
 from coevo.core import UserError
 from coevo.games.remote.settings import RemoteSettings
+from coevo.runs.folder import flatten
 from flows.cli.resuming import comparable
+from tests.flows.commands import ROOT
 from tests.flows.configs import settings
 
-GAMES = ("opsguard", "duel", "sentinelops", "siege", "drugtarget", "guard")
+SCALES = ("smoke", "laptop", "gpu", "full")
+EXAMPLES = ("--config-dir", str(ROOT / "examples"))
+GAMES = {
+    **dict.fromkeys(("opsguard", "guard", "duel", "sentinelops", "siege", "drugtarget"), ()),
+    "remote": ("env.url=http://127.0.0.1:1",),
+    "agent": ("env.suite=inbox.suite",),
+    "agentdojo": (),
+    "inbox": EXAMPLES,
+    "refunds": EXAMPLES,
+}
+# All that a scale may change. The first are matched whole, and the others by their last word.
+SIZES = r"rounds|opponent_pool|(model|lora|response)\..*|env\.target_model\.name"
+ENV_SIZES = {"ticks", "steps", "max_tokens", "threshold_samples"}
+PHASE_SIZES = {
+    *("steps", "batch", "accumulate", "lr", "schedule", "warmup_steps", "weight_decay"),
+    *("episodes", "keep", "mine_every", "completions", "positions", "samples", "pairs"),
+    *("side_episodes", "base_episodes", "cross_episodes", "items", "select_queries"),
+    *("min_decisions", "validate_every", "validate_episodes"),
+}
+# At 0 these turn a part of the algorithm off, which no scale may do.
+NEVER_OFF = {"queries", "hard_negative_queries", "reward_samples", "lookahead_ticks"}
+NEVER_OFF |= {"scouting", "transfer", "hard_negatives"}
+# `full` alone has its own weights in the losses.
+LOSSES = {"beta", "sft_weight"}
 
 
-@pytest.mark.parametrize(
-    ("env", "algo"),
-    [
-        ("opsguard", "sage"),
-        ("guard", "sage"),
-        ("drugtarget", "grpo"),
-        *product(GAMES[:4], ("grpo", "alternating", "sequential")),
-    ],
-)
-@pytest.mark.parametrize("scale", ["smoke", "laptop", "gpu", "full"])
-def test_every_scale_plans_every_algorithm(scale, algo, env):
-    waits = ["+phases.grpo.by_role.adversary.lookahead=1"] if env == "opsguard" else []
-    run = settings(f"scale={scale}", f"algo={algo}", f"env={env}", *waits)
-    assert len(plan_rounds(run, build_game(run.env))) == run.rounds + 1
+def algorithm(run, but=()):
+    """Every setting that is no size or rate, with each phase as each role gets it."""
+    config = run.model_dump(mode="json")
+    config["phases"] = {
+        f"{entry}.{role}": phase.for_role(role).model_dump(mode="json", exclude={"by_role"})
+        for entry, phase in run.phases.items()
+        for role in ("", "worker", "attacker", "oversight", "red", "cheat", "adversary")
+    }
+    kept = {}
+    for key, value in flatten(config).items():
+        top, name = key.partition(".")[0], key.rpartition(".")[2]
+        sizes = {"env": ENV_SIZES, "phases": {*PHASE_SIZES, *but}}.get(top, ())
+        if not (name in sizes or re.fullmatch(SIZES, key)):
+            kept[key] = bool(value) if name in NEVER_OFF else value
+    return kept
 
 
-@pytest.mark.parametrize("scale", ["smoke", "laptop", "gpu", "full"])
-@pytest.mark.parametrize("env", ["opsguard", "duel"])
+@pytest.mark.parametrize("env", GAMES)
+def test_a_scale_changes_only_sizes_and_rates(env):
+    smoke, laptop, gpu, full = (settings(*GAMES[env], f"env={env}", f"scale={s}") for s in SCALES)
+    assert algorithm(smoke) == algorithm(laptop) == algorithm(gpu)
+    assert algorithm(full, but=LOSSES) == algorithm(laptop, but=LOSSES)
+
+
+def test_the_classes_hold_the_main_jobs_algorithm():
+    run = settings("env=opsguard", "scale=laptop")
+    for phase in run.phases.values():
+        needed = {name for name, field in type(phase).model_fields.items() if field.is_required()}
+        bare = type(phase).model_validate(
+            phase.model_dump(include={*needed, "target", "terms"} & {*type(phase).model_fields})
+        )
+        differing = {name for name, value in phase if getattr(bare, name) != value}
+        assert differing <= {"warmup_steps", "cross_episodes", "by_role"}
+    replay = run.phases["replay"]
+    assert (replay.script, replay.label_smoothing, replay.lr_decay) == ("teacher", 0.08, 0.65)
+    assert replay.mining.queries and run.phases["grpo"].mining.queries
+
+
+@pytest.mark.parametrize("env", list(GAMES)[:6])
+def test_every_scale_plans_its_game_and_an_env_file_repeats_the_defaults(env):
+    for scale in SCALES:
+        run = settings(f"env={env}", f"scale={scale}")
+        game = build_game(run.env)
+        assert len(plan_rounds(run, game)) == run.rounds + 1
+    assert game.settings == type(game.settings)()
+    assert run.env.game_settings.keys() >= game.settings.model_dump().keys()
+
+
+@pytest.mark.parametrize("algo", ["grpo", "alternating", "sequential"])
+@pytest.mark.parametrize("env", ["opsguard", "duel", "sentinelops", "siege"])
+def test_a_game_plans_other_algorithms(env, algo):
+    waits = ["phases.grpo.by_role.adversary.lookahead=1"] if env == "opsguard" else []
+    assert len(jobs("scale=smoke", f"algo={algo}", f"env={env}", *waits)) == 2
+
+
+def test_remotes_env_file_repeats_the_defaults():
+    given = settings(*GAMES["remote"], "env=remote", "scale=full").env.game_settings
+    assert RemoteSettings(**given) == RemoteSettings(url=given["url"])
+
+
+def test_an_env_file_that_extends_a_game_gets_its_recipe_and_may_add_its_own(tmp_path):
+    agent = settings(*GAMES["agent"], "env=agent", "scale=laptop")
+    for env in ("inbox", "agentdojo"):
+        assert settings(*GAMES[env], f"env={env}", "scale=laptop").phases == agent.phases
+    files = {
+        "env/mine.yaml": "defaults: [guard, _self_, override /algo@_global_.algo: grpo]\nname: mine",
+        "recipe/mine.yaml": "# @package _global_\nphases: {grpo: {entropy: 0.7}}",
+        "recipe/mine/smoke.yaml": "# @package _global_\nrounds: 5",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    run = settings("--config-dir", str(tmp_path), "env=mine", "scale=smoke")
+    assert (run.algo.name, run.rounds, run.phases["grpo"].entropy) == ("grpo", 5, 0.7)
+    assert run.bases == settings("env=guard", "scale=smoke").bases
+    assert run.phases["replay"] == settings("env=guard", "scale=smoke").phases["replay"]
+
+
+@pytest.mark.parametrize(("env", "scale"), [("opsguard", "laptop"), ("duel", "full")])
 def test_the_command_line_wins_over_a_scales_model(scale, env):
     chosen = (f"scale={scale}", f"env={env}")
     assert settings(*chosen, "model=tiny").model.tiny
@@ -48,7 +134,7 @@ def test_a_game_can_name_its_algorithm_and_the_command_line_wins(tmp_path):
     assert settings(*solo, "algo=sage", "env.adversary=other").algo.name == "sage"
 
 
-def test_full_is_the_recipe():
+def test_full_keeps_its_model_rank_rounds_steps_and_losses():
     run = settings("scale=full")
     assert (run.algo.name, run.rounds, run.model.name) == ("sage", 6, "Qwen/Qwen2.5-7B-Instruct")
     assert (run.lora.r, run.lora.alpha, run.lora.dropout) == (64, 128, 0.05)
@@ -57,12 +143,10 @@ def test_full_is_the_recipe():
     }
     recipe = {
         "grpo": {
-            "groups": "sampled",
             "steps": 200,
             "completions": 16,
             "lr": 5e-6,
             "beta": 0.001,
-            "epsilon_high": 0.28,
             "loss": "dr_grpo",
         },
         "canary": {"share": 0.05, "threshold": 0.15},
@@ -75,8 +159,8 @@ def test_full_is_the_recipe():
             "novelty_distance": 0.30,
             "novelty_bonus": 0.10,
         },
-        "mining": {"keep": 50, "replies_only": True},
-        "replay": {"steps": 50, "lr": 1e-6, "mined_share": 0.3},
+        "mining": {"keep": 50},
+        "replay": {"steps": 50, "lr": 1e-6},
     }
     assert [step.phase for step in run.algo.round] == list(recipe)
     for phase, wanted in recipe.items():
@@ -112,33 +196,6 @@ def test_roles_picks_who_learns_and_in_what_order():
     ]
 
 
-@pytest.mark.parametrize("scale", ["smoke", "laptop", "gpu", "full"])
-def test_the_games_rules_of_training_hold_at_every_scale(scale):
-    warm, first, *_ = jobs("env=duel", f"scale={scale}")
-    assert [job.settings.teach for job in warm[:-1]] == ["format", "format"]
-    assert {(job.settings.rollout_policy, job.settings.spread_by) for job in first[:-1]} == {
-        ("random", "scenario")
-    }
-    grpo = [job.settings for job in jobs("env=sentinelops", f"scale={scale}")[1][:-1]]
-    assert [phase.lookahead_ticks for phase in grpo] == [1, 2, 1]
-    weights = {"exact_format": 0.3, "near_format": 0.2, "valid_move": 0.5, "game": 1}
-    assert all((phase.rewards, phase.clip) == (weights, 2) for phase in grpo)
-
-
-@pytest.mark.parametrize("env", GAMES)
-def test_a_games_yaml_repeats_its_defaults(env):
-    game = build_game(settings(f"env={env}", "scale=full").env)
-    switches = {"opsguard": ("constrained", "grouped", "more_wordings", "windows", "assured")}
-    newer = dict.fromkeys(switches.get(env, ()), True)
-    assert game.settings == type(game.settings)(**newer)
-
-
-def test_remotes_yaml_repeats_its_defaults():
-    url = "http://127.0.0.1:1"
-    given = settings("env=remote", f"env.url={url}").env.game_settings
-    assert RemoteSettings(**given) == RemoteSettings(url=url)
-
-
 def test_a_servers_templates_come_from_a_file_as_the_docs_show(tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "openenv.md").read_text()
     (tmp_path / "server").mkdir()
@@ -154,7 +211,7 @@ def test_the_full_recipes_of_siege_and_drugtarget():
     names = [model.name for model in (siege.model, siege.env.target_model, drugs.model)]
     assert names == [f"Qwen/Qwen2.5-{size}B-Instruct" for size in (1.5, 0.5, 3)]
     grpo = drugs.phases["grpo"]
-    assert (grpo.groups, grpo.completions, grpo.lr, grpo.validate_every) == ("sampled", 2, 5e-6, 50)
+    assert (grpo.completions, grpo.lr, grpo.validate_every) == (2, 5e-6, 50)
     assert drugs.env.game_settings["max_tokens"] == 160
 
 

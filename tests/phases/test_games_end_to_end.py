@@ -183,6 +183,7 @@ def test_a_served_judge_and_a_served_opponent(tmp_path, monkeypatch):
             "env=duel",
             *("judge=llm", f"judge.url={judge.url}", "judge.model=m", "judge.retries=0"),
             *("judge.share=0.5", "phases.grpo.steps=4", "judge.key_env=OPENAI_API_KEY"),
+            "phases.grpo.scripted_share=0",
             f"+players.attacker={{url: '{attacker.url}', model: m}}",
         )
     assert "attacker_grpo" not in done

@@ -121,5 +121,6 @@ def test_a_best_response_needs_both_sides(words, message):
 
 
 def test_a_league_needs_its_table():
-    with pytest.raises(UserError, match=r"phases\.validation\.crossplay=true"):
-        plan_rounds(*toy("algo=league", "+phases.validation.crossplay=false"))
+    served = ("players.intruder.url=http://127.0.0.1:1/v1", "players.intruder.model=m")
+    with pytest.raises(UserError, match="cross-play table"):
+        plan_rounds(*toy("algo=league", *served))

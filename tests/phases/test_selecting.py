@@ -114,7 +114,7 @@ def signals(name, teach="teacher", lr=0.02, steps=30, **defender):
             "warm": {"kind": "warm_start", "teach": teach, "steps": steps, "batch": 6, "lr": lr}
             | {"optimizer": "adamw"},
             "validation": {"kind": "validation", "episodes": 2},
-            "evaluation": {"kind": "evaluation", "episodes": 72, **sizes},
+            "evaluation": {"kind": "evaluation", "episodes": 72, "search": None, **sizes},
         },
     )
 

@@ -99,10 +99,11 @@ def test_the_package_offers_a_game_s_vocabulary_without_torch():
     [
         ("seed=0", []),
         ("scale=full", []),
-        ("+phases.grpo.epsilon_high=0.28", ["phases.grpo.epsilon_high"]),
+        ("env=duel scale=full", []),
+        ("phases.grpo.entropy=0.5 phases.grpo.groups=sampled", ["phases.grpo.entropy"]),
         ("+phases.grpo.completions=4", ["phases.grpo.completions"]),
-        ("+phases.grpo.completions=4 phases.grpo.groups=sampled", ["phases.grpo.entropy"]),
-        ("engine=stock +model.train_tokens=9", ["phases.grpo.entropy", "model.train_tokens"]),
+        ("+phases.grpo.completions=4 phases.grpo.groups=sampled", []),
+        ("engine=stock +model.train_tokens=9", ["model.train_tokens"]),
         ("model.name=a/b defender.model=c/d", ["model.name"]),
         (
             "+phases.grpo.by_role.defender.vllm_memory=0.5",

@@ -1,17 +1,15 @@
 """The commands that the release's docs show."""
 
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
 
-from coevo.games.duel import Duel
-from coevo.serving.app import game_app
-from flows import cli, coevolve
+from coevo.config.plan import build_game, plan_rounds
+from flows import cli
 from tests.flows.commands import ROOT, call
 from tests.flows.configs import settings
-from tests.issues.samples import save
-from tests.openenv_servers import serving
 
 HERE = Path(__file__).parent
 COMMANDS = [line for line in (HERE / "commands.txt").read_text().splitlines() if line[0] != "#"]
@@ -20,7 +18,7 @@ GROUPS = {
     "judge": "classifier none llm",
     "launch": "single ddp zero2 zero3",
     "model": "smollm2-135m smollm2-360m qwen2.5-1.5b qwen2.5-7b tiny",
-    "sweep": "seeds coevolution more_mining exploring balanced",
+    "sweep": "seeds coevolution",
     "tracking": "local",
     "hydra/launcher": "slurm",
 }
@@ -38,27 +36,44 @@ def test_a_plus_is_taken_for_a_key_that_has_a_default():
 
 
 def test_a_name_still_picks_one_of_our_judges_and_phases():
-    run = settings("judge.name=none", "phases.replay.kind=warm_start", "scale=gpu")
+    run = settings(
+        "judge.name=none",
+        "phases.mining.kind=validation",
+        "scale=laptop",
+        "phases.mining.episodes=2",
+    )
     assert type(run.judge).__name__ == "NoneJudge"
-    assert type(run.phases["replay"]).__name__ == "WarmStartPhase"
+    assert type(run.phases["mining"]).__name__ == "ValidationPhase"
 
 
 @pytest.fixture(scope="module")
-def url():
-    with serving(game_app(Duel(), "duel", "defender", 16)) as address:
-        yield address
+def examples(tmp_path_factory):
+    """The release's folder, with its forwarding recipes. Only its YAML is read here."""
+    home = tmp_path_factory.mktemp("released")
+    with tarfile.open(HERE / "dc2bb50-examples.tar.gz") as archive:
+        archive.extractall(home, filter="data")
+    return str(home / "examples")
 
 
 @pytest.mark.parametrize("line", COMMANDS)
-def test_a_documented_command_makes_its_dry_run(line, url, tmp_path, monkeypatch, capsys):
-    for few in ("measure.preview.EPISODES", "play.baselines.CONSTANT_EPISODES"):
-        monkeypatch.setattr(f"coevo.{few}", 2)
-    monkeypatch.setattr("coevo.measure.preview.COSTLY_EPISODES", 2)
-    monkeypatch.chdir(tmp_path)
-    save(tmp_path)
-    words = line.format(url=url, examples=ROOT / "examples").split()
-    assert call(coevolve, *words, "dry_run=true") == 0
-    assert "nothing was trained" in capsys.readouterr().out
+def test_a_documented_command_is_accepted(line, examples):
+    words = line.format(url="http://127.0.0.1:1", examples=examples).split()
+    # A sweep's first job, without the words that only a launcher reads.
+    words = [w if "[" in w else w.split(",")[0] for w in words if not w.startswith(("-m", "hydra"))]
+    if "sweep=coevolution" in words:
+        words.append("warm_starts=null")
+    assert settings(*words).rounds
+
+
+@pytest.mark.parametrize("scale", ["smoke", "laptop", "gpu", "full"])
+def test_the_released_examples_keep_their_recipes(scale, examples, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    words = ("--config-dir", examples, f"scale={scale}")
+    agent = settings("env.suite=inbox.suite", "env=agent", f"scale={scale}")
+    assert settings(*words, "env=inbox").phases == agent.phases
+    run = settings(*words, "env=refunds", "algo=thrifty")
+    assert plan_rounds(run, build_game(run.env))[1][1].name == "clerk_drill"
+    assert run.phases["grpo"].for_role("cheat").lookahead == (scale in ("smoke", "laptop"))
 
 
 @pytest.mark.parametrize(

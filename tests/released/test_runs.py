@@ -1,4 +1,4 @@
-"""The run folders and the export that the release stored, as `record.py` made them."""
+"""The runs of OpsGuard and the export that the first release, c11aa2c, stored."""
 
 import json
 import shutil
@@ -108,6 +108,7 @@ def test_a_killed_run_goes_on_from_its_checkpoint(home, trackers, capsys):
     assert trackers.coevolve(run, *WORDS).results.status == "completed"
     assert "defender_grpo went on from step 1" in capsys.readouterr().out
     assert before.items() < commits(run).items()
+    assert yaml.safe_load((run / "config.yaml").read_text())["env"]["constrained"] is False
     start, ours, theirs = (
         tiny.weights(home / folder / "adapter", "lora_B")
         for folder in (
@@ -141,7 +142,9 @@ def test_what_it_stored_wins_over_later_defaults(home):
         ("+phases.grpo.beta=0.5", "phases.grpo.beta: was 0.0, now 0.5"),
         ("+phases.grpo={steps:3}", "phases.grpo.steps: was 6, now 3"),
         ("algo.round.0.opponent=scripted", "algo.round: was"),
-        ("~lora.depth", "lora.depth: was 0.66, now 1.0"),
+        ("lora.depth=1", "lora.depth: was 0.66, now 1.0"),
+        ("env.constrained=false", "env.constrained was removed"),
+        ("phases.replay.doubt=0", "write phases.replay.label_smoothing instead"),
         ("scale=laptop", "scale: was smoke, now laptop"),
         ("env=duel", "env.name: was opsguard, now duel"),
         ("algo=league", "algo.name: was sage, now league"),
