@@ -14,7 +14,7 @@ from coevo.models.settings import DefenderSettings
 from flows.cli import exits
 from flows.cli.command import fields_of, help_text
 from flows.cli.config import CommandSettings
-from flows.cli.overrides import for_hydra
+from flows.cli.overrides import for_hydra, refuse_changed_in
 from flows.cli.plan import plan_of, read_plan
 from flows.cli.sweep import end_job
 from flows.graph.start import start
@@ -45,6 +45,7 @@ def main() -> None:
     """
 
     def status(config: DictConfig) -> int:
+        refuse_changed_in(config)
         run = start(read_plan(config, HydraConfig.get()))
         return exits.HALTED if run and run.results.status == "halted" else exits.DONE
 

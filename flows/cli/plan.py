@@ -21,7 +21,7 @@ from coevo.phases.best_response import plan_best_response
 from coevo.runs.folder import has_begun, read_manifest
 from flows.cli.config import CommandSettings, checked, config_dirs, import_from, resolved
 from flows.cli.credentials import refuse_credentials
-from flows.cli.overrides import composed, refuse_changed_in, typed_words, words_of
+from flows.cli.overrides import composed, typed_words, words_of
 from flows.cli.resuming import resumed
 
 
@@ -76,7 +76,6 @@ def plan_of(words: Sequence[str]) -> Plan:
 
 def read_plan(config: DictConfig, hydra: Any) -> Plan:
     import_from(config_dirs(hydra))
-    refuse_changed_in(config)
     own = [key for key in CommandSettings.model_fields if key in config]
     values = resolved(config, own)
     refuse_credentials(values)

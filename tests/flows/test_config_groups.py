@@ -102,7 +102,7 @@ def test_an_env_file_that_extends_a_game_gets_its_recipe_and_may_add_its_own(tmp
     for env in ("inbox", "agentdojo"):
         assert settings(*GAMES[env], f"env={env}", "scale=laptop").phases == agent.phases
     files = {
-        "env/mine.yaml": "defaults: [guard, _self_, override /algo@_global_.algo: grpo]\nname: mine",
+        "env/mine.yaml": "defaults: [guard, _self_, override /algo@_global_.algo: grpo]\nname: m",
         "recipe/mine.yaml": "# @package _global_\nphases: {grpo: {entropy: 0.7}}",
         "recipe/mine/smoke.yaml": "# @package _global_\nrounds: 5",
     }

@@ -19,6 +19,7 @@ MISTAKES = [
     ("coevolve rounds=-1", "rounds: Input should be greater than or equal to 0"),
     ("coevolve phases.grpo.lr=fast", "phases.grpo.lr: Input should be a valid number"),
     ("coevolve +phases.grpo.stepz=3", "phases.grpo.stepz: there is no such setting"),
+    ("coevolve phases.replay.cooling=1", "write phases.replay.lr_decay instead"),
     ("coevolve seeed=1", "Could not override 'seeed'"),
     ("coevolve scale=huge", "laptop"),
     ("coevolve seed=${nothing}", "seed: Interpolation key 'nothing' not found"),

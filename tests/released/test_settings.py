@@ -81,7 +81,7 @@ def edited(tmp_path, monkeypatch):
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
 
-    def edit(env={}, dpo={}):
+    def edit(env=(), dpo=()):
         config = yaml.safe_load(Path("finished/config.yaml").read_text())
         config["env"] |= env
         config["phases"]["dpo"] |= dpo
