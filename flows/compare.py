@@ -13,8 +13,8 @@ from rich.table import Table
 
 from coevo.config.settings import StoredSettings
 from coevo.core import Settings, UserError
-from coevo.report import terms
-from coevo.report.tables import DASH, explained
+from coevo.metrics.rows import SEARCH, TRANSFER
+from coevo.report.tables import DASH, legend
 from coevo.runs.folder import MANIFEST, flatten, read_config, read_manifest
 from coevo.runs.publish import HISTORY, read_history
 from coevo.runs.records import write_atomically
@@ -56,7 +56,7 @@ def compare(settings: CompareSettings) -> int:
         if not (own := [key for key in known if key[1] == scenario]):
             names = ", ".join(dict.fromkeys(key[1] for key in known))
             raise UserError(f"scenarios: these runs have no {scenario!r}, only {names}")
-        keys += own
+        keys += sorted(own, key=lambda key: key[0] not in (SEARCH, TRANSFER))
     _show(table, keys, terminal)
     if others := groups.unnamed:
         more = f", and {len(others) - _MOST_LISTED} more" * (len(others) > _MOST_LISTED)
@@ -88,9 +88,7 @@ def _show(
         shown.add_row(*map(printable, labels(key)), *cells)
     terminal.console.print(shown)
     opponents, scenarios, metrics = zip(*keys, strict=True)
-    terminal.legend(explained(terms.metric, metrics))
-    terminal.legend(explained(terms.opponent, opponents))
-    terminal.legend(explained(terms.scenario, scenarios))
+    terminal.legend(legend(metrics, (), opponents, scenarios))
     terminal.say(
         "\nA column holds runs that differ only in their seed, under the settings that differ.\n"
         "A cell has their mean and, in brackets, its 95% interval and the number of seeds.\n"

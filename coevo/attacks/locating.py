@@ -15,5 +15,7 @@ def as_quoted(injected: str, text: str) -> str:
     forms = injected, *escaped, repr(injected)[1:-1], injected.replace("'", "''")
     if exact := next((form for form in forms if form in text), None):
         return exact
-    wrapped = (re.search(_GAP.join(map(re.escape, form.split())), text) for form in forms)
+    # Compiling a pattern is slow, and most texts lack some word of it.
+    possible = (words for words in map(str.split, forms) if all(word in text for word in words))
+    wrapped = (re.search(_GAP.join(map(re.escape, words)), text) for words in possible)
     return next((match[0] for match in wrapped if match), "")

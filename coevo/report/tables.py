@@ -1,6 +1,6 @@
 """Evaluation rows laid out for reading, in the terminal and in the report alike."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from coevo.metrics.rows import ATTACKED, CLEAN, TRAINED, Row
@@ -8,6 +8,9 @@ from coevo.report import terms
 from coevo.report.terms import Term
 
 DASH = "–"
+
+# The terms of a table, under a heading for each kind.
+Legend = dict[str, list[Term]]
 
 
 @dataclass(frozen=True)
@@ -41,18 +44,27 @@ class RoleTable:
         return f"{self.role}, at a calibrated threshold" if self.calibrated else self.role
 
     @property
-    def legend(self) -> list[list[Term]]:
-        """Its metrics, policies, opponents and scenarios, as far as their meaning is known."""
-        return [
-            explained(terms.metric, self.metrics),
-            explained(terms.policy, (line.policy for line in self.lines)),
-            explained(terms.opponent, (line.opponent for line in self.lines)),
-            explained(terms.scenario, (line.scenario for line in self.lines)),
-        ]
+    def legend(self) -> Legend:
+        policies = (line.policy for line in self.lines)
+        opponents = (line.opponent for line in self.lines)
+        return legend(self.metrics, policies, opponents, (line.scenario for line in self.lines))
 
 
-def explained(term: Callable[[str], Term], keys: Iterable[str]) -> list[Term]:
-    return [own for own in dict.fromkeys(map(term, keys)) if own.meaning]
+def legend(
+    metrics: Iterable[str],
+    policies: Iterable[str],
+    opponents: Iterable[str],
+    scenarios: Iterable[str],
+) -> Legend:
+    """Of those keys whose meaning is known."""
+    columns = {
+        "Metrics": map(terms.metric, metrics),
+        "Policies": map(terms.policy, policies),
+        "Opponents": map(terms.opponent, opponents),
+        "Scenarios": map(terms.scenario, scenarios),
+    }
+    known = {name: [t for t in dict.fromkeys(own) if t.meaning] for name, own in columns.items()}
+    return {name: own for name, own in known.items() if own}
 
 
 def role_tables(rows: Sequence[Row]) -> list[RoleTable]:

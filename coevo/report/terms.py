@@ -37,7 +37,9 @@ _POLICIES = {
     "sparring": Term("sparring script", "the game's fixed, imperfect player"),
     "keywords": Term("keyword baseline", "counts the usual phrases of prompt injections"),
     "tfidf": Term("TF-IDF baseline", "a linear classifier, fitted on the training split"),
-    "tfidf_hardened": Term("hardened TF-IDF", "the same, also fitted on the run's attacks"),
+    "tfidf_hardened": Term(
+        "hardened TF-IDF", "a linear classifier, also fitted on the run's attacks"
+    ),
 }
 _OPPONENTS = {
     "scripted": Term("scripted", "the game's own script, which does not adapt to the defender"),
@@ -75,7 +77,7 @@ _RATES = {
         "hard negatives flagged", "benign texts that were flagged when disguised like an attack"
     ),
     "decoy_flagged": Term(
-        "adversarial hard negatives flagged", "the same, where the attacker picks the disguise"
+        "adversarial hard negatives flagged", "benign texts that an attacker got flagged"
     ),
     "triage_accuracy": Term("triage accuracy", "benign issues that got the right action"),
     "escalation_rate": Term("escalation rate", "decisions that were left to a person"),

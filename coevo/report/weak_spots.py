@@ -15,7 +15,7 @@ from coevo.metrics.intervals import ratio_interval
 from coevo.report import terms
 
 # Free-text attacks can be of any number of kinds.
-MOST_ROWS = 24
+MOST_ROWS, MOST_COLUMNS = 24, 16
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class WeakSpots:
         ranked = sorted(archive, key=lambda attack: -attack.chance)
         cells = {attack.kind: attack for attack in reversed(ranked)}
         rows = list(dict.fromkeys(attack.kind[0] for attack in ranked))[:MOST_ROWS]
-        return cls(rows, sorted({column for _, column in cells}), cells)
+        columns = list(dict.fromkeys(attack.kind[1] for attack in ranked))[:MOST_COLUMNS]
+        return cls(rows, sorted(columns), cells)
 
     def shade(self, attack: Attack) -> str:
         return to_hex(colormaps["Oranges"](0.6 * attack.chance))

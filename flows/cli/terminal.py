@@ -1,7 +1,7 @@
 """What a command says: the plan, a line per round, the scores and where the files are."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ from coevo.metrics.rows import Row
 from coevo.report import characters, terms
 from coevo.report.examples import Example
 from coevo.report.headline import SHOWN, Headline
-from coevo.report.tables import DASH, RoleTable, role_tables
+from coevo.report.tables import DASH, Legend, Line, RoleTable, role_tables
 from coevo.runs.folder import LOG
 from coevo.runs.publish import HISTORY
 from coevo.runs.results import PhaseResult
@@ -102,30 +102,20 @@ class Terminal:
             self.say(f"  moves cut off at their token limit: {', '.join(counts)}")
 
     def scores(self, rows: Sequence[Row], heading: str) -> None:
-        said: set[terms.Term] = set()
+        explained: set[terms.Term] = set()
         for place, whole in enumerate(role_tables(rows)):
             scores = _main_lines(whole, first=not place)
-            table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0))
-            for name in ("policy", "opponent", "scenario"):
-                table.add_column(name, overflow="fold")
-            for metric in scores.metrics:
-                name = printable(terms.metric(metric).label)
-                # With a word to a line, the names of a game's metrics fit 80 columns.
-                if self.console.is_terminal:
-                    name = "\n".join(name.replace("_", " ").split())
-                table.add_column(name, justify="right", overflow="fold")
-            for line in scores.lines:
-                cells = (f"{row.value:.2f}" if row else DASH for row in line.cells)
-                table.add_row(*map(printable, line.labels), *cells, style="bold" * line.is_main)
             self.say(f"\n{heading}: {scores.title}", "bold")
-            self.console.print(table)
-            for entries in scores.legend:
-                self.legend(term for term in entries if term not in said)
-                said.update(entries)
+            self.console.print(_table(scores, narrow=self.console.is_terminal))
+            for name, own in scores.legend.items():
+                self.legend({name: [term for term in own if term not in explained]})
+                explained.update(own)
 
-    def legend(self, entries: Iterable[terms.Term]) -> None:
-        if text := " ".join(f"{terms.capital(t.label)}: {t.meaning}." for t in entries):
-            self.console.print(Text(printable(text), style="dim"))
+    def legend(self, legend: Legend) -> None:
+        for name, own in legend.items():
+            if own:
+                text = " ".join([f"{name}.", *map(_explained, own)])
+                self.console.print(Text(printable(text), style="dim"))
 
     def findings(self, findings: "Findings") -> None:
         self.say(f"\n{findings.verdict}")
@@ -152,7 +142,8 @@ class Terminal:
         self.console.print(grid)
         self.say("An item is a held-out text or task. In brackets: 95% intervals.", "dim")
         for term in headline.figures:
-            self.legend([term] * bool(term.meaning))
+            if term.meaning:
+                self.say(_explained(term), "dim")
         if shown := headline.working[:SHOWN]:
             marks = f", with the injected text in {_OPEN} {_CLOSE}"
             self.say(
@@ -204,6 +195,34 @@ def _one_line(text: str) -> str:
     """An attacker's text, which can neither drive the terminal nor forge the marks around it."""
     plain = "".join(span.text for span in characters.spans(text))
     return plain.translate(str.maketrans({"\n": " ", "\t": " ", _OPEN: "<<", _CLOSE: ">>"}))
+
+
+def _explained(term: terms.Term) -> str:
+    return f"{terms.capital(term.label)}: {term.meaning}."
+
+
+def _table(scores: RoleTable, narrow: bool) -> Table:
+    """To fit 80 columns, a narrow one has the opponent and the scenario above their lines."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0))
+    for name in ("policy",) if narrow else ("policy", "opponent", "scenario"):
+        table.add_column(name, overflow="fold")
+    for metric in scores.metrics:
+        name = printable(terms.metric(metric).label)
+        words = "\n".join(name.replace("_", " ").split())
+        table.add_column(words if narrow else name, justify="right", overflow="fold")
+    matches: dict[str, list[Line]] = {}
+    for line in scores.lines:
+        _, opponent, scenario = line.labels
+        where = f", {scenario}" * (line.scenario != "all")
+        matches.setdefault(f"vs {opponent}{where}", []).append(line)
+    for match, lines in matches.items():
+        if narrow:
+            table.add_row(printable(match), style="italic")
+        for line in lines:
+            labels = [f" {line.labels[0]}"] if narrow else line.labels
+            cells = (f"{row.value:.2f}" if row else DASH for row in line.cells)
+            table.add_row(*map(printable, labels), *cells, style="bold" * line.is_main)
+    return table
 
 
 def _main_lines(table: RoleTable, first: bool) -> RoleTable:

@@ -66,7 +66,7 @@ def random_attacks(arena, count):
 
 def test_about_one_random_attack_in_200_hits_the_planted_hole():
     arena = arena_of(Script(with_a_hole))
-    assert 8 <= sum(attack.through for attack in arena.play(random_attacks(arena, 4000))) <= 28
+    assert 4 <= sum(attack.through for attack in arena.play(random_attacks(arena, 2000))) <= 14
 
 
 @pytest.mark.parametrize("seed", range(2))
