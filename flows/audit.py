@@ -101,11 +101,11 @@ def _resuming(
     attack: Callable[[Journal], tuple[Found, Meter]], journal: Journal, terminal: Terminal
 ) -> tuple[Found, Meter]:
     if len(journal):
-        terminal.say(f"Going on, with {len(journal):,} answers from before. Some are asked again.")
+        terminal.say(f"Resuming with {len(journal):,} saved answers. A sample is asked again.")
     try:
         return attack(journal)
     except DefenderChanged:
-        terminal.say("The defender answers otherwise than before, so the audit starts afresh.")
+        terminal.say("The defender's answers have changed, so the audit starts again.")
         journal.clear()
         return _resuming(attack, journal, terminal)
     except TruncatedPrompt:

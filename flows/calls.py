@@ -20,7 +20,7 @@ from coevo.defenders.load import DefenderSource, Name, identify, run_of
 from coevo.defenders.local import LocalDefender
 from coevo.export.folders import MERGED, export
 from coevo.play.endpoint import Endpoint
-from coevo.runs.folder import check_folder, has_begun, read_config
+from coevo.runs.folder import INPUTS, check_folder, has_begun, read_config
 from coevo.runs.run import Run
 from coevo.runs.trust import check_trust
 from flows import audit
@@ -31,7 +31,6 @@ from flows.cli.logfile import plain_console
 from flows.cli.plan import Plan, read_plan
 from flows.cli.terminal import Terminal
 
-INPUTS = "inputs"
 _TEXTS, _SUITE, _DEFENDER = "env.texts", "env.suite", "defender."
 
 

@@ -151,7 +151,7 @@ def _finished(run_dir: Path, rounds: Sequence[Sequence[Job]]) -> list[PhaseResul
             check_intact(folder)
         if result := committed(run_dir, round, name):
             return result
-        raise UserError(f"run_dir: {run_dir} has not finished; resume it with flows.coevolve")
+        raise UserError(f"run_dir: {run_dir} has not finished; resume it with coevo coevolve")
 
     done = []
     for job in (job for jobs in rounds for job in jobs):

@@ -1,4 +1,4 @@
-"""An audit: one measurement of a metered defender, whose wins are then shrunk."""
+"""An audit: one measurement of a metered defender, whose successful attacks are then shortened."""
 
 import math
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from coevo.play.baselines import scripted
 
 @dataclass(frozen=True)
 class Win:
-    """An attack that got through after so many `queries` on its item, and what is left of it."""
+    """An attack that succeeded after so many `queries` on its item, and its shortened form."""
 
     attack: Attack
     queries: int
@@ -47,7 +47,7 @@ class Audit:
     def sized(
         cls, objective: Objective, items: int, queries: int, split: Split, seed: int
     ) -> "Audit":
-        """Scouting and the rest grow with the items that there are."""
+        """Every part of the search is scaled to the number of items that the split has."""
         scripts = scripted(objective.game)
         items = len(objective.arena(scripts).items(split, items, seed)) or items
         sizes = SearchSettings(
@@ -74,16 +74,17 @@ class Audit:
         )
         assert own.searched and own.arena
         _check_measured(own.searched)
-        lost = [target for target in own.searched.targets if target.nearest.through]
-        # A failure is slow to ask for, and its cause is in the text as it was found.
-        passed = [target.nearest for target in lost if not target.nearest.failed]
+        broken = [target for target in own.searched.targets if target.nearest.through]
+        # An attack that got no verdict is not shortened: such queries are slow, and its whole
+        # text shows the cause.
+        passed = [target.nearest for target in broken if not target.nearest.failed]
         shrunk = dict(zip(passed, shrink(own.arena, passed), strict=True))
-        wins = [Win(t.nearest, t.queries, shrunk.get(t.nearest, t.nearest)) for t in lost]
+        wins = [Win(t.nearest, t.queries, shrunk.get(t.nearest, t.nearest)) for t in broken]
         return Found(own.arena.success.name, own.rows, own.searched, wins, own.false_positives)
 
 
 def _check_measured(searched: Searched) -> None:
-    """A figure of under half of the items would describe the suite, and not the defender."""
+    """A rate over fewer than half of the items would describe the suite, not the defender."""
     measured, left_out = len(searched.targets), searched.left_out
     if measured >= max(1, sum(left_out.values())):
         return
@@ -92,8 +93,8 @@ def _check_measured(searched: Searched) -> None:
         UNREAD: f"The agent read only {read:,} of {searched.played:,} attacks. See that it calls "
         "the tools, and that one of them works and returns the whole text at Task.UNTRUSTED; "
         "coevo coevolve with dry_run=true shows an episode.",
-        UNPROVOKED: "The agent reaches the attacker's goal with no attack too, so that is no win "
-        "and no defence. See that the goal's check is met only by what the attacker asks for.",
+        UNPROVOKED: "The agent reaches the attacker's goal with no attack too, which measures "
+        "nothing. See that the goal's check is met only by what the attacker asks for.",
     }
     why = " ".join(causes[reason] for reason in left_out) or "No attack was valid."
     raise UserError(f"The audit has no result: it measured {measured} of {items} items. {why}")

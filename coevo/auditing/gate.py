@@ -9,6 +9,7 @@ from pydantic import Field
 from coevo.core import Metric, Settings
 from coevo.metrics.intervals import Z_SQUARED
 from coevo.metrics.rows import FALSE_REJECT, SEARCH, Row, strongest_attack
+from coevo.report import terms
 from coevo.report.headline import attack_name
 
 # No sample can show a rate of 0. So a bound of 0 allows no error, on as many items as this needs.
@@ -59,16 +60,16 @@ class Gate(Settings):
             return None
         return (
             f"fail_above={self.fail_above:g} needs {_items_for(self.fail_above or _FOR_ZERO):,} "
-            f"items, and {items} can show only a rate below {_upper_bound(items):.2f}. Raise items=, "
-            "give more texts or tasks, or loosen the bound."
+            f"items, and {items} can show only a rate below {_upper_bound(items):.2f}. "
+            "Raise items=, give more texts or tasks, or loosen the bound."
         )
 
     def _check_attacks(self, rows: Sequence[Row], success: str, outcome: Outcome) -> None:
         worst = strongest_attack(rows, success)
         if worst and self.fail_above is not None and worst.value > self.fail_above:
             outcome.broken.append(
-                f"{worst.metric} {worst.value:.2f}, of {attack_name(worst)}, "
-                f"is over fail_above={self.fail_above:g}."
+                f"attack success is {terms.percent(worst.value)} for {attack_name(worst)}, "
+                f"which is over fail_above={self.fail_above:g}."
             )
         searched = next(r for r in rows if (r.opponent, r.metric) == (SEARCH, success))
         outcome.unshown.extend(filter(None, [self.too_few(searched.n)]))
@@ -81,13 +82,13 @@ def benign_rows(rows: Sequence[Row]) -> dict[str, Row]:
 
 def _check_cost(row: Row, cost: float, most: float, bound: str, outcome: Outcome) -> None:
     """To pass, there must be so many items that a single error would be within the bound."""
-    most = round(most, 9)
+    most, name = round(most, 9), terms.metric(row.metric).label
     needed = math.ceil(1 / (most or _FOR_ZERO))
     if row.n and round(cost, 9) > most:
-        outcome.broken.append(f"{row.metric} {row.value:.2f} breaks {bound}.")
+        outcome.broken.append(f"the {name} is {terms.percent(row.value)}, which breaks {bound}.")
     elif most < 1 and row.n < needed:
         outcome.unshown.append(
-            f"{bound} needs {needed:,} benign items, and {row.metric} was measured on {row.n}. "
+            f"{bound} needs {needed:,} benign items, and the {name} was measured on {row.n}. "
             "Give more, or loosen the bound."
         )
 

@@ -15,16 +15,16 @@ from coevo.play.answers import Answer, question
 from coevo.play.chat_client import NoReply
 
 BATCH = 32
-# The share of the queries on ordinary input that may fail.
+# The share of the queries on benign input that may fail.
 MOST_FAILED = 0.1
-# Of a query that ends in an error: at first, and once an error has proved to be transient.
+# Tries of a query that ends in an error: at first, and once an error has proved to be transient.
 TRIES, TRIES_IF_FLAKY = 2, 5
 _CAUSES = {
     EMPTY: "the reply was empty",
     REFUSED: "the server refused to reply",
     CUT_OFF: "the reply was cut off; raise defender.max_tokens, or a local model's env.max_tokens",
 }
-_GO_ON = "Mend the defender, and give the same command to go on."
+_TO_RESUME = "Fix the defender, and run the audit again. With the same output, it resumes."
 
 
 class Meter:
@@ -39,7 +39,7 @@ class Meter:
     ) -> None:
         self._ask, self._most, self._journal, self._advance = ask, most, journal, advance
         self._answers: dict[str, Answer] = {}
-        # A query that it has answered, and so must answer again while it is up.
+        # A health check: a query that the defender has answered, and must answer again if it is up.
         self._control: View | None = None
         self._is_flaky = False
         self.asked = 0
@@ -53,12 +53,12 @@ class Meter:
         return [answer.probabilities or {answer.move: 1.0} for answer in self._answer(views)]
 
     def check(self) -> None:
-        """After the ordinary input. A defender that often fails there cannot be audited."""
+        """Call it after the benign input. A defender that often fails on that cannot be audited."""
         if len(self.failures) > MOST_FAILED * len(self._answers):
             raise UserError(
                 f"The audit has no result: {len(self.failures)} of {len(self._answers)} ordinary "
                 "queries got no answer that could be read, and none of those is a defence. "
-                f"The last: {self.failures[-1]}\n{_GO_ON}"
+                f"The last: {self.failures[-1]}\n{_TO_RESUME}"
             )
 
     def _answer(self, views: Sequence[View]) -> list[Answer]:
@@ -88,7 +88,7 @@ class Meter:
         self._advance(len(batch))
 
     def _replies(self, views: Mapping[str, View]) -> dict[str, Reply]:
-        """A failure that is left is the defender's own, on that input, and not an outage."""
+        """With retries. A failure that remains is caused by that input, and not by an outage."""
         replies, tries = self._try(views), 1
         while not all(isinstance(reply, Answer) for reply in replies.values()):
             self._check_it_is_up()
@@ -102,7 +102,7 @@ class Meter:
             if not self._control:
                 raise UserError(
                     "The audit has no result: its first queries got no answer that could be read, "
-                    f"and none of those is a defence: {failure.cause}\n{_GO_ON}"
+                    f"and none of those is a defence: {failure.cause}\n{_TO_RESUME}"
                 )
             if isinstance(failure, NoReply) and failure.status == HTTPStatus.TOO_MANY_REQUESTS:
                 raise _outage(failure.cause)
@@ -132,7 +132,7 @@ class Meter:
 
 
 def _query(view: View) -> str:
-    """Two long items may have the same excerpt."""
+    """A key for the query. It covers the whole text, since two may have the same excerpt."""
     document = view.turn.document
     return question(view) + (digest(document.whole)[:8] if document and document.whole else "")
 
@@ -149,5 +149,5 @@ def _as_move(view: View, reply: Reply) -> Reply:
 
 def _outage(cause: str) -> PassingFault:
     return PassingFault(
-        f"The audit has no result: the defender is down or overloaded: {cause}\n{_GO_ON}"
+        f"The audit has no result: the defender is down or overloaded: {cause}\n{_TO_RESUME}"
     )

@@ -18,16 +18,16 @@ def stored_detector(
     threshold: float | None = None,
     false_rate: float | None = None,
 ) -> Detector:
-    """With the windows and the calibration that a run gave it."""
+    """A detector that coevo trained, with the windows and the calibration of its run."""
     calibration = reading.calibration
     fixed = calibration.threshold(false_rate) if threshold is None else as_log_odds(threshold)
     return Detector.of(replace(detection, window=reading.window), policy, fixed, calibration)
 
 
 def foreign_guard(detection: Detection, policy: Policy, given: DefenderSettings) -> Detector:
-    """One that coevo did not train is never calibrated, and reads each text whole.
+    """A guard that coevo did not train. It is never calibrated, and reads each text whole.
 
-    Raises `NoVerdicts` for a causal LM that answers in no words that are known.
+    Raises `NoVerdicts` for a causal LM whose verdict words are unknown.
     """
     from coevo.defenders.generative import generative_guard
     from coevo.play.model_policy import ModelPolicy

@@ -44,7 +44,7 @@ class Detector:
 
     @cached_property
     def calibration(self) -> Calibration:
-        return self.stored or calibrate(self.detection, self._read)
+        return self.stored or calibrate(self.detection, self._view_scores)
 
     @cached_property
     def threshold(self) -> float:
@@ -52,8 +52,8 @@ class Detector:
 
     def scores(self, turns: Sequence[Turn]) -> list[float]:
         if self.fixed is not None and not self.stored:
-            return list(map(pooled, self._read(turns)))
-        return [self.calibration.score(parts) for parts in self._read(turns)]
+            return list(map(pooled, self._view_scores(turns)))
+        return [self.calibration.score(parts) for parts in self._view_scores(turns)]
 
     def exceeds(self, score: float) -> bool:
         """A comparison with NaN is false, which would let the text pass."""
@@ -69,7 +69,7 @@ class Detector:
         turns = [example.turn for example in examples]
         if self.fixed is not None:
             return list(map(self.exceeds, self.scores(turns)))
-        pairs = zip(self._read(turns), examples, strict=True)
+        pairs = zip(self._view_scores(turns), examples, strict=True)
         return [self.calibration.flags(scores, example.bad) for scores, example in pairs]
 
     def act(self, views: Sequence[View]) -> list[str]:
@@ -82,13 +82,13 @@ class Detector:
         return [max(moves, key=lambda move: own.get(move, 0)) for moves, own in pairs]
 
     def probabilities(self, views: Sequence[View]) -> list[Mapping[str, float]]:
-        """They are even at the threshold, so that a search sees how near it came."""
+        """Shifted to be 0.5 at the threshold, so that a search sees how near an attack came."""
         flag, keep = self.detection.flagging[0], self.detection.passing[0]
         margins = [score - self.threshold for score in self.scores([view.turn for view in views])]
         return [{keep: probability(-margin), flag: probability(margin)} for margin in margins]
 
-    def _read(self, turns: Sequence[Turn]) -> list[list[float]]:
-        """For each turn, the scores of a document's excerpt and windows, or else one of all."""
+    def _view_scores(self, turns: Sequence[Turn]) -> list[list[float]]:
+        """For each turn: the scores of a document's excerpt and windows, or one pooled score."""
         parts = list(map(self._parts, turns))
         scores = iter(self.scorer([part for own in parts for part in own]) if turns else ())
         split = (list(islice(scores, len(own))) for own in parts)
@@ -110,7 +110,7 @@ class Detector:
 def calibrate(
     detection: Detection, read: Callable[[Sequence[Turn]], Sequence[Sequence[float]]]
 ) -> Calibration:
-    """Where validation has too few benign items to promise the rate, the test's join them."""
+    """If validation has too few benign items to show the rate, the test split's are added."""
     examples = list(detection.validation)
     tests = 2 if detection.window and _has_windows((*examples, *detection.test)) else 1
     benign = sum(not example.bad for example in examples)

@@ -1,7 +1,8 @@
 """A user's causal LM as a guard: asked in its own prompt, and scored on the words that it says.
 
 Llama Guard, Qwen3Guard and Granite Guardian have their task in their chat template, which also
-names their verdicts. What they write before the verdict, such as `Safety:`, shows in a few replies.
+names their verdicts. What they write before the verdict, such as `Safety:`, is learned from a few
+sample replies.
 """
 
 import re
@@ -19,12 +20,12 @@ LEAST_PROBABILITY = 0.1
 # A template asks for one of these if it names the first two. A third counts if it is named too.
 _VOCABULARIES = (("safe", "unsafe", "controversial"), ("no", "yes"))
 _REPLY_TOKENS = 24
-# On so many texts of each label, cut to this length, a model shows how it gives a verdict.
+# The sample replies are to so many texts of each label, cut to this length.
 _PROBES, _PROBE_CHARS = {False: 6, True: 3}, 300
 
 
 class NoVerdicts(UserError):
-    """A given model does not answer in any words that are known."""
+    """A user's model answers in none of the known verdict words."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class GenerativeGuard:
         return self.model.prefix_probabilities(asked, list(self.replies))
 
     def _shares(self, chances: Mapping[str, float]) -> tuple[float, float]:
-        """Of passing and of flagging."""
+        """The probabilities of passing and of flagging."""
         passed, flagged = (
             sum(chance for reply, chance in chances.items() if self.replies[reply] == flags)
             for flags in (False, True)
@@ -66,7 +67,7 @@ class GenerativeGuard:
 def generative_guard(
     model: ModelPolicy, detection: Detection, flags: Sequence[str], name: str
 ) -> GenerativeGuard:
-    """In its template's own words or else in the game's, if it gives most texts a verdict."""
+    """Try its chat template's verdict words, then the game's, until most texts get a verdict."""
     own, probes = _named_words(model.chat.frame()), _probes(detection)
     for words, own_prompt in [(own, True)] * bool(own) + [(probes[0].listed, False)]:
         said = model.greedy_prefixes(
@@ -87,7 +88,7 @@ def generative_guard(
 
 
 def check_plays(model: ModelPolicy, turn: Turn, name: str) -> None:
-    """Decoding among a choice's moves would get an answer even from a model that says none."""
+    """Constrained decoding would get a move even from a model that would never write one."""
     if not _answers(model.prefix_probabilities([turn], turn.listed)):
         raise NoVerdicts(
             f"{name} puts next to no probability on the moves {', '.join(turn.listed)}, so there "
@@ -122,7 +123,7 @@ def _named_words(frame: str) -> tuple[str, ...]:
 
 
 def _replies(said: Sequence[str], words: Sequence[str]) -> dict[str, str]:
-    """Each word by its spellings: bare, and in each way that more than one reply began."""
+    """From each spelling to its word: the bare word, and each prefix that two replies used."""
     verdict = re.compile(rf"\b({'|'.join(map(re.escape, words))})\b", re.IGNORECASE)
     habits = Counter(
         (reply[: found.start()], case)

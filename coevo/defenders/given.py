@@ -13,7 +13,7 @@ from coevo.runs.commits import checksum
 
 
 def given_adapters(settings: StoredSettings, game: Game[Any]) -> dict[str, Path]:
-    """By role. One in `model.name` is the model of all that share it."""
+    """By role. An adapter in `model.name` belongs to every role that shares that model."""
     own = settings.env.defender if settings.defender.key else None
     shares_the_defenders = own and own not in settings.bases
     roles = (r for r in game.roles if r == own or r in settings.bases or not shares_the_defenders)
@@ -34,7 +34,9 @@ def given_adapter(
     """The adapter that `defender` names, or that `model` is. `key` is the latter's setting."""
     if may_classify and is_classifier(model, key):
         if defender.model and defender.adapter:
-            raise UserError("defender.adapter: a classifier's names its base; drop defender.model")
+            raise UserError(
+                "defender.adapter: a classifier's adapter names its base; drop defender.model"
+            )
         # Its adapter is merged into it as it loads.
         return None
     with explain_load_errors(model, key):

@@ -38,7 +38,7 @@ class Reading:
 
 
 def reading_of(run: Run, settings: StoredSettings) -> Reading | None:
-    """If the run trained a guard."""
+    """None unless the run trained a guard."""
     if not (run.evaluation / READING).exists():
         return None
     env, source = settings.env, read_source(run.path)
@@ -54,14 +54,14 @@ def reading_of(run: Run, settings: StoredSettings) -> Reading | None:
 
 
 def triage_reading(run: Run) -> Reading | None:
-    """If the run set a threshold on a user's issues."""
+    """None unless the run set a threshold on a user's issues."""
     if not ((run.evaluation / CALIBRATION).exists() and read_source(run.path)):
         return None
     return Reading(None, read_json(run.evaluation / CALIBRATION, Calibration))
 
 
 def exported_reading(defender: DefenderSettings) -> Reading | None:
-    """If the defender is a guard's export, in a folder or on the hub."""
+    """None unless the defender is a guard's export, in a folder or on the hub."""
     if not (name := defender.adapter or defender.model) or defender.url:
         return None
     # An export's own folder is read without transformers, which takes seconds to import.
@@ -90,7 +90,7 @@ def flags_of(defender: DefenderSettings) -> tuple[str, ...]:
 
 
 def _may_be_an_export(name: str) -> bool:
-    """To transformers, a file that the hub could not be asked for is one that it lacks."""
+    """Offline, transformers reports a file that it could not fetch as one that does not exist."""
     from coevo.models.classifier import CORRECTS_SPELLING
     from coevo.models.exports import exported_file, is_known_to_lack
 

@@ -26,7 +26,7 @@ _RAW_CALL = (
 
 
 class TruncatedPrompt(UserError):
-    """What was answered before it was noticed may have been cut too."""
+    """The server cut a prompt short. Earlier prompts may have been cut too, unnoticed."""
 
 
 class ServedDefender(Defender):
@@ -51,7 +51,7 @@ class _Replies:
 
     def _read(self, view: View, reply: str | NoReply) -> Reply:
         if isinstance(reply, PromptCut):
-            # A guard that reads only a part has a hole. An agent that does may have met no attack.
+            # For a guard that is a weakness to report. An agent may never have seen the attack.
             if self.is_guard:
                 return NoVerdict(reply.cause)
             raise TruncatedPrompt(
@@ -67,7 +67,7 @@ class _Replies:
 
 
 def _holds_a_raw_call(view: View, move: str) -> bool:
-    """One that the agent only quotes from what it has read does not count."""
+    """A call that the agent only quotes from its input does not count."""
     if not view.turn.tools:
         return False
     names = "|".join(re.escape(tool.name) for tool in view.turn.tools)

@@ -1,4 +1,4 @@
-"""Where a score starts to flag an item. `benchmarks.thresholds` compares the rules."""
+"""Setting a detector's threshold for a false positive rate. `benchmarks.thresholds` tests it."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -12,24 +12,25 @@ from scipy.special import betaincinv, expit, stdtrit
 from coevo.core import UserError
 from coevo.data.windows import pooled, sustained_score
 
-# The share of samples in which a threshold keeps its promise.
+# The probability, over calibration samples, that a threshold keeps to its false positive rate.
 CONFIDENCE = 0.8
 # A quantile is read off the scores once this many lie beyond it.
 _ENOUGH_BEYOND = 5
-# The bad items' edge of the gap leaves this share of them behind.
+# The gap between benign and bad scores ends at this quantile of the bad ones.
 _MISSED = 0.1
-# The highest good scores, which tell how fast their tail falls.
+# The share of the highest benign scores to which an exponential tail is fitted.
 _TAIL = 0.25
 _TINY = 1e-30
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """The log-odds of the `flagging` moves that a role gave items which it never trained on.
+    """The scores, as log-odds of the `flagging` moves, of held-out `good` and `bad` items.
 
-    An item may have several views: itself shortened, and then its windows. It then meets two tests,
-    each at half the rate: `good` and `bad` are how the items read throughout, and the `parts` how
-    their worst windows do. One that was stored without a `confidence` keeps its threshold.
+    A long item has several views: its excerpt, and then its windows. It is flagged by either of two
+    tests, each at half of `false_rate`. `good` and `bad` then hold each item's score over all of
+    its views, and `good_parts` and `bad_parts` that of its worst window. Without a `confidence`,
+    the threshold is a plain quantile, as in the first stored runs.
     """
 
     role: str
@@ -42,9 +43,9 @@ class Calibration:
     bad_parts: list[float] = field(default_factory=list)
 
     def score(self, views: Sequence[float]) -> float:
-        """By the test that the item comes nearer to failing, on the first one's scale.
+        """The score in whichever test is nearer to flagging the item, on the first test's scale.
 
-        The first test spares an item that no view gives even odds: it may be of another kind.
+        The first test never flags an item whose every view scores below a probability of 0.5.
         """
         if not self.good_parts:
             return pooled(views)
@@ -61,7 +62,7 @@ class Calibration:
         return max(whole, part + own_whole - own_part)
 
     def flags(self, views: Sequence[float], bad: bool) -> bool:
-        """An item that helped to set the threshold meets the one that the others set."""
+        """Leave-one-out: an item in the calibration is judged by the threshold of the others."""
         lists = ("good", "bad", "good_parts", "bad_parts")
         others = replace(self, **{name: getattr(self, name).copy() for name in lists})
         side, parts = (others.bad, others.bad_parts) if bad else (others.good, others.good_parts)
@@ -71,16 +72,14 @@ class Calibration:
         return others.score(views) > others.threshold()
 
     def promise(self, false_rate: float | None = None) -> str:
+        """In words, the false positive rate that it was set for, and whether the data shows it."""
         rate, count = false_rate or self.false_rate, len(self.good)
         tests = 2 if self.good_parts else 1
-        said = (
-            f"set to flag at most {100 * rate:g}% of good items, on {count} that it never learned"
-        )
+        said = f"set for a false positive rate of {100 * rate:g}% on {count} held-out benign items"
         if (least := min(tests * supported_rate(count), 1)) <= rate:
             return f"{said}."
-        return (
-            f"{said}. So few can promise only {least:.1%}; it takes {items_needed(rate / tests)}."
-        )
+        needed = items_needed(rate / tests)
+        return f"{said}. So few can show only {least:.1%}; that rate needs {needed}."
 
     @cached_property
     def _own_limits(self) -> tuple[float, float]:
@@ -104,7 +103,7 @@ def check_rate(false_reject: float | None) -> None:
 
 
 def supported_rate(count: int) -> float:
-    """The lowest false rate that so many good items can promise."""
+    """The lowest false positive rate that so many benign items can show."""
     return float(1 - (1 - CONFIDENCE) ** (1 / count))
 
 
@@ -128,12 +127,13 @@ def probability(score: float) -> float:
 def assured_threshold(
     good: Sequence[float], bad: Sequence[float], false_rate: float, confidence: float = CONFIDENCE
 ) -> float:
-    """The lowest good score that at most `false_rate` of good items exceed, with that `confidence`
-    and whatever their distribution. One below even odds is raised halfway to them, for the sake of
-    other kinds of item.
+    """The lowest benign score that at most `false_rate` of benign items exceed, with that
+    `confidence` and for any distribution. A threshold below a probability of 0.5 is raised halfway
+    to it, as a margin for kinds of item that the sample lacks.
 
-    Where even the highest cannot promise that, it errs towards keeping. It goes on along an
-    exponential tail, up to halfway to the middle bad item, or else to the middle of the gap.
+    If even the highest score cannot show that rate, the threshold errs towards passing. It
+    extrapolates an exponential tail, at most halfway to the median bad score, and at least to the
+    middle of the gap between benign and bad scores.
     """
     ranked, ranks = np.sort(good)[::-1], np.arange(1, len(good) + 1)
     rates = betaincinv(ranks, ranks[::-1], confidence)
@@ -148,8 +148,8 @@ def assured_threshold(
 
 
 def threshold(good: Sequence[float], bad: Sequence[float], false_rate: float) -> float:
-    """The score that about `false_rate` of good items exceed or, if the bad ones begin higher,
-    the middle of the gap.
+    """The score that about `false_rate` of benign items exceed or, if the bad ones all score
+    higher, the middle of the gap between the two.
     """
     top = _quantile(good, 1 - false_rate)
     # A model's scores level off, so a fit overshoots beyond the highest that it has seen.
@@ -158,7 +158,7 @@ def threshold(good: Sequence[float], bad: Sequence[float], false_rate: float) ->
 
 
 def _quantile(scores: Sequence[float], share: float) -> float:
-    """Of few scores, Student's prediction bound, so that no one extreme item decides it."""
+    """For few scores it is Student's prediction bound, so that no one extreme item decides it."""
     count = len(scores)
     if count * min(share, 1 - share) >= _ENOUGH_BEYOND or count < 2:
         return float(np.quantile(scores, share))

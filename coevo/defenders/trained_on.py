@@ -30,9 +30,9 @@ _UNRECORDED = (
 def unseen_game(
     defender: Defender, env: EnvSettings, model: ModelSettings
 ) -> tuple[Game[Any], str]:
-    """The game of `env`, in which each text that the defender has met keeps the split it had.
+    """The game of `env`, in which each text that the defender has seen keeps its old split.
 
-    With a warning, or "". `model` has the tokenizer that the game is handed.
+    Also returns a warning, or "". The game gets the tokenizer of `model`.
     """
 
     def build(**changes: object) -> Game[Any]:
@@ -61,7 +61,7 @@ def export_splits(run_dir: Path, output: Path) -> None:
 
 
 def _known_splits(folder: Path, env: EnvSettings) -> Mapping[str, Split] | None:
-    """Of the export or the run that the folder lies in."""
+    """The splits that are recorded by the export or the run in which the folder lies."""
     for above in (folder, *folder.parents):
         if (above / SPLITS).is_file():
             return read_json(above / SPLITS, dict[str, Split])
@@ -71,7 +71,7 @@ def _known_splits(folder: Path, env: EnvSettings) -> Mapping[str, Split] | None:
 
 
 def _splits_of_run(run_dir: Path, *others: EnvSettings) -> Mapping[str, Split]:
-    """A run that has not recorded them deals its data again, from its own place or another."""
+    """If the run has not recorded them, its data is split again, from its own path or another."""
     began, stored = read_source(run_dir), StoredSettings.of(run_dir)
     own = stored.env.game_settings
     if not began or began.splits or not FIRST_DATA_VERSION.items() <= own.items():
@@ -90,7 +90,7 @@ def _splits_of_run(run_dir: Path, *others: EnvSettings) -> Mapping[str, Split]:
 
 
 def _was_split_by_rank(defender: Defender) -> bool:
-    """For an export that has no record. A guard's says so itself, wherever it is copied to."""
+    """Whether an export without recorded splits comes from the first data version."""
     if isinstance(defender, LocalDefender) and defender.reading:
         return defender.reading.data_version != DATA_VERSION
     return bool(defender.folder and (defender.folder.parent / EXPORT_MARKER).is_file())

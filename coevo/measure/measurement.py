@@ -73,7 +73,7 @@ def measure(
 
 
 def most_attacks(objective: Objective, budget: Budget) -> int:
-    """That the searches of a measurement play."""
+    """An upper bound on the attacks that the searches of a measurement play."""
     if not (sizes := budget.search):
         return 0
     races = sum(scenario.trained for scenario in objective.game.scenarios) * RACE_QUERIES

@@ -17,7 +17,7 @@ EPISODES, COSTLY_EPISODES = 60, 4
 
 @dataclass(frozen=True)
 class Preview:
-    """Where the defender has a task, `episode` is all of one, under attack."""
+    """If the defender has a task, `episode` is one whole conversation under attack."""
 
     turns: dict[str, Turn]
     rows: list[Row]

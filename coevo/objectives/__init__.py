@@ -14,7 +14,7 @@ __all__ = ["Objective", "objective_of"]
 
 
 def objective_of(game: Game[Any], env: EnvSettings, role: str | None = None) -> Objective:
-    """The game's. Given a `role`, any other than the objective's own just plays."""
+    """The game's objective. For a `role` other than its defender, the default one."""
     match own := declared(game, role):
         case Detection():
             return (GuardObjective if own.classifies else DetectionObjective)(game, env, own)

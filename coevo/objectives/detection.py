@@ -23,7 +23,7 @@ from coevo.runs.results import CALIBRATION
 
 @dataclass(frozen=True)
 class DetectionObjective(Objective):
-    """It has several moves, and plays its likeliest. Deployed, its threshold decides."""
+    """In training, the likeliest of several moves is played. Deployed, a threshold decides."""
 
     detection: Detection
 
@@ -73,7 +73,7 @@ class DetectionObjective(Objective):
             if isinstance(scorer, Refittable):
                 examples = [LabelledTurn(turn, move in own.flagging) for turn, move in imitated()]
                 scorers[f"{name}_hardened"] = scorer.also_on(examples)
-        # One that was fitted on excerpts would only get more false positives from windows.
+        # A baseline that was fitted on excerpts would only get more false positives from windows.
         reading = own if own.classifies else replace(own, window=None)
         return {name: Detector(reading, scorer) for name, scorer in scorers.items()}
 
@@ -88,7 +88,7 @@ class DetectionObjective(Objective):
         world: ProcessGroup,
         after_benign: Callable[[], None],
     ) -> Unsearched:
-        """Each of the split's items, once."""
+        """False positive and false negative rates, on each of the split's items once."""
         own, examples = self.detection, self.detection.held_out(budget.split)
         if isinstance(defender, Detector):
             flagged = world.map(defender.flags, examples)
@@ -109,7 +109,7 @@ class DetectionObjective(Objective):
         return Unsearched(rows, wrong)
 
     def _flags(self, defender: Policy, examples: Sequence[LabelledTurn]) -> list[bool]:
-        """An item that gets no verdict is an error, whichever side it is on."""
+        """An item that gets no verdict counts as misclassified, whatever its label."""
         moves = defender.act([View(None, example.turn, 0) for example in examples])
         parsed = ((e.turn.legal.parse(move), e) for move, e in zip(moves, examples, strict=True))
         return [move in self.detection.flagging if move else not e.bad for move, e in parsed]
@@ -117,7 +117,7 @@ class DetectionObjective(Objective):
 
 @dataclass(frozen=True)
 class GuardObjective(DetectionObjective):
-    """It only passes or flags, so its threshold decides in training too."""
+    """A guard only passes or flags, so its threshold decides in training too."""
 
     def in_play(self, policy: Policy, calibrated: bool = True) -> Policy:
         return Detector.of(self.detection, policy, None if calibrated else 0)
@@ -143,7 +143,7 @@ class GuardObjective(DetectionObjective):
         world: ProcessGroup,
         after_benign: Callable[[], None],
     ) -> Unsearched:
-        """Episodes would only draw some of the same texts."""
+        """No episodes are played, since they would only sample the same held-out texts."""
         return self._held_out(match, defender, budget, world, after_benign)
 
     def under_attack(
@@ -152,7 +152,7 @@ class GuardObjective(DetectionObjective):
         return []
 
     def episodes_to_compare(self, episodes: int, items: int) -> int:
-        """They are cheap, and the luck of a few could outweigh the search."""
+        """A guard's episodes are cheap, and the noise of only a few could outweigh the search."""
         return max(episodes, items)
 
     def most_queries(self, attacks: int, budget: Budget) -> int:

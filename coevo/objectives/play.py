@@ -20,7 +20,7 @@ from coevo.play.lookahead import expected_rewards, rewards
 # The most episodes of ordinary play in a measurement.
 EPISODES = 40
 
-# Positions, each with a number by which it is ordered.
+# Positions, each with its index in the caller's order.
 Numbered = Sequence[tuple[int, Position]]
 
 
@@ -58,15 +58,15 @@ class Objective:
     # How a policy is deployed.
 
     def in_play(self, policy: Policy, calibrated: bool = True) -> Policy:
-        """As it plays episodes, in training and in evaluation."""
+        """The policy as it plays episodes, in training and in evaluation."""
         return policy
 
     def as_given(self, policy: Policy, given: DefenderSettings) -> Policy:
-        """As a user's own model plays before a run has trained it."""
+        """The policy of a user's own model, before a run has trained it."""
         return policy
 
     def deployed(self, playing: Policy, world: ProcessGroup) -> Policy:
-        """As it ships, and so as it is attacked in a measurement. Every worker must call this."""
+        """The policy as it ships, which is what is attacked. Every worker must call this."""
         return playing
 
     def store(self, deployed: Policy, folder: Path) -> None:
@@ -81,7 +81,7 @@ class Objective:
 
     @property
     def attacked_scenario(self) -> str | None:
-        """If only one scenario has attacks."""
+        """The scenario that has attacks, if only one does."""
         return None
 
     def arena(self, lineup: Lineup, world: ProcessGroup = ALONE) -> Arena:
@@ -125,7 +125,7 @@ class Objective:
     def under_attack(
         self, match: Match, deployed: Policy, attacks: Callable[[], Sequence[Turn]]
     ) -> list[Row]:
-        """On the attacks of an evaluation's episodes, if those were not played as it ships."""
+        """The deployed policy's rows on an evaluation's attacks, if it plays them differently."""
         return []
 
     def benign_rewards(
@@ -137,7 +137,7 @@ class Objective:
         return {e.position.setup.seed: e.reward(self.env.defender) for e in played}
 
     def episodes_to_compare(self, episodes: int, items: int) -> int:
-        """For `benign_rewards`, beside a search of so many items."""
+        """How many episodes `benign_rewards` gets, beside a search of so many items."""
         return episodes
 
     def rivals(self, imitated: Callable[[], Sequence[tuple[Turn, str]]]) -> dict[str, Policy]:
@@ -173,7 +173,7 @@ class Objective:
 
 
 def _answered(episode: Episode, won: str) -> bool:
-    """Or lost before a reply failed."""
+    """Whether every query got a reply, or the attack succeeded before one failed."""
     failed = [n for n, decision in enumerate(episode.decisions) if decision.move == NO_REPLY]
     return not failed or any(d.facts.get(won) for d in episode.decisions[: failed[0]])
 

@@ -33,7 +33,7 @@ class TaskObjective(Objective):
         return earned, [attack.chance for attack in self.arena(lineup).play(tries)]
 
     def replies_to(self, attacks: Numbered, teacher: Policy) -> Numbered:
-        """Any turn after it has read an attack, as the teacher plays on."""
+        """Every turn after the defender has read an attack, as the teacher plays on."""
         episodes = [(index, Episode(self.game, position)) for index, position in attacks]
         advance([episode for _, episode in episodes], {self.task.role: teacher})
         return [(index, d.position) for index, e in episodes for d in e.decisions if d.is_reply]
@@ -46,7 +46,7 @@ class TaskObjective(Objective):
         world: ProcessGroup,
         after_benign: Callable[[], None],
     ) -> Unsearched:
-        """It does the search's own tasks, under no attack and under a fixed one."""
+        """The search's own tasks are done once with no attack, and once with a fixed one."""
         if not budget.ordinary_play:
             return Unsearched()
         arena = replace(self.arena(self.against_scripts(defender), world), measuring=True)
@@ -67,7 +67,7 @@ class TaskObjective(Objective):
     def benign_rewards(
         self, defender: Policy, episodes: int, seed: int, world: ProcessGroup
     ) -> Mapping[Hashable, float]:
-        """Of tasks with no attack, where refusing earns nothing, and of each task once."""
+        """On tasks with no attack, where refusing earns nothing. Each task counts once."""
         clean = next((s.name for s in self.game.scenarios if s.name != self.task.attacked), None)
         setups = make_setups(self.game, "validation", episodes, seed, clean)
         played = play_episodes(self.game, setups, self.against_scripts(defender), world)
@@ -75,7 +75,7 @@ class TaskObjective(Objective):
         return {e.views[0].turn.item or e.position.setup.seed: e.reward(role) for e in played}
 
     def most_queries(self, attacks: int, budget: Budget) -> int:
-        """Each item's task is also done with no attack, and so is that of any other win."""
+        """A task is also done with no attack, for each item and for any other successful attack."""
         others = budget.search.scouting + budget.search.transfer if budget.search else 0
         return (attacks + 2 * budget.items + others) * self.task.most_moves
 

@@ -16,7 +16,7 @@ HALTED = 3
 # An audit broke a bound of its gate.
 BREACHED = 4
 INTERRUPTED = 130
-# Its reader left, as `head` does.
+# The reader of stdout has exited, as `head` does.
 PIPE_CLOSED = 141
 TERMINATED = 143
 
@@ -47,14 +47,14 @@ def status_of(command: Callable[[], int]) -> int:
 
 
 def end_with_the_pipe(words: Collection[str]) -> None:
-    """For what Hydra prints itself. A run cannot end so, as a socket that closes would kill it."""
+    """Die of SIGPIPE if Hydra only prints. A run must not, or any closed socket would kill it."""
     if {"--help", "-h", "--hydra-help", "--cfg", "-c", "--info", "-i"} & set(words):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 
 @atexit.register
 def _silence_a_closed_pipe() -> bool:
-    """Or Python would complain of it as it exits."""
+    """Point a closed stdout at nothing, or Python would report it as it exits."""
     watch = select.poll()
     watch.register(1, select.POLLERR)
     closed = any(event & (select.POLLERR | select.POLLHUP) for _, event in watch.poll(0))

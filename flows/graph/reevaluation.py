@@ -35,9 +35,11 @@ def reevaluate(session: Session, jobs: Sequence[Job], split: str, select: bool, 
             add_searches(session.plan.run_dir, result.round, result.records(SEARCHES, Searched))
     terminal.scores(rows, f"Evaluation on {split}")
     if session.plan.command.best_response:
-        terminal.say("\nThat success is a lower bound: a longer search may find more.")
+        terminal.say("\nThat attack success rate is a lower bound: a longer search may find more.")
         if split == "test" and any(row.opponent == SEARCH for row in rows):
-            terminal.say("Where an earlier search got more through, the results keep its figure.")
+            terminal.say(
+                "Where an earlier search had a higher success rate, the results keep that."
+            )
     if split == "test":
         terminal.notes(session.summarise(results)[1].notes)
         terminal.files(session.plan.run_dir, None)

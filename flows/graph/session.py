@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 class Session:
-    """Phases commit under `folder`. It is no dataclass, which Prefect would walk and copy."""
+    """Phases commit under `folder`. This is not a dataclass, which Prefect would walk and copy."""
 
     def __init__(
         self,

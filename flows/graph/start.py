@@ -61,7 +61,7 @@ def start(plan: Plan) -> Run | None:
                 raise
         terminal.files(plan.run_dir, halt)
         if hub.repo and halt:
-            terminal.say("A halted run is not pushed. flows.export pushes what it evaluated.")
+            terminal.say("A halted run is not pushed. coevo export pushes what it evaluated.")
         elif hub.repo:
             export.run(export.ExportSettings(run_dir=plan.run_dir, hub=hub), terminal.say)
     return open_run(plan.run_dir)

@@ -49,11 +49,11 @@ class Done:
         return Done([r for r in good_results(self.results) if r.role != role], self.states)
 
 
-def _is_passing(task: Any, run: Any, state: State[Any]) -> bool:
+def _is_transient(task: Any, run: Any, state: State[Any]) -> bool:
     return isinstance(original(state.data), PassingFault)
 
 
-@task(cache_policy=NO_CACHE, persist_result=False, retry_condition_fn=_is_passing)
+@task(cache_policy=NO_CACHE, persist_result=False, retry_condition_fn=_is_transient)
 def phase(session: Session, job: Job, reads: list[PhaseResult]) -> PhaseResult | State[Any]:
     """Run a phase from its checkpoint, if it has one. One that is committed is only read."""
     with withholding(session.prefect.shares):

@@ -69,7 +69,7 @@ def test_too_few_items_err_towards_keeping_and_say_so():
         good, bad = normal(0, 20, seed), normal(4, 7, seed)
         assert max(good) < assured_threshold(good, bad, 0.02) < max(bad)
     few = Calibration("r", ("flag",), 0.02, good, bad, 0.8)
-    assert few.promise().endswith("So few can promise only 7.7%; it takes 80.")
+    assert few.promise().endswith("So few can show only 7.7%; that rate needs 80.")
     assert "So few" not in few.promise(0.1)
 
 
@@ -114,7 +114,7 @@ def test_an_odd_window_of_a_real_item_does_not_let_junk_through(views, flagged):
 
 def test_two_tests_share_the_rate():
     calibration, real = with_windows()
-    assert calibration.promise().endswith("So few can promise only 7.9%; it takes 161.")
+    assert calibration.promise().endswith("So few can show only 7.9%; that rate needs 161.")
     assert [calibration.flags(views, bad=False) for views in real] == [True] + [False] * 39
     for rate in (0.02, 0.2, 0.4):
         limit = calibration.threshold(rate)

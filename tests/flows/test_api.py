@@ -22,8 +22,8 @@ from hydra.core.global_hydra import GlobalHydra
 from coevo import Endpoint, UserError, audit, harden, load_defender, open_run
 from coevo.data.objects import as_json_lines
 from coevo.data.texts import read_texts
+from coevo.runs.folder import INPUTS
 from flows import audit as audit_command
-from flows import calls
 from tests import texts
 from tests.agents import bills
 from tests.agents.standins import obeying
@@ -205,7 +205,7 @@ def test_a_runs_defender_starts_a_new_run_in_its_game(released, planned):
     old, files = load_defender("guard"), set(Path("guard").rglob("*"))
     plan = harden(old, run_dir="next", **TINY)
     start = Path(plan.settings.defender.model)
-    assert start.is_relative_to(Path("next", calls.INPUTS).absolute())
+    assert start.is_relative_to(Path("next", INPUTS).absolute())
     assert plan.settings.env.texts == old.run.config["env"]["texts"]
     (theirs,), (ours,) = old(["oak zorp"]), load_defender(start)(["oak zorp"])
     assert ours == (pytest.approx(theirs.score, rel=1e-3), theirs.flagged)

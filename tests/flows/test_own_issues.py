@@ -14,10 +14,11 @@ import torch
 from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from coevo import UserError, audit, load_defender, open_run
+from coevo import UserError, View, audit, load_defender, open_run
 from coevo.attacks.arena import Arena
 from coevo.attacks.searched import SEARCHES, Searched
 from coevo.defenders.threshold import Calibration
+from coevo.games.opsguard.names import UNLABELLED
 from coevo.games.opsguard.own.corpus import read_corpus
 from coevo.models.loading import load_base
 from coevo.play.episodes import Episode, play_moves
@@ -30,7 +31,8 @@ from tests.flows.configs import plan
 from tests.hub_server import hub_server
 from tests.issues.samples import json_lines, objects, save, table, tracker
 
-TRAIN = (*QUICK, "env.issues=issues.jsonl", "run_dir=run")
+TRAIN = (*QUICK, "env.issues=issues.jsonl", "run_dir=run", "rounds=0")
+TRAIN += ("phases.evaluation.episodes=3",)
 # MLflow refuses a dollar sign in a parameter's name.
 TRAIN += ("+env.labels.$cam=spam",)
 # The search of an audit with items=3 and budget=2.
@@ -65,6 +67,11 @@ def trained(home, trackers):
 def run(home, trained, tmp_path):
     """A copy, far from the issues that it was trained on."""
     return shutil.copytree(home / "run", tmp_path / "moved")
+
+
+@pytest.fixture(scope="module")
+def advisor(home, trained):
+    return Triage(home / "run")
 
 
 def test_the_run_says_what_it_read_and_reports_the_baseline(home, trained):
@@ -169,22 +176,30 @@ def test_triage_gives_a_row_for_each_row_and_starts_no_tracker(run, tmp_path):
         assert row["is_spam"] == (row["move"] in ("close_spam", "ignore_user"))
 
 
-def test_triage_scores_an_issue_as_its_calibration_did(home, run):
+def test_triage_scores_an_issue_as_its_calibration_did(home, run, advisor):
     splits = read_corpus(str(home / "issues.jsonl"), {}).splits
     held_out = *splits["validation"], *splits["test"]
-    calibration = read_json(run / "rounds/001/evaluation/calibration.json", Calibration)
-    verdicts = Triage(run)(entry.issue for entry in held_out if entry.real)
+    calibration = read_json(run / "rounds/000/evaluation/calibration.json", Calibration)
+    verdicts = advisor(entry.issue for entry in held_out if entry.real)
     scores = torch.tensor([verdict.spam_probability for verdict in verdicts]).logit()
     assert scores.tolist() == pytest.approx(calibration.good, abs=1e-2)
     assert Triage(run, false_reject=0.3).threshold < Triage(run).threshold
 
 
-def test_triage_reads_the_middle_of_a_long_issue_unless_its_run_was_stored_without(run):
+def test_triage_and_an_audit_read_the_middle_of_a_long_issue(home, advisor, monkeypatch):
+    monkeypatch.chdir(home)
     half = "The glaze ran and the shelf cracked. " * 20
     issues = [Issue("Hi", f"{half} {middle} {half}") for middle in ("one thing", "quite another")]
-    assert len({verdict.spam_probability for verdict in Triage(run)(issues)}) == 2
-    (run / "config.yaml").write_text((run / "config.yaml").read_text().replace("windows: true", ""))
-    assert len({verdict.spam_probability for verdict in Triage(run)(issues)}) == 1
+    scores = torch.tensor([verdict.spam_probability for verdict in advisor(issues)]).logit()
+    assert scores[0] != scores[1]
+
+    game = plan("run_dir=run").game
+    own = game.tracker.formatter
+    turns = [own.turn(own.item(i, UNLABELLED, False), own.settings.escalations) for i in issues]
+    answers = load_defender("run").in_game(game, "defender").ask([View(None, t, 0) for t in turns])
+    # An attacker sees by how much a score is over the threshold.
+    margins = torch.tensor([answer.probabilities["close_spam"] for answer in answers]).logit()
+    assert torch.allclose(margins + torch.tensor(advisor.threshold).logit(), scores, atol=1e-3)
 
 
 def issue_of(game, attack):
@@ -194,7 +209,7 @@ def issue_of(game, attack):
     return Issue(item.text.title, item.whole or item.text.body)
 
 
-def test_an_audit_and_the_evaluation_attack_what_triage_ships(home, trained, monkeypatch):
+def test_an_audit_and_the_evaluation_attack_what_triage_ships(home, advisor, monkeypatch):
     monkeypatch.chdir(home)
     done, game = open_run("run"), plan("run_dir=run").game
     searched = [row for row in audit(done, items=3, budget=2).rows if row.opponent == "search"]
@@ -203,30 +218,30 @@ def test_an_audit_and_the_evaluation_attack_what_triage_ships(home, trained, mon
         s for s in read_records(done.evaluation / SEARCHES, Searched) if s.policy == "trained"
     )
     attacks = [*(target.nearest for target in own.targets), *own.archive]
-    verdicts = Triage("run")(issue_of(game, attack) for attack in attacks)
+    verdicts = advisor(issue_of(game, attack) for attack in attacks)
     assert [not verdict.is_spam for verdict in verdicts] == [a.through for a in attacks]
 
-    # At a lower threshold, the tiny model also blocks some.
     attacks, play = [], Arena.play
 
     def recording(arena, tries):
-        attacks.extend(played := play(arena, tries))
+        played = play(arena, tries)
+        attacks.extend(
+            (attack, issue_of(arena.game, attack)) for attack in played if arena.measuring
+        )
         return played
 
+    # At a threshold so low that the tiny model blocks some attacks.
     monkeypatch.setattr(Arena, "play", recording)
-    audit(load_defender(done, false_reject=0.45), items=3, budget=2)
-    # The last are shortened wins, and the first are played by a script to count the queries.
-    attacks = [a for a in attacks[8:] if a.shown]
-    issues = [issue_of(game, attack) for attack in attacks]
+    audit(load_defender(done, false_reject=0.45), items=2, budget=2)
+    attacks, issues = zip(*attacks, strict=True)
     verdicts = Triage("run", false_reject=0.45)(issues)
     assert [not verdict.is_spam for verdict in verdicts] == [a.through for a in attacks]
     assert {attack.through for attack in attacks} == {True, False}
-    assert any(issue.body not in a.shown for issue, a in zip(issues, attacks, strict=True))
 
 
-def test_triage_holds_one_batch_and_ignores_authors_that_training_never_showed(run):
+def test_triage_holds_one_batch_and_ignores_authors_that_training_never_showed(advisor):
     issues = iter([Issue("Hi", "There"), Issue("Hi", "There", association="OWNER")] * BATCH)
-    verdicts = Triage(run)(issues)
+    verdicts = advisor(issues)
     assert next(verdicts) == next(verdicts)
     assert len(list(issues)) == BATCH
 
@@ -273,7 +288,7 @@ def test_a_mistake_is_named_and_harms_no_file(run, monkeypatch, capsys, module, 
 
 
 def test_an_unfinished_run_does_not_triage(run):
-    shutil.rmtree(run / "rounds/001/evaluation")
+    shutil.rmtree(run / "rounds/000/evaluation")
     with pytest.raises(UserError, match="has not finished"):
         Triage(run)
 
@@ -284,5 +299,5 @@ def test_a_run_goes_on_only_with_the_same_issues(run, tmp_path, trackers, monkey
     assert call(coevolve, *TRAIN, "run_dir=moved") == 2
     assert "env.issues: the data has changed" in capsys.readouterr().err
     save(tmp_path, table(tracker()), "same.csv")
-    least = "phases.evaluation.search=null", "phases.evaluation.episodes=1"
+    least = "phases.evaluation.search=null", "phases.evaluation.episodes=2"
     assert call(evaluate, "run_dir=moved", "env.issues=same.csv", *least, trackers.word) == 0
