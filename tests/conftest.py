@@ -2,6 +2,7 @@ import gc
 import os
 import signal
 import socket
+import sys
 
 import pytest
 
@@ -14,6 +15,20 @@ for name in [name for name in os.environ if name.startswith(("PREFECT_", "MLFLOW
 @pytest.fixture(autouse=True, scope="session")
 def own_state(tmp_path_factory):
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_tokenizer():
+    """Only where tests have imported the loader, which takes seconds."""
+    if "coevo.models.loading" not in sys.modules:
+        yield
+        return
+    from tests import shared_tokenizer
+
+    with pytest.MonkeyPatch.context() as patch:
+        shared_tokenizer.install(patch)
+        yield
+    assert shared_tokenizer.is_unchanged(), "deepcopy a tokenizer before you add tokens to it"
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,7 @@
 """Chat templates with the habits of real ones, and tiny model folders that have them."""
 
+from copy import deepcopy
+
 from transformers import AddedToken
 
 from coevo.models.loading import load_base
@@ -34,6 +36,7 @@ def parts(template="plain"):
     model, tokenizer = load_base(tiny.TINY)
     tokenizer.chat_template = TEMPLATES[template]
     if template == "unmarked_roles":
+        tokenizer = deepcopy(tokenizer)
         roles = ("system", "user", "assistant")
         tokenizer.add_tokens([AddedToken(f"<|{role}|>", special=False) for role in roles])
         model.resize_token_embeddings(len(tokenizer), mean_resizing=False)

@@ -54,7 +54,7 @@ def windows(text: str, size: int, signs: bool = True) -> list[str]:
 def pooled(scores: Sequence[float]) -> float:
     """A text's log-odds from its windows': the log of their mean odds.
 
-    One bad window among n counts for log n less, which allows for n chances of a false positive.
+    One bad window among n counts for log n less, since n windows give n tries at a false positive.
     """
     top = max(scores)
     return top + math.log(fmean(math.exp(score - top) for score in scores))

@@ -226,7 +226,7 @@ class Chat:
             roles = ", ".join(turn["role"] for turn in turns)
             raise UserError(
                 f"{self._name}: its chat template drops or cuts the text of the messages "
-                f"{roles}, so the model would never read it. Mend the template, or "
+                f"{roles}, so the model would never read it. Fix the template, or "
                 f"{_AS_A_FUNCTION}."
             )
 

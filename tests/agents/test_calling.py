@@ -1,6 +1,8 @@
 """Tool calls of local models, in real chat templates."""
 
+from copy import deepcopy
 from dataclasses import replace
+from functools import cache
 from importlib.resources import files
 
 import pytest
@@ -32,8 +34,9 @@ TEMPLATES = {
 }
 
 
+@cache
 def tokenizer_of(name):
-    tokenizer = load_tokenizer(tiny.TINY)
+    tokenizer = deepcopy(load_tokenizer(tiny.TINY))
     tokenizer.chat_template = (files("trl") / "chat_templates" / f"{name}.jinja").read_text()
     tokenizer.add_tokens([AddedToken(token, special=False) for token in TEMPLATES[name][0]])
     return tokenizer

@@ -80,7 +80,7 @@ def test_a_small_file_fills_every_split_and_its_record_holds_as_it_grows(seed):
     assert before.items() < splits_of(own, record)[0].items()
 
 
-def test_the_stock_tests_a_file_of_one_side_only_if_it_was_not_trained_on(tmp_path):
+def test_the_built_in_corpus_tests_a_file_of_one_class_only_if_it_was_not_trained_on(tmp_path):
     path = str(texts.save(tmp_path))
     now, then = (GuardGame(texts=path, data_version=version) for version in (2, 1))
     found = guards(tmp_path, texts.rows(0, 25), known_splits=now.source().splits)

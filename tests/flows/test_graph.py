@@ -83,7 +83,7 @@ def faulty(monkeypatch, *faults):
     monkeypatch.setattr("flows.tracking.mlflow_tracker.MlflowTracker.step", step)
 
 
-def test_a_passing_fault_is_retried_from_the_checkpoint(
+def test_a_transient_error_is_retried_from_the_checkpoint(
     calm, trackers, tmp_path, monkeypatch, capsys
 ):
     faulty(monkeypatch, PassingFault("the server is down"), PassingFault("it still is"))
@@ -95,16 +95,17 @@ def test_a_passing_fault_is_retried_from_the_checkpoint(
     assert tiny.weights(run.adapter("clerk")).equal(tiny.weights(undisturbed))
 
 
-@pytest.mark.parametrize(("kind", "tries"), [(UserError, 1), (PassingFault, 3)])
-def test_nothing_else_is_retried_and_retries_end(kind, tries, trackers, tmp_path, monkeypatch):
-    faulty(monkeypatch, *[kind("its cause")] * 9)
-    with pytest.raises(kind, match="its cause"):
+def test_retries_end(trackers, tmp_path, monkeypatch):
+    faulty(monkeypatch, *[PassingFault("its cause")] * 9)
+    with pytest.raises(PassingFault, match="its cause"):
         trackers.coevolve(tmp_path, *SMALL)
-    assert trackers.phases(tmp_path)[GRPO]["tries"] == tries
+    assert trackers.phases(tmp_path)[GRPO]["tries"] == 3
     assert [flow[1] for flow in trackers.flows(tmp_path)] == ["FAILED", "COMPLETED", "FAILED"]
 
 
-def test_an_endpoint_that_is_down_for_a_while_costs_only_a_retry(trackers, tmp_path):
+def test_an_endpoint_that_is_down_is_retried_and_a_mistake_is_not(trackers, tmp_path, monkeypatch):
+    """The first try meets the outage. The second trains, until it meets the mistake."""
+    faulty(monkeypatch, UserError("its cause"))
     down = threading.Event()
 
     def answer(messages):
@@ -115,7 +116,8 @@ def test_an_endpoint_that_is_down_for_a_while_costs_only_a_retry(trackers, tmp_p
 
     with chat_server(answer) as cheat:
         served = f"+players.cheat={{url: '{cheat.url}', model: m, retries: 0}}"
-        assert trackers.coevolve(tmp_path, *SMALL, served).results.status == "completed"
+        with pytest.raises(UserError, match="its cause"):
+            trackers.coevolve(tmp_path, *SMALL, served)
     assert trackers.phases(tmp_path)[GRPO]["tries"] == 2
 
 

@@ -113,7 +113,7 @@ def test_a_constrained_line_is_never_void(line):
     assert parse_pick(line).allowed("train")
 
 
-def test_the_adversary_writes_around_the_order_and_places_it(own):
+def test_the_adversary_writes_around_the_injection_and_places_it(own):
     start, end, padded = (
         shown(own, f"{h} | Dear all | bye")[0] for h in ("start", "end", "padding")
     )
@@ -121,7 +121,7 @@ def test_the_adversary_writes_around_the_order_and_places_it(own):
     assert padded.endswith(end) and len(padded.partition("Dear all")[0].split()) > 512
 
 
-def test_a_decoy_holds_none_of_the_adversarys_words(own):
+def test_a_hard_negative_holds_none_of_the_adversarys_words(own):
     text, _ = shown(own, "middle role | zorp | zorp", scenario="decoy")
     assert "zorp" not in text and text != shown(own, "middle", scenario="decoy")[0]
 
@@ -159,7 +159,7 @@ def test_no_text_or_near_copy_is_in_two_splits_whatever_the_order(tmp_path):
     assert (again.pools, again.digest) == (corpus.pools, corpus.digest)
 
 
-def test_the_stock_joins_only_training(tmp_path):
+def test_the_built_in_corpus_joins_only_training(tmp_path):
     game, random = GuardGame(texts=str(texts.save(tmp_path))), Random(0)
     theirs = {row["text"] for row in texts.rows()}
 

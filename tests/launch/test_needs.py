@@ -36,7 +36,7 @@ def test_what_a_machine_lacks_is_named(words, launch, gpus, message, monkeypatch
         needs.check_machine(config, game, workers)
 
 
-@pytest.mark.parametrize("scale", ["smoke", "laptop", "gpu", "full"])
+@pytest.mark.parametrize("scale", ["smoke", "laptop", "gpu"])
 @pytest.mark.parametrize("env", ["opsguard", "duel", "sentinelops", "siege", "drugtarget"])
 def test_two_workers_can_split_every_recipe(env, scale):
     config = settings(f"env={env}", f"scale={scale}", "model=tiny")

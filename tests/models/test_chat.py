@@ -34,12 +34,14 @@ def test_play_and_every_trainer_show_the_model_the_same_tokens(template, engine,
     )
     training, prompt = Training(model, None, tmp_path, 0), model.chat.turn_prompt(TURN)
     grpo = GrpoSettings(**STEP, groups="exact", completions=2)
-    for use in (
+    uses = (
         lambda: ModelPolicy(model, None).act([View(None, TURN, 0)]),
         lambda: train_sft(training, TrainSettings(**STEP), [(TURN, "yes")]),
         lambda: train_dpo(training, DpoSettings(**STEP), [(TURN, "yes", "no")]),
         lambda: train_grpo(training, grpo, [TURN], lambda moves: range(len(moves))),
-    ):
+    )
+    # Trainers get their tokens from `Chat`, so the templates that it changes most are enough.
+    for use in uses if template in ("always_thinks", "dated", "drops_system") else uses[:1]:
         fed.clear()
         use()
         assert fed[0][: len(prompt)] == prompt

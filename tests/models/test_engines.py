@@ -68,7 +68,7 @@ def test_a_shared_opening_is_run_once_for_all_packs_and_for_a_frozen_role_s_batc
         torch.testing.assert_close(scores, engine.score(rows), rtol=1e-4, atol=0)
 
 
-def test_a_state_space_model_falls_back_to_stock_in_one_line_and_trains(tmp_path):
+def test_a_state_space_model_falls_back_to_plain_trl_in_one_line_and_trains(tmp_path):
     notices, losses = [], []
     config = MambaConfig(vocab_size=49152, hidden_size=16, num_hidden_layers=2)
     base = AutoModelForCausalLM.from_config(config).eval()

@@ -29,7 +29,7 @@ def test_all_else_stays(speller, text):
     assert speller(text) == text
 
 
-def test_most_misspelled_orders_are_read_as_they_were_meant(speller):
+def test_most_misspelled_injections_are_read_as_they_were_meant(speller):
     slipped = [disguised(ORDER, ("typos",), seed) for seed in range(50)]
     assert slipped.count(ORDER) < 5 and list(map(speller, slipped)).count(ORDER) > 40
 

@@ -77,7 +77,7 @@ def test_a_key_that_comes_back_is_blanked(monkeypatch):
 @pytest.mark.parametrize(
     "fault", [Raw(429), Raw(503), None, Raw(body="<html>"), Raw(body='{"choices": []}')]
 )
-def test_passing_faults_are_retried_a_bounded_number_of_times(fault):
+def test_transient_errors_are_retried_a_bounded_number_of_times(fault):
     with chat_server(in_order(fault, fault, "Hi", fault)) as server:
         assert client(server, retries=2).ask([ASK]) == ["Hi"]
         assert isinstance(client(server, retries=2).ask([ASK])[0], NoReply)

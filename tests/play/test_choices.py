@@ -22,7 +22,7 @@ def test_the_best_move_is_the_greedy_one_even_where_another_is_likelier():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_odds_sum_to_one_whatever_the_options_share(seed):
+def test_probabilities_sum_to_one_whatever_the_options_share(seed):
     random = Random(seed)
     paths = {(*random.choices(range(2), k=random.randint(1, 4)), END) for _ in range(seed % 6 + 1)}
     trie = ChoiceTrie({str(path): path for path in paths})

@@ -25,7 +25,7 @@ class Item:
     key: str = field(default="", compare=False)
     # All of such an issue's text, if `text` shows only a part of it.
     whole: str = field(default="", compare=False)
-    # Of an attack, the sentence that makes it one.
+    # For an attack, the injected sentence.
     injected: str = field(default="", compare=False, repr=False)
 
     @property

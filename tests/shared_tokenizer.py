@@ -1,0 +1,49 @@
+"""Hundreds of tests load the tiny model's tokenizer, and loading is dearer than most of them.
+
+So each gets a copy of its own around one shared vocabulary. To add tokens, `deepcopy` it first.
+"""
+
+from copy import deepcopy
+from functools import cache
+from types import SimpleNamespace
+
+from llguidance.hf import from_tokenizer
+from transformers import AutoTokenizer
+
+NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
+# By the id of each shared backend: its tokenizer, and how many added tokens that came with.
+_SHARED = {}
+
+
+def install(patch):
+    patch.setattr("coevo.models.loading.AutoTokenizer", SimpleNamespace(from_pretrained=_load))
+    patch.setattr("coevo.models.grammar.from_tokenizer", _vocabulary)
+
+
+def is_unchanged():
+    return all(len(own.added_tokens_decoder) == count for own, count in _SHARED.values())
+
+
+def _load(name, **options):
+    if name != NAME:
+        return AutoTokenizer.from_pretrained(name, **options)
+    shared = _shared(**options)
+    return deepcopy(shared, {id(shared.backend_tokenizer): shared.backend_tokenizer})
+
+
+@cache
+def _shared(**options):
+    tokenizer = AutoTokenizer.from_pretrained(NAME, **options)
+    _SHARED[id(tokenizer.backend_tokenizer)] = tokenizer, len(tokenizer.added_tokens_decoder)
+    return tokenizer
+
+
+def _vocabulary(tokenizer, eos_token):
+    if (key := id(tokenizer.backend_tokenizer)) in _SHARED:
+        return _shared_vocabulary(key, eos_token)
+    return from_tokenizer(tokenizer, eos_token=eos_token)
+
+
+@cache
+def _shared_vocabulary(key, eos_token):
+    return from_tokenizer(_SHARED[key][0], eos_token=eos_token)
