@@ -72,14 +72,14 @@ def compare(settings: CompareSettings) -> int:
 def _show(
     table: Mapping[str, Mapping["Key", "Estimate"]], keys: Sequence["Key"], terminal: Terminal
 ) -> None:
-    from coevo.report.comparison import labels
+    from coevo.report.comparison import labels, stacked
 
     terminal.say("The defender after co-evolution, in each run's evaluation", "bold")
     shown = Table(box=box.SIMPLE_HEAD)
     for heading in ("metric", "opponent", "scenario"):
         shown.add_column(heading, overflow="fold")
     for name in table:
-        shown.add_column(printable(name.replace(" ", "\n")), overflow="fold")
+        shown.add_column(printable(stacked(name)), overflow="fold")
     for key in keys:
         found = (figures.get(key) for figures in table.values())
         cells = (

@@ -1,6 +1,7 @@
 """Runs side by side: those that differ only in their seed are one group."""
 
 import io
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -50,6 +51,9 @@ class Groups:
 def group_runs(runs: Sequence[Compared]) -> Groups:
     """Named by each main setting that differs, and by as few others as tell the groups apart."""
     keys = {key for run in runs for key in run.settings} - {"seed"}
+    # An old run may not have recorded its scale. The settings that follow from it still count.
+    if not all(run.settings.get("scale") for run in runs):
+        keys.discard("scale")
 
     def label(run: Compared, by: Sequence[str]) -> str:
         return " ".join(f"{key.removesuffix('.name')}={run.settings.get(key)}" for key in by)
@@ -86,6 +90,11 @@ def _estimate(rows: Sequence[Row]) -> Estimate:
     return Estimate(*ratio_interval(values, [1.0] * len(rows), share=False), len(rows))
 
 
+def stacked(name: str) -> str:
+    """A group's name, with a setting to a line."""
+    return re.sub(r" (?=\S+=)", "\n", name)
+
+
 def labels(key: Key) -> tuple[str, str, str]:
     """Its metric, opponent and scenario, in words."""
     opponent, scenario, metric = key
@@ -100,7 +109,7 @@ def draw_comparison(table: Mapping[str, Mapping[Key, Estimate]], keys: Sequence[
     """A PNG with a panel for each figure."""
     columns = min(3, len(keys))
     rows = -(-len(keys) // columns)
-    names = [name.replace(" ", "\n") for name in table]
+    names = list(map(stacked, table))
     lines = sum(name.count("\n") + 2 for name in names)
     size = (2.6 + 3.4 * columns, rows * (1 + 0.17 * lines))
     figure = Figure(figsize=size, layout="constrained")
