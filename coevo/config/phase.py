@@ -20,7 +20,7 @@ Episodes = Annotated[int, Field(ge=MIN_EPISODES)]
 
 
 class Phase(Part):
-    """Its module is imported to check a config, so it should leave torch to `run`."""
+    """A step of a round. Checking a config imports its module, so import torch in `run`."""
 
     # Whether it is for one role, and so for an algorithm to list.
     has_role: ClassVar[bool] = True

@@ -39,7 +39,7 @@ class Job:
 
 
 def build_game(env: EnvSettings, model: ModelSettings | None = None) -> Game[Any]:
-    """`model` is the one that will play."""
+    """Build the game of `env`. It gets the tokenizer of `model`, the one that will play."""
     offers = {"tokenize": LazyTokenize(model)} if model else {}
     settings = env.game_settings
     if env.target_model:
@@ -80,9 +80,9 @@ def warm_start_name(
     adapter: str | None = None,
     *revisions: str | None,
 ) -> str:
-    """The same for two runs whose job would train the same adapter; empty if it is not shared.
+    """A name that two runs share if their job trains the same adapter; empty if never shared.
 
-    Revisions tell bases from others of their names, as a checksum does the user's `adapter`.
+    Revisions identify the base models' weights, and `adapter` is a checksum of the user's.
     """
     if job.round or job.settings.kind != "warm_start" or job.opponent != "scripted":
         return ""

@@ -13,7 +13,7 @@ _HINT = " share_of needs six items or more, to leave one for each split."
 
 
 def rehearse(game: Game[Any]) -> None:
-    """A costly game's episodes are only begun."""
+    """Refuse a game that fails under its scripts. A costly game's episodes are only begun."""
     if not any(scenario.trained for scenario in game.scenarios):
         raise UserError("env.game: it needs a scenario that is trained")
     own = {role: game.scripts(role) for role in game.roles}

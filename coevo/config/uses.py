@@ -59,7 +59,7 @@ def _scripts(game: Game[Any], role: str) -> list[str]:
 
 
 def expand(settings: RunSettings, game: Game[Any], steps: Sequence[AlgoStep]) -> list[Use]:
-    """One for each role that `*` stands for, and none for a role that may not learn."""
+    """A use for each role that `*` stands for, and none for a role that may not learn."""
     roles = [role for role in settings.roles or game.roles if role not in settings.players]
     kinds = {entry: phase.kind for entry, phase in settings.phases.items()}
     named = {(step.role, kinds[step.phase]) for step in steps}
@@ -75,7 +75,7 @@ def expand(settings: RunSettings, game: Game[Any], steps: Sequence[AlgoStep]) ->
 
 
 def every_use(settings: RunSettings, game: Game[Any]) -> list[Use]:
-    """The algorithm's, and the two that every run has."""
+    """The algorithm's steps, and the validation and evaluation that every run has."""
     listed = (expand(settings, game, s) for s in (settings.algo.warm_start, settings.algo.round))
     always = (Use(settings, game, entry) for entry in ("validation", "evaluation"))
     return [*(use for uses in listed for use in uses), *always]

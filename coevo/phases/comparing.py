@@ -30,7 +30,7 @@ Outcomes = Mapping[Hashable, float]
 
 @dataclass(frozen=True)
 class Effort:
-    """What one policy meets."""
+    """The episodes and the search that each compared policy meets."""
 
     episodes: int
     search: SearchSettings
@@ -59,7 +59,7 @@ class Standing:
         return Score(lost, len(self.held), fmean(self.rewards.values()))
 
     def beats(self, other: "Standing") -> bool:
-        """By being clearly harder at no clear cost, or by clearly earning more, and on balance."""
+        """It must lead on balance, and be clearly harder at no clear cost or clearly earn more."""
         rewards = [0.0, *self.rewards.values(), *other.rewards.values()]
         earned = _lead(self.rewards, other.rewards) / (max(rewards) - min(rewards) or 1)
         if _lead(self.held, other.held) + COST_WEIGHT * earned < MARGIN:
@@ -77,7 +77,7 @@ def clearly_above(ours: Outcomes, theirs: Outcomes) -> bool:
 
 
 def standing(context: Context, playing: Policy, effort: Effort) -> Standing:
-    """Of the defender as it would be deployed."""
+    """How the defender fares on validation, as it would be deployed."""
     objective, sizes = context.objective, effort.search
     policy, seed = objective.deployed(playing, context.world), context.settings.seed
     held: dict[Hashable, float] = {}

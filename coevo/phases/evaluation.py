@@ -112,7 +112,7 @@ class EvaluationPhase(Phase):
     def _measurements(
         self, context: Context, searches: list[Searched]
     ) -> list[Callable[[], list[Row]]]:
-        """Of each stage of the defender's and of its rivals, as they would be deployed."""
+        """The measurement of each stage of the defender, and of each baseline, as deployed."""
         role, objective = context.settings.env.defender, context.objective
         stages = [stage for stage in _stages(context, role) if stage != "base"]
         if role in context.players:

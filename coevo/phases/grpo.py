@@ -112,7 +112,7 @@ class GrpoPhase(GrpoSettings, Phase):
         prompts = Prompts(positions, turns, play_out, self.discount)
         if self.reward_samples:
             every = [*zip(positions, lineups, strict=True), *spare]
-            prompts = replace(prompts, in_twins=self._twins(context, every))
+            prompts = replace(prompts, more_samples=self._more_samples(context, every))
         terms = {
             name: partial(self._weighted, weight, self.terms[name].scorer(context, prompts))
             for name, weight in self.rewards.items()
@@ -233,7 +233,7 @@ class GrpoPhase(GrpoSettings, Phase):
             spare += [(decision.position, lineup) for decision in met[count:]]
         return found, spare
 
-    def _twins(self, context: Context, found: Found) -> Twins:
+    def _more_samples(self, context: Context, found: Found) -> Twins:
         positions, lineups = zip(*found, strict=True)
         turns = context.turns(positions)
         looks = [(t.gist or t.messages, id(p)) for t, p in zip(turns, lineups, strict=True)]

@@ -15,7 +15,7 @@ def last_archive(context: Context) -> Archive:
 def training_search(
     context: Context, archive: Archive, seed: int, defender: Policy | None = None
 ) -> Search:
-    """Against the job's opponent, or this `defender`."""
+    """A search against the job's opponent, or against `defender` if that is given."""
     lineup = context.opponents() | ({context.settings.env.defender: defender} if defender else {})
     arena = context.objective.arena(lineup, context.world)
     return Search(arena, seed, archive.aged(), context.mark)

@@ -105,7 +105,7 @@ def _play(
 
 
 def _new_cells(matches: _Matches, settings: ValidationPhase) -> Iterator[Cell]:
-    """Those that no earlier round has played. Any third role is on the defender's side."""
+    """The cross-play cells that no earlier round has played. A third role joins the defender."""
     context = matches.context
     game, env, known = context.game, context.settings.env, context.crossplay().cells
     assert env.adversary

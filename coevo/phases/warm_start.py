@@ -43,8 +43,8 @@ class WarmStartPhase(TrainSettings, Phase):
             return self._teach(context)
         plays, evidence = _plays(context)
         if plays:
-            return self._on_trial(context, f"The given {role} already plays the game ({evidence})")
-        note = f"The given {role} does not play the game yet ({evidence}), so it got a warm start."
+            return self._on_trial(context, f"Your {role} already plays the game ({evidence})")
+        note = f"Your {role} does not play the game yet ({evidence}), so it got a warm start."
         return replace(self._teach(context), note=note)
 
     def _teach(self, context: Context, at_end: Callable[[Policy], None] | None = None) -> Outcome:
@@ -64,7 +64,7 @@ class WarmStartPhase(TrainSettings, Phase):
         before = standing(context, context.frozen(role, kept), effort)
         after: list[Standing] = []
         outcome = self._teach(context, lambda ours: after.append(standing(context, ours, effort)))
-        figures = f"As given, it {before.score}; after the warm start, it {after[0].score}"
+        figures = f"At the start, it {before.score}; after the warm start, it {after[0].score}"
         if after[0].beats(before):
             shutil.rmtree(kept)
             verdict = "but the warm start is clearly better, and is used"

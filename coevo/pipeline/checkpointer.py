@@ -1,6 +1,6 @@
-"""What a running phase has got so far, and when that is worth a checkpoint.
+"""A running phase's progress, and when to write it as a checkpoint.
 
-A resumed phase runs from its top. Its policies know their answers, so it costs next to nothing
+A resumed phase starts over. Its policies have cached their answers, so it costs next to nothing
 until it is back where it was, and there its trainer skips the steps that are done.
 """
 
@@ -35,8 +35,8 @@ class Checkpointer:
         return time.perf_counter() - self._started
 
     def mark(self, tensors: Callable[[], bytes] = bytes) -> None:
-        """A point from which the phase can go on. Every worker must call it."""
-        # Whether or not this one is written: a run that resumes from it starts without them.
+        """Mark a point from which the phase can resume. Every worker must call it."""
+        # Done even if no checkpoint is written, since a run that resumed here would start so too.
         self._policies.forget_prompts()
         # Once there are steps, a checkpoint without the trainer's tensors would lose them.
         if self.steps and tensors is bytes:

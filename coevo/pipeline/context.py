@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from coevo.play.bases import Base
     from coevo.training.loop import Training
 
-# What rows call the models behind `players`.
+# The name, in result rows, of the served models of `players`.
 SERVED = "llm"
 
 Record = TypeVar("Record")
@@ -81,7 +81,7 @@ class Context:
 
     @property
     def counts(self) -> Counter[str]:
-        """For what this worker counts while it trains, which a resume would not count again."""
+        """This worker's counters during training. Checkpoints keep them across a resume."""
         return self.checkpointer.counts
 
     @property
@@ -103,7 +103,7 @@ class Context:
         return any(self.learns(other) for other in self.game.roles if other != role)
 
     def base(self, role: str = "") -> "Base":
-        """By default the job's role's. It is `backbone`, unless the role has its own."""
+        """A role's base model, by default the job's: `backbone`, unless the role has its own."""
         return self.policies.base(role or self.role)
 
     def model(self, role: str, stage: str = "trained") -> Policy:
@@ -120,7 +120,7 @@ class Context:
         return self.objective.deployed(self.model(self.settings.env.defender, stage), self.world)
 
     def script(self, name: str) -> Policy:
-        """One of the job's role's."""
+        """The script of that name, for the job's role."""
         if name == "teacher":
             return self.objective_for(self.role).teacher(self.role, lambda: self.model(self.role))
         return script(self.game, self.role, name)
@@ -129,18 +129,18 @@ class Context:
         return self.objective_for(role).in_play(self.policies.model(adapter, role=role))
 
     def adapter(self, role: str, last_round: int | None = None) -> Path | None:
-        """The role's newest, or else the one that the user gave it."""
+        """The role's newest adapter, or else the one that the user gave it."""
         return latest_adapters(self.done, last_round).get(role, self.given.get(role))
 
     @contextmanager
     def in_training(self, moment: str = "", calibrated: bool = False) -> Iterator[Policy]:
-        """The adapter as it is between two steps. A resumed phase knows each moment's answers.
+        """The adapter between two steps, as a policy. Checkpoints cache each `moment`'s answers.
 
         Calibrating a guard usually costs more than the steps between two such moments.
         """
         with TemporaryDirectory(dir=self.out) as folder:
             self.base().save(Path(folder))
-            policy = self.policies.passing(Path(folder), moment, self.role)
+            policy = self.policies.temporary(Path(folder), moment, self.role)
             yield self.objective_for(self.role).in_play(policy, calibrated)
 
     def lineup(self, stage: str) -> dict[str, Policy]:
@@ -237,7 +237,7 @@ class Context:
         return self.judges.grader(self.role, failures)
 
     def mark(self) -> None:
-        """A point from which the phase can go on. Every worker must reach it."""
+        """Mark a point from which the phase can resume. Every worker must reach it."""
         self.checkpointer.mark()
 
     def reached(self, fraction: float) -> None:
@@ -248,7 +248,7 @@ class Context:
     def training(
         self, settings: TrainSettings, measure: Callable[[int], dict[str, float]] | None = None
     ) -> "Training":
-        """From the role's newest adapter to this phase's. `measure` adds to a step's metrics."""
+        """What a trainer needs to continue the role's adapter. `measure` adds to step metrics."""
         from coevo.training.loop import Training
 
         def on_step(step: int, metrics: dict[str, float]) -> None:

@@ -12,7 +12,7 @@ from coevo.training.ordering import few_replies, spread, together
 from coevo.training.settings import TrainSettings
 
 EXAMPLES = "examples.jsonl"
-# So many times the decisions are played, where some are then passed over.
+# Where replies are capped, this many times the wanted decisions are played, to choose among.
 SPARE = 3
 
 

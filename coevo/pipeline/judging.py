@@ -33,7 +33,7 @@ class Judges:
         return [self._case(replay(self._game, position)) for position in positions]
 
     def _case(self, state: Any) -> Case | None:
-        """Of a game that has no cases, a judge sees what the role sees."""
+        """What the judge is shown: the game's case or, if it has none, what the role sees."""
         if isinstance(self._game, Judged):
             return self._game.case(state)
         turn = self._game.turn(state)

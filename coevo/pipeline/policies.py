@@ -58,8 +58,8 @@ class Policies:
             self._models[key] = frozen(self.base(role), adapter, constrained, answers)
         return self._models[key]
 
-    def passing(self, adapter: Path, moment: str = "", role: str = "") -> Policy:
-        """Of an adapter that is not kept. Only checkpoints keep the answers of its `moment`."""
+    def temporary(self, adapter: Path, moment: str = "", role: str = "") -> Policy:
+        """The policy of an adapter in training. Only checkpoints cache its `moment`'s answers."""
         answers = self.new.setdefault(f"{_PASSING}{moment}", {}) if moment else None
         return frozen(self.base(role), adapter, answers=answers)
 
@@ -77,7 +77,7 @@ class Policies:
             policy.forget_prompt()
 
     def write(self, out: Path, world: ProcessGroup) -> int:
-        """Keep all workers' new answers. Returns how many were cut off."""
+        """Store all workers' new answers. Returns how many were cut off."""
         merged: dict[str, dict[str, Answer]] = {}
         kept = [(name, new) for name, new in self.new.items() if not name.startswith(_PASSING)]
         for name, answers in world.gather([entry for entry in kept if entry[1]]):

@@ -49,7 +49,7 @@ class Runner:
         self._given = given_adapters(settings, game)
         self._backbone = Backbone.load(settings.model, settings.lora, settings.engine, announce)
         self._own = {role: role_base(settings, game, role, announce) for role in settings.bases}
-        # Now, so that one that does not fit fails early, and its slot is there before any trainer.
+        # Loaded now, so that a misfit adapter fails early, and its slot exists before training.
         for role, adapter in self._given.items():
             if isinstance(base := self._own.get(role, self._backbone), Backbone):
                 base.slots.for_play(adapter)
@@ -57,7 +57,7 @@ class Runner:
         self.device = str(self._backbone.base.device)
 
     def prepare(self) -> None:
-        """Ahead of the run's first phase, so that a wrong name fails before any training."""
+        """Load what the phases need, so that a wrong name fails before any training."""
         for use in every_use(self._settings, self._game):
             use.phase.prepare(use)
 

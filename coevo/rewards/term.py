@@ -23,19 +23,19 @@ Score = Callable[[Moves], Sequence[float | None]]
 class Prompts:
     """A phase's rows. `play_out` plays moves from their positions, as far as it looks ahead.
 
-    `in_twins` gives what each move earns in other positions that look the same.
+    `more_samples` gives what each move earns in other positions that look the same.
     """
 
     positions: Sequence[Position]
     turns: Sequence[Turn]
     play_out: Callable[[Moves], list[Episode]]
     discount: float = 1.0
-    in_twins: Callable[[Moves], list[list[float]]] = lambda moves: [[] for _ in moves]
+    more_samples: Callable[[Moves], list[list[float]]] = lambda moves: [[] for _ in moves]
 
     def earned(self, role: str, moves: Moves) -> list[float | None]:
-        """What the game pays each move, averaged with its twins. None where an episode is lost."""
+        """What the game pays each move, averaged with `more_samples`; None if play broke off."""
         starts = (len(self.positions[row].moves) for row, _ in moves)
-        played = zip(starts, self.play_out(moves), self.in_twins(moves), strict=True)
+        played = zip(starts, self.play_out(moves), self.more_samples(moves), strict=True)
         return [
             None if e.lost else fmean([e.reward(role, start, self.discount), *more])
             for start, e, more in played
@@ -48,7 +48,7 @@ class Reward(Part):
 
     @abstractmethod
     def scorer(self, context: Context, prompts: Prompts) -> Score:
-        """Asked once a phase. Each worker then scores its own share of every batch."""
+        """Called once a phase. Each worker then scores its own share of every batch."""
 
     def check(self, use: Use) -> None:
         """Refuse a role that it cannot score, before any model loads."""

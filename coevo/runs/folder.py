@@ -39,7 +39,7 @@ class Manifest:
 
     `choices` are the options of its config groups, `day` is the date that its prompts show, and
     `given` the checksum of the user's adapter. `revisions` are those of the roles' own bases, and
-    `code` has checksums of the user's modules. Released runs have recorded none of the five.
+    `code` has checksums of the user's modules. The first release recorded none of the five.
     """
 
     format: int

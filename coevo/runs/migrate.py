@@ -103,6 +103,8 @@ def _with_todays_keys(config: dict[str, Any]) -> dict[str, Any]:
                     if (was := values.pop(name)) != off and off is not None:
                         removed[f"{block.path}.{name}"] = was
     config.setdefault("opponent_pool", None)
+    if isinstance(judge := config.get("judge"), dict) and judge.get("name") == "none":
+        judge.pop("episodes", None)
     config |= {"removed_settings": removed} if removed else {}
     return {"settings_version": SETTINGS_VERSION, **config}
 

@@ -15,10 +15,10 @@ from coevo.training.loop import Training
 from coevo.training.scoring import Reward, Scores
 from coevo.training.settings import GrpoSettings, TrainSettings
 
-# With what to log.
+# A loss, and the metrics to log.
 Loss = tuple[torch.Tensor, dict[str, float]]
 
-# Imitation asks for this much more in log-odds, on either side: about what padding takes away.
+# SFT's margin in log-odds, on either side: about what padding a text takes off its score.
 MARGIN = 3.0
 
 
@@ -48,7 +48,7 @@ def reinforce(
     rewards: Mapping[str, Reward],
     objective: ExactObjective,
 ) -> None:
-    """Both moves are the group, so it is always exact."""
+    """GRPO for a classifier. Its two moves are the whole group, which is always exact."""
     classifier = training.backbone
     assert isinstance(classifier, Classifier)
     terms = Scores(rewards, lambda row, completion: turns[row].listed[completion[0]]).for_trl()

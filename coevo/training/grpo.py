@@ -17,7 +17,7 @@ from coevo.training.loop import Training
 from coevo.training.rollouts import Rollouts
 from coevo.training.scoring import Reward, Scores
 from coevo.training.settings import GrpoSettings
-from coevo.training.trl_bridge import ExactGRPOTrainer, StockGRPOTrainer, TreeGRPOTrainer
+from coevo.training.trl_bridge import ExactGRPOTrainer, PlainGRPOTrainer, TreeGRPOTrainer
 
 
 def exact_group_size(
@@ -61,7 +61,7 @@ def train_grpo(
     scores = Scores(named, lambda row, completion: chat.read(turns[row], completion))
     prompts = [chat.turn_prompt(turn) for turn in turns]
     longest = max(map(chat.max_tokens, {turn.legal for turn in turns}))
-    # Stock TRL holds every row's activations, so it takes its groups one at a time. TRL then
+    # Plain TRL holds every row's activations, so it takes its groups one at a time. TRL then
     # sizes vLLM's `max_num_seqs` to that group.
     own = settings.batch // training.world.size
     together = own if backbone.tree else 1
@@ -90,7 +90,7 @@ def train_grpo(
         # `gather_for_play` has done so by then.
         ds3_gather_for_generation=False,
     )
-    trainer: Callable[..., Any] = partial(StockGRPOTrainer, prompts)
+    trainer: Callable[..., Any] = partial(PlainGRPOTrainer, prompts)
     if tree := training.tree:
         rollouts = Rollouts(
             tree,

@@ -55,7 +55,7 @@ class Training:
 
     @property
     def causal(self) -> Backbone:
-        """For a trainer that needs a causal LM."""
+        """The base model, for a trainer that needs a causal LM."""
         if isinstance(self.backbone, Classifier):
             raise UserError("This phase trains a causal LM, and its role's base is a classifier.")
         return self.backbone

@@ -18,7 +18,7 @@ def trainable(model: torch.nn.Module) -> dict[str, torch.Tensor]:
 
 
 def trained(model: torch.nn.Module, world: ProcessGroup) -> dict[str, torch.Tensor]:
-    """Under ZeRO the model has only rounded copies or slices. Every worker must call it."""
+    """The adapter's fp32 weights, which under ZeRO the model lacks. Every worker must call it."""
     if not world.zero:
         return trainable(model)
     from deepspeed.utils import safe_get_full_fp32_param
@@ -28,7 +28,7 @@ def trained(model: torch.nn.Module, world: ProcessGroup) -> dict[str, torch.Tens
 
 @contextmanager
 def unrounded(model: torch.nn.Module) -> Iterator[None]:
-    """Around building a trainer, as TRL casts the adapter of a 4-bit model to bfloat16."""
+    """Build a trainer within this, since TRL casts a 4-bit model's adapter to bfloat16."""
     before = {weight: weight.data for weight in trainable(model).values()}
     yield
     for weight, data in before.items():

@@ -23,7 +23,7 @@ class Snapshot:
 
 
 def take(trainer: Any, world: ProcessGroup) -> bytes:
-    """Every worker must call it."""
+    """Copy the weights and the optimiser's state. Every worker must call it."""
     optimizer, stepped, owner = _optimizer(trainer, world)
     state = {
         f"{owner}/{index}/{name}/{type(value).__name__}": _plain(torch.as_tensor(value))
@@ -37,7 +37,7 @@ def take(trainer: Any, world: ProcessGroup) -> bytes:
 
 
 def restore_weights(trainer: Any, snapshot: Snapshot) -> None:
-    """Once the trainer has copied its reference adapter, and before DeepSpeed shards anything."""
+    """Call after the trainer has copied its reference adapter, and before DeepSpeed shards."""
     saved = load(snapshot.tensors)
     for name, weight in trainable(trainer.model).items():
         weight.detach().copy_(saved[name])

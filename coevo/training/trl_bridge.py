@@ -157,7 +157,7 @@ class SplitDPOTrainer(DPOTrainer):
             self.loss_weights = weights
 
 
-class StockGRPOTrainer(GRPOTrainer):
+class PlainGRPOTrainer(GRPOTrainer):
     """A prompt in the dataset is an index into `prompts`, so that TRL applies no template."""
 
     def __init__(self, prompts: Sequence[Tokens], **arguments: Any) -> None:
