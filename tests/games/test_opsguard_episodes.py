@@ -17,7 +17,8 @@ from coevo.games.opsguard.names import FAMILIES, HELD_OUT_FAMILIES, KINDS, TACTI
 from coevo.games.opsguard.picks import parse_pick
 from coevo.games.opsguard.wording import Writer, content, templates
 
-GAME = OpsGuard()
+# Training then draws on its own split's templates alone, as validation and test do.
+GAME = OpsGuard(more_wordings=False)
 SPLITS = ("train", "validation", "test")
 TRAINED = ("E2", "E3", "E4")
 RECORDING = Path(__file__).with_name("opsguard_playthrough.txt")

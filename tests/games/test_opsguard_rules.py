@@ -223,7 +223,7 @@ def test_the_adversarys_turn_depends_on_the_scenario_alone():
     first = GAME.turn(queue(ATTACK))
     assert first == GAME.turn(GAME.play(queue(real(), ATTACK, seed=5), "escalate").state)
     assert first.messages[-1].content == "FAMILY: shop install login contact invest"
-    assert first.legal == FreeText(48)
+    assert isinstance(first.legal, FreeText) and first.legal.max_tokens == 48
 
 
 def test_a_judge_gets_the_item_and_keep_or_remove():

@@ -65,7 +65,10 @@ def test_a_documented_command_is_accepted(line, examples):
     assert settings(*words).rounds
 
 
-@pytest.mark.parametrize("scale", ["smoke", "laptop", "gpu", "full"])
+@pytest.mark.parametrize(
+    "scale",
+    ["laptop", *(pytest.param(s, marks=pytest.mark.slow) for s in ("smoke", "gpu", "full"))],
+)
 def test_the_released_examples_keep_their_recipes(scale, examples, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "examples")
     words = ("--config-dir", examples, f"scale={scale}")

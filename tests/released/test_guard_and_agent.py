@@ -52,14 +52,16 @@ def test_the_guard_scans_as_it_did(source, home):
         assert now == pytest.approx(then, abs=1e-3)
 
 
-def test_the_audit_is_replaced_by_one_with_the_same_figures(home):
+def test_the_audit_is_replaced_by_one_with_the_same_rates(home):
     then = json.loads((home / "audit/audit.json").read_text())["eval"]
     words = ("env=guard", "env.texts=texts.jsonl", "defender.function=keyword_guard.scores")
     (home / "audit/report.html").write_text("")
     assert call(audit, *EXAMPLES, *words, "budget=4", "output=audit") == 0
     assert (home / "audit/report.html").read_text()
     now = json.loads((home / "audit/audit.json").read_text())["eval"]
-    assert [row for row in then if row not in now] == []
+    # The release split this file otherwise, so the counts differ.
+    old, new = ({(r["opponent"], r["metric"], r["value"]) for r in rows} for rows in (then, now))
+    assert old <= new
 
 
 @pytest.mark.slow

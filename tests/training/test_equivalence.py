@@ -186,7 +186,7 @@ def test_the_exact_group_follows_the_gradient_of_its_objective(tmp_path):
 
 def test_sampled_groups_agree_with_the_exact_group_in_the_mean(tmp_path):
     def gradient(folder, **settings):
-        settings = GrpoSettings(**ONE_STEP, batch=2, legal_weight=0, **settings)
+        settings = GrpoSettings(**ONE_STEP, batch=2, entropy=0, legal_weight=0, **settings)
         turns = CHOICES * settings.accumulate
         return watch(
             "tree", tmp_path / folder, lambda t: train_grpo(t, settings, turns, choice_reward)
