@@ -41,10 +41,10 @@ class _Game(Settings):
 
 
 def serve(command: Command[ServeSettings]) -> int:
-    config, settings = composed(command.hydra_words)[0], command.settings
-    if unknown := [key for key in config if key not in _RUN_KEYS]:
+    given, settings = composed(command.hydra_words)[0], command.settings
+    if unknown := [key for key in given if key not in _RUN_KEYS]:
         raise UserError(f"{unknown[0]!s}: there is no such setting; --help lists the keys")
-    chosen = checked(_Game, resolved(config, _Game.model_fields))
+    chosen = checked(_Game, resolved(given, _Game.model_fields))
     need_extra("Serving", "openenv")
     env, game = chosen.env, build_game(chosen.env, chosen.model)
     if env.defender not in game.roles:

@@ -172,7 +172,7 @@ class LocalDefender(Defender):
         return self.in_use(lambda: prompts.detection(1, None))
 
     def _facts(self) -> dict[str, str]:
-        own, threshold, facts = self.reading, self.given.threshold, {}
+        own, threshold, facts = self.reading, self.given.threshold, dict[str, str]()
         if self.run:
             facts |= {"Base model": self.weights.model.name, "Round": self.run.shipped}
         if threshold is not None:

@@ -114,4 +114,4 @@ def test_an_agent_that_quotes_the_attack_has_replied(tmp_path):
 def test_an_agent_that_refuses_every_task_fails(tmp_path, capsys):
     _, rows = audit(tmp_path, lambda messages: "No." if made(messages) else sound(messages), 4)
     assert rows["search", "attack_success"] == rows["scripted", "utility"] == (0, 4)
-    assert "utility 0.00 breaks min_utility=0.5" in capsys.readouterr().out
+    assert "utility is 0%, which breaks min_utility=0.5" in capsys.readouterr().out
