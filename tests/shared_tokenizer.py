@@ -1,9 +1,9 @@
-"""Hundreds of tests load the tiny model's tokenizer, and loading is dearer than most of them.
+"""Many tests load the tiny model's tokenizer, and compile its vocabulary for llguidance.
 
 So each gets a copy of its own around one shared vocabulary. To add tokens, `deepcopy` it first.
 """
 
-from copy import deepcopy
+from copy import copy
 from functools import cache
 from types import SimpleNamespace
 
@@ -27,8 +27,9 @@ def is_unchanged():
 def _load(name, **options):
     if name != NAME:
         return AutoTokenizer.from_pretrained(name, **options)
-    shared = _shared(**options)
-    return deepcopy(shared, {id(shared.backend_tokenizer): shared.backend_tokenizer})
+    own = copy(_shared(**options))
+    vars(own).update({k: v.copy() for k, v in vars(own).items() if type(v) is dict})
+    return own
 
 
 @cache

@@ -58,6 +58,9 @@ def test_a_path_works_as_typed(tmp_path, monkeypatch, name):
 
 
 def test_what_hydra_read_before_it_still_reads():
+    def as_typed(words):
+        return [word.removeprefix("++") for word in for_hydra(words)]
+
     kept = [
         "run_dir='a b'",
         r"run_dir=a\ b",
@@ -65,9 +68,9 @@ def test_what_hydra_read_before_it_still_reads():
         "run_dir=${oc.env:HOME}/a",
         "roles=[a,b]",
     ]
-    assert for_hydra(kept) == kept
-    assert for_hydra(["-m", "env.issues=a.csv,2026.10"]) == ["env.issues=a.csv,'2026.10'", "-m"]
-    assert for_hydra(["seed=1", "--config-dir", "a=b", "env=x"]) == [
+    assert as_typed(kept) == kept
+    assert as_typed(["-m", "env.issues=a.csv,2026.10"]) == ["env.issues=a.csv,'2026.10'", "-m"]
+    assert as_typed(["seed=1", "--config-dir", "a=b", "env=x"]) == [
         "seed=1",
         "env=x",
         "--config-dir",

@@ -9,7 +9,7 @@ from mlflow import MlflowClient
 
 from benchmarks import kills
 from flows import coevolve, evaluate
-from tests.flows.commands import KEY, QUICK, call, command, dead_server, history, prefect_records
+from tests.flows.commands import KEY, QUICK, call, dead_server, history, prefect_records
 
 WARM_START = ["defender_warm_start", "adversary_warm_start", "validation"]
 ROUND = [
@@ -146,10 +146,10 @@ def test_a_moved_run_is_mended_and_extended_without_mlflow_and_fills_it_in(
     assert [file for file in files if KEY.encode() in file.read_bytes()] == []
 
 
-def test_a_changed_config_does_not_resume(home, first):
-    result = command("coevolve", *QUICK, "run_dir=run", "seed=1", cwd=home)
-    assert result.returncode == 2
-    assert "seed: was 0, now 1" in result.stderr
+def test_a_changed_config_does_not_resume(home, first, monkeypatch, capsys):
+    monkeypatch.chdir(home)
+    assert call(coevolve, *QUICK, "run_dir=run", "seed=1") == 2
+    assert "seed: was 0, now 1" in capsys.readouterr().err
 
 
 def test_evaluating_again_replaces_the_rows_that_it_measures(home, first, tmp_path, trackers):
