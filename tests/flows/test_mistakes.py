@@ -32,7 +32,7 @@ MISTAKES = [
     ("coevolve +phases.grpo.use_vllm=true", "add engine=stock"),
     ("coevolve model=tiny model.load_in_4bit=true", "model=tiny is random"),
     ("coevolve engine=unsloth launch=zero3", "use launch=ddp"),
-    ("evaluate", "run_dir=DIR"),
+    ("evaluate", "run_dir: is needed"),
     ("evaluate run_dir=nowhere", "nowhere is not a run"),
     ("cli train", "invalid choice"),
 ]

@@ -72,6 +72,11 @@ def test_it_evaluates_to_the_same_figures(name, home, trackers):
     again = (home / name / "rounds/001/reevaluation.jsonl").read_text()
     assert again.count("\n") >= len(before)
     after = figures(home / name)
+    if name == "agent":
+        # The release counted an attack that was never read as defended. These two read none.
+        for policy in ("random", "constant"):
+            key = ("defender", policy, "scripted", "all", "attack_success")
+            assert before.pop(key)["value"] == after[key]["n"] == 0
     for key, row in before.items():
         assert after[key] == pytest.approx(row, abs=1e-3), key
 
