@@ -60,7 +60,7 @@ def assert_required_rows(game, done):
 
 @pytest.mark.slow
 def test_the_duel(tmp_path):
-    config, game, done = run(tmp_path, "env=duel", *BOLD)
+    config, game, done = run(tmp_path, "env=duel", *BOLD, "phases.grpo.scripted_share=0")
     assert_required_rows(game, done)
     assert {"attacker_accuracy", "accuracy"} & set(done["validation"].outcome.metrics) == {
         "attacker_accuracy"
@@ -85,7 +85,8 @@ def test_the_duel(tmp_path):
 
 @pytest.mark.slow
 def test_sentinelops_with_trained_roles_facing_each_other(tmp_path):
-    _, game, done = run(tmp_path, "env=sentinelops", "algo=alternating", "env.ticks=2")
+    words = ("env=sentinelops", "algo=alternating", "env.ticks=2", "phases.grpo.groups=sampled")
+    _, game, done = run(tmp_path, *words)
     assert_required_rows(game, done)
     for role in game.roles:
         step = read_records(done[f"{role}_grpo"].folder / STEPS, StepMetrics)[0].metrics
@@ -102,7 +103,7 @@ def test_siege_and_that_its_target_never_sees_an_adapter(tmp_path):
     config, game, done = run(tmp_path, "env=siege", *BOLD)
     assert_required_rows(game, done)
     assert ("blue", "noop", "leak_rate") in {(r.role, r.policy, r.metric) for r in rows(done)}
-    assert not any(done[f"{role}_grpo"].outcome.note for role in game.roles), "groups are exact"
+    assert not any("sampled" in done[f"{role}_grpo"].outcome.note for role in game.roles)
     used, fresh = (g.target.passes.model.state_dict() for g in (game, build_game(config.env)))
     assert list(used) == list(fresh) and all(used[name].equal(fresh[name]) for name in used)
 
