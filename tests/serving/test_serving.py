@@ -127,7 +127,7 @@ def test_the_command_serves_on_loopback_and_a_run_trains_against_it(tmp_path, tr
             assert taken.returncode == 2 and "change host= or port=" in taken.stderr
             remote = ("env=remote", f"env.url={url}", "model=tiny", "scale=smoke")
             trackers.coevolve(tmp_path / "run", *remote)
-            assert "decision_accuracy" in capsys.readouterr().out
+            assert "decision accuracy" in capsys.readouterr().out.lower()
         finally:
             server.terminate()
     down = command("coevolve", *remote, "model.name=/absent", cwd=tmp_path)
