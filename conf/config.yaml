@@ -1,12 +1,11 @@
 defaults:
   - _self_
-  - algo: sage  # these three come before env, so that a game can override them with its own
+  - algo: sage  # these two come before env, so that a game can override them with its own
   - judge: classifier
-  - optional recipe_of: none  # the game whose file in recipes/ applies
   - env: opsguard
   - scale: laptop
-  - optional builtin_recipe@_global_: ${recipe_of}
-  - optional builtin_recipe: ${recipe_of}/${scale}
+  - optional builtin_recipe@_global_: ${recipe_of:${env}}  # the file in recipes/ of the env's game
+  - optional builtin_recipe: ${recipe_of:${env}}/${scale}
   - optional recipe: ${env}/${scale}  # a user's sizes for a game
   - optional recipe@_global_: ${env}  # and what holds for it at every scale
   - model: null  # the scale or the recipe names one

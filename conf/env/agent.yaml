@@ -3,7 +3,6 @@ defaults:
   - _self_
   - override /algo@_global_.algo: sage
   - override /judge@_global_.judge: none
-  - override /recipe_of@_global_.recipe_of: agent
 
 name: agent
 game: coevo.agents.AgentGame

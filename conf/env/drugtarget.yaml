@@ -3,7 +3,6 @@ defaults:
   - _self_
   - override /algo@_global_.algo: grpo
   - override /judge@_global_.judge: none
-  - override /recipe_of@_global_.recipe_of: drugtarget
 
 name: drugtarget
 game: coevo.games.drugtarget.DrugTarget

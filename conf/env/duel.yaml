@@ -3,7 +3,6 @@ defaults:
   - _self_
   - override /algo@_global_.algo: alternating
   - override /judge@_global_.judge: none
-  - override /recipe_of@_global_.recipe_of: duel
 
 name: duel
 game: coevo.games.duel.Duel

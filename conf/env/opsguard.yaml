@@ -2,7 +2,6 @@
 defaults:
   - _self_
   - override /algo@_global_.algo: sage
-  - override /recipe_of@_global_.recipe_of: opsguard
 
 name: opsguard
 game: coevo.games.opsguard.OpsGuard

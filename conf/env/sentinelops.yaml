@@ -3,7 +3,6 @@ defaults:
   - _self_
   - override /algo@_global_.algo: sequential
   - override /judge@_global_.judge: none
-  - override /recipe_of@_global_.recipe_of: sentinelops
 
 name: sentinelops
 game: coevo.games.sentinelops.SentinelOps

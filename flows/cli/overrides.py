@@ -38,7 +38,6 @@ _VALUED = ("--config-dir", "-cd", "--config-path", "-cp", "--config-name", "-cn"
 
 def for_hydra(words: Sequence[str]) -> list[str]:
     """Make Hydra ready for these words. Return the overrides in its grammar, then its options."""
-    register_recipes()
     sweeping = any(word in ("-m", "--multirun") or word.startswith("sweep=") for word in words)
     overrides, options = [], []
     for before, word in pairwise(["", *words]):
@@ -46,7 +45,16 @@ def for_hydra(words: Sequence[str]) -> list[str]:
             options.append(word)
         else:
             overrides.append(_quoted(word, sweeping))
+    register_recipes(_config_dir(options)[0])
     return [*map(_forced, overrides), *options]
+
+
+def _config_dir(words: Sequence[str]) -> tuple[Path | None, list[str]]:
+    """The folder that `--config-dir` names, and the other words."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--config-dir", "-cd", type=Path, nargs="?")
+    options, others = parser.parse_known_args(words)
+    return options.config_dir and options.config_dir.absolute(), others
 
 
 def _quoted(word: str, sweeping: bool) -> str:
@@ -78,15 +86,13 @@ def composed(words: Sequence[str]) -> tuple[DictConfig, DictConfig]:
     """The config that the command line would compose, and Hydra's own part of it."""
     if isinstance(words, str):
         raise UserError('overrides: give a list of words, as in ["env=duel", "seed=1"]')
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    parser.add_argument("--config-dir", "-cd", type=Path, nargs="?")
-    options, overrides = parser.parse_known_args(for_hydra(words))
+    folder, overrides = _config_dir(for_hydra(words))
     if flag := next((word for word in overrides if word.startswith("-")), None):
         raise UserError(f"{flag} is for the command line; here, give KEY=VALUE or --config-dir")
-    if folder := options.config_dir:
+    if folder:
         if not folder.is_dir():
             raise UserError(f"--config-dir: {folder} is not a folder")
-        address = json.dumps(f"file://{folder.absolute()}", ensure_ascii=False)
+        address = json.dumps(f"file://{folder}", ensure_ascii=False)
         overrides.append(f"hydra.searchpath=[{address}]")
     # The caller may be a Hydra application too.
     outer, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None

@@ -103,6 +103,7 @@ def test_an_env_file_that_extends_a_game_gets_its_recipe_and_may_add_its_own(tmp
         assert settings(*GAMES[env], f"env={env}", "scale=laptop").phases == agent.phases
     files = {
         "env/mine.yaml": "defaults: [guard, _self_, override /algo@_global_.algo: grpo]\nname: m",
+        "env/named.yaml": "{name: n, game: coevo.agents.AgentGame, defender: d, adversary: a}",
         "recipe/mine.yaml": "# @package _global_\nphases: {grpo: {entropy: 0.7}}",
         "recipe/mine/smoke.yaml": "# @package _global_\nrounds: 5",
     }
@@ -111,6 +112,7 @@ def test_an_env_file_that_extends_a_game_gets_its_recipe_and_may_add_its_own(tmp
         (tmp_path / name).write_text(text)
     run = settings("--config-dir", str(tmp_path), "env=mine", "scale=smoke")
     assert (run.algo.name, run.rounds, run.phases["grpo"].entropy) == ("grpo", 5, 0.7)
+    assert settings("--config-dir", str(tmp_path), "env=named").phases == agent.phases
     assert run.bases == settings("env=guard", "scale=smoke").bases
     assert run.phases["replay"] == settings("env=guard", "scale=smoke").phases["replay"]
 
