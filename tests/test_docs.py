@@ -36,7 +36,7 @@ CANNOT_RUN = {
     r"make setup|(\.venv/bin/)?pip install": "it installs",
     r"make (test|lint)|python -m pytest": "it is a test run, or the lint",
     r"make docs|python -m tests\.games\.": "it rewrites a file that another test checks",
-    r"python -m tests\.openenv_shapes": "it takes a fixed port; test_remote_shapes serves its app",
+    r"python -m tests\.openenv_shapes": "it takes a fixed port; other tests serve its app",
     r"sbatch ": "it needs a cluster",
     r"gh api ": "it calls GitHub",
     r"export PREFECT_": "it sets variables for Prefect's own tools",
@@ -153,12 +153,14 @@ def home(tmp_path_factory, servers):
 @pytest.fixture
 def at_home(home, monkeypatch):
     monkeypatch.chdir(home)
+    # With the other tests' server, `deploy` would not reach its stop.
+    monkeypatch.delenv("PREFECT_API_URL", raising=False)
     monkeypatch.setattr(sys, "path", [str(home), *sys.path])
     for name, size in SIZES.items():
         monkeypatch.setattr(name, size)
     known = set(sys.modules)
     yield home
-    for name in {Path(block.title).stem for block in BLOCKS} - known:
+    for name in {Path(block.title).stem for block in BLOCKS if block.language == "python"} - known:
         sys.modules.pop(name, None)
 
 
@@ -190,9 +192,8 @@ def as_dry_run(words):
         more += ["seed=0", "run_dir=new"]
     if any(word.startswith(("sweep=", "-m")) for word in words):
         more += ["algo=sage", "run_dir=sweep"]
-    if "hydra/launcher=joblib" in words:
-        more.append("hydra.launcher.n_jobs=1")
-    if "hydra/launcher=slurm" in words:
+    # Another launcher starts processes or needs a cluster, so its config is only composed.
+    if any(word.startswith("hydra/launcher=") for word in words):
         more.append("--cfg=job")
     if "env=siege" in words:
         more += ["env.target_model.tiny=true", "env.steps=1", "env.reply_tokens=1"]
@@ -202,12 +203,17 @@ def as_dry_run(words):
 @cache
 def run_dry(words):
     """Commands that differ only in their seed and their folder are run once."""
+    command = import_module("flows.coevolve")
+    if "run_dir=sweep" not in words and "--help" not in words:
+        # It composes the config once, and Hydra's own entry twice.
+        assert command.coevolve(words) is None
+        return
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "argv", ["coevo", *words])
         patch.setattr(sys, "unraisablehook", sys.unraisablehook)
         # Hydra does not exit after it has only printed.
         try:
-            import_module("flows.coevolve").main()
+            command.main()
         except SystemExit as ended:
             assert ended.code == 0
 
@@ -305,17 +311,20 @@ def is_within(part, whole):
 
 def test_every_other_block_is_checked():
     """YAML is a file that a command reads, or a part of one in `examples/`. Text is no command."""
-    examples = [yaml.safe_load(path.read_text()) for path in ROOT.glob("examples/**/*.yaml")]
     for block in BLOCKS:
-        if block.language == "yaml" and (ROOT / block.title).exists():
-            assert any(is_within(yaml.safe_load(block.code), own) for own in examples), block
+        if block.language == "yaml" and block.title.startswith("examples/"):
+            whole = yaml.safe_load((ROOT / block.title).read_text())
+            assert is_within(yaml.safe_load(block.code), whole), block
+        elif block.language == "yaml":
+            folder = block.title.partition("/")[0]
+            assert folder and any(f"--config-dir {folder} " in line for line in RUNNABLE), block
         elif block.language == "json":
             for value in re.split(r"\n(?=\{)", block.code):
                 assert json.loads(value), block
         elif block.language == "text":
             assert not any(map(pages.is_command, block.code.splitlines())), block
         else:
-            assert block.language in ("", "sh", "python", "yaml"), block
+            assert block.language in ("", "sh", "python"), block
 
 
 def test_what_cannot_run_is_there():
