@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import DictConfig
 
 from coevo import Run
@@ -14,12 +15,14 @@ from coevo.models.settings import DefenderSettings
 from flows.cli import exits
 from flows.cli.command import fields_of, help_text
 from flows.cli.config import CommandSettings
-from flows.cli.overrides import for_hydra, refuse_changed_in
+from flows.cli.overrides import config_dir_in, for_hydra, refuse_changed_in
 from flows.cli.plan import plan_of, read_plan
 from flows.cli.sweep import end_job
 from flows.graph.start import start
 
 __all__ = ["coevolve"]
+
+_GROUPS = ("env", "scale", "model", "algo", "judge", "launch", "tracking", "sweep")
 
 
 def coevolve(overrides: Sequence[str] = ()) -> Run | None:
@@ -53,20 +56,25 @@ def main() -> None:
     def job(config: DictConfig) -> None:
         end_job(exits.status_of(lambda: status(config)))
 
-    sys.argv[1:] = for_hydra(sys.argv[1:])
-    if {"--help", "-h"} & set(sys.argv):
-        template = QuotedString(_help(), Quote.single).with_quotes()
-        sys.argv.insert(1, f"hydra.help.template={template}")
     exits.end_with_the_pipe(sys.argv)
+    # Hydra's own help takes seconds to list the groups.
+    if {"--help", "-h"} & set(sys.argv):
+        print(_help(config_dir_in(sys.argv[1:])[0]))
+        sys.exit(exits.DONE)
+    sys.argv[1:] = for_hydra(sys.argv[1:])
     job()
 
 
-def _help() -> str:
-    """As a template, in which Hydra lists the groups."""
+def _help(config_dir: Path | None) -> str:
     fields = fields_of(RunSettings, only=("seed", "rounds"))
     fields |= fields_of(DefenderSettings, "defender.", ("model", "adapter"))
     fields |= fields_of(CommandSettings, only=("run_dir", "dry_run", "best_response", "hub"))
-    return f"{help_text(main, fields).replace('$', '$$')}\n\ngroups:\n$APP_CONFIG_GROUPS"
+    lines = [help_text(main, fields), "", "groups:"]
+    folders = [Path(str(files("conf"))), *([config_dir] if config_dir else [])]
+    for group in _GROUPS:
+        options = {file.stem for folder in folders for file in (folder / group).glob("*.yaml")}
+        lines.append(f"  {group}: {', '.join(sorted(options))}")
+    return "\n".join([*lines, "", "--hydra-help lists Hydra's own options, such as --cfg job."])
 
 
 if __name__ == "__main__":

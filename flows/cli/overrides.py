@@ -45,11 +45,11 @@ def for_hydra(words: Sequence[str]) -> list[str]:
             options.append(word)
         else:
             overrides.append(_quoted(word, sweeping))
-    register_recipes(_config_dir(options)[0])
+    register_recipes(config_dir_in(options)[0])
     return [*map(_forced, overrides), *options]
 
 
-def _config_dir(words: Sequence[str]) -> tuple[Path | None, list[str]]:
+def config_dir_in(words: Sequence[str]) -> tuple[Path | None, list[str]]:
     """The folder that `--config-dir` names, and the other words."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--config-dir", "-cd", type=Path, nargs="?")
@@ -86,7 +86,7 @@ def composed(words: Sequence[str]) -> tuple[DictConfig, DictConfig]:
     """The config that the command line would compose, and Hydra's own part of it."""
     if isinstance(words, str):
         raise UserError('overrides: give a list of words, as in ["env=duel", "seed=1"]')
-    folder, overrides = _config_dir(for_hydra(words))
+    folder, overrides = config_dir_in(for_hydra(words))
     if flag := next((word for word in overrides if word.startswith("-")), None):
         raise UserError(f"{flag} is for the command line; here, give KEY=VALUE or --config-dir")
     if folder:

@@ -39,7 +39,8 @@ MISTAKES = [
 # Each command in a fork of one interpreter, which has imported only what checks a config.
 FORKING = """
 import os, runpy, sys
-import flows.cli.plan
+import flows.cli.plan, flows.cli.sweep, flows.graph.start, coevo.phases.evaluation
+flows.cli.plan.plan_of([])
 for number, words in enumerate(sys.argv[1:]):
     os.mkdir(str(number))
     with open(f"{number}.err", "w") as errors:

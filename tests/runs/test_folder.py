@@ -5,7 +5,13 @@ import pytest
 from coevo.core import UserError
 from coevo.runs.folder import LOG, MANIFEST, open_folder, read_config, read_manifest
 
-CONFIG = {"seed": 0, "rounds": 2, "model": {"name": "m", "revision": None}, "lora": {"r": 16}}
+CONFIG = {
+    "settings_version": 2,
+    "seed": 0,
+    "rounds": 2,
+    "model": {"name": "m", "revision": None},
+    "lora": {"r": 16},
+}
 
 
 def begin(path, revision="abc", **changes):
