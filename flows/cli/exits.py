@@ -4,9 +4,11 @@ import atexit
 import os
 import select
 import signal
+import socket
 import sys
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 
 from coevo.core import UserError, explain_full_disk
 
@@ -33,7 +35,7 @@ def status_of(command: Callable[[], int]) -> int:
     if is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, _terminate)
     try:
-        with explain_full_disk():
+        with explain_full_disk(), _keeping_interrupts() if is_main else nullcontext():
             return command()
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)
@@ -61,6 +63,30 @@ def _silence_a_closed_pipe() -> bool:
     if closed:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     return closed
+
+
+@contextmanager
+def _keeping_interrupts() -> Iterator[None]:
+    """Native code may raise an error of its own in place of a signal's, as torch does.
+
+    The wake-up descriptor gets each signal's number, whoever handles it by then.
+    """
+    reader, writer = socket.socketpair()
+    with reader, writer:
+        writer.setblocking(False)
+        earlier = signal.set_wakeup_fd(writer.fileno(), warn_on_full_buffer=False)
+        try:
+            yield
+        except Exception as error:
+            received = b""
+            with suppress(BlockingIOError):
+                received = reader.recv(4096, socket.MSG_DONTWAIT)
+            for number, stop in ((signal.SIGTERM, Terminated), (signal.SIGINT, KeyboardInterrupt)):
+                if number in received:
+                    raise stop from error
+            raise
+        finally:
+            signal.set_wakeup_fd(earlier)
 
 
 def _terminate(*unused: object) -> None:

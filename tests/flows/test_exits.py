@@ -1,6 +1,7 @@
 import signal
 import sys
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -35,3 +36,22 @@ def test_ctrl_c_inside_a_finaliser_still_stops_the_command(monkeypatch, foregrou
     with pytest.raises(SystemExit) as stopped:
         exits.status_of(command)
     assert stopped.value.code == exits.INTERRUPTED
+
+
+@pytest.mark.parametrize(
+    ("stop", "status"), [(signal.SIGINT, exits.INTERRUPTED), (signal.SIGTERM, exits.TERMINATED)]
+)
+def test_a_signal_that_a_library_turns_into_an_error_still_ends_as_a_stop(
+    stop, status, monkeypatch, foreground
+):
+    def command(send):
+        with suppress(KeyboardInterrupt):
+            send(stop)
+        raise ValueError("could not determine the shape")
+
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
+    with pytest.raises(SystemExit) as stopped:
+        exits.status_of(lambda: command(signal.raise_signal))
+    assert stopped.value.code == status
+    with pytest.raises(ValueError, match="shape"):
+        exits.status_of(lambda: command(str))

@@ -22,7 +22,6 @@ SWEEP = (
     "judge=classifier,none",
     "phases.warm_adversary.steps=1",
     "env.max_tokens=6",
-    "+judge.episodes=60",
 )
 
 

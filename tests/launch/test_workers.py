@@ -100,7 +100,7 @@ def test_sampled_groups_and_pairs_in_two_workers_are_one_process_s(launch, passw
     assert_same_updates(split, password)
     mined = [done[-1].outcome.metrics for done in (split, password)]
     assert mined[0] == mined[1]
-    assert mined[0]["decisions"] > toy().phases["mining"].episodes
+    assert mined[0]["decisions"] == toy().phases["mining"].episodes
 
 
 @pytest.mark.parametrize("launch", [ZERO2])
