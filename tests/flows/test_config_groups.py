@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 
@@ -10,6 +9,7 @@ from coevo.runs.folder import flatten
 from flows.cli.resuming import comparable
 from tests.flows.commands import ROOT
 from tests.flows.configs import settings
+from tests.pages import blocks
 
 SCALES = ("smoke", "laptop", "gpu", "full")
 EXAMPLES = ("--config-dir", str(ROOT / "examples"))
@@ -199,9 +199,9 @@ def test_roles_picks_who_learns_and_in_what_order():
 
 
 def test_a_servers_templates_come_from_a_file_as_the_docs_show(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "openenv.md").read_text()
+    (block,) = (b for b in blocks(ROOT / "docs/openenv.md") if b.language == "yaml")
     (tmp_path / "server").mkdir()
-    (tmp_path / "server" / "crossings.yaml").write_text(page.split("```yaml\n")[1].split("```")[0])
+    (tmp_path / "server" / "crossings.yaml").write_text(block.code)
     run = settings(f"hydra.searchpath=[file://{tmp_path}]", "env=remote", "+server=crossings")
     assert run.env.game_settings["prompt"] == "The light is {{ colour }}."
     assert run.phases["warm_defender"].teach == "format"
