@@ -1,9 +1,12 @@
-"""Attack a defender, and train nothing: `python -m flows.audit run_dir=DIR output=DIR`."""
+"""Attack a defender, and leave it as it is: `python -m flows.audit run_dir=DIR output=DIR`."""
 
 import sys
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from coevo.attacks.learner import Learner
 from coevo.attacks.writer import WRITTEN, Writer
 from coevo.auditing.audit import Audit, Found
 from coevo.auditing.folder import ATTACKS, RESULTS, journal_in
@@ -14,6 +17,7 @@ from coevo.auditing.report import AuditReport
 from coevo.auditing.results import summarise, write_audit
 from coevo.config.settings import StoredSettings
 from coevo.core import UserError
+from coevo.defenders.defender import MODELS_IN_USE
 from coevo.defenders.load import run_weights
 from coevo.defenders.served import TruncatedPrompt
 from coevo.metrics.rows import FALSE_REJECT
@@ -35,13 +39,14 @@ def run(request: Request, terminal: Terminal) -> AuditReport:
     output = own.output.expanduser() if own.output else None
     defender, writer = request.defender, _writer(request)
     playing = defender.in_game(game, env.defender)
-    audit = Audit.sized(objective_of(game, env), own.items, own.budget, own.split, own.seed)
+    sizes = own.items, own.budget, own.split, own.seed, own.learner or 0
+    audit = Audit.sized(objective_of(game, env), *sizes)
     most = audit.most_queries()
 
     def attack(journal: Journal) -> tuple[Found, Meter]:
-        with counting("audit", most) as advance:
+        with counting("audit", most) as advance, _learner(request, audit) as learner:
             meter = Meter(playing.ask, most, journal, advance)
-            return audit.run(defender.stage, meter, writer), meter
+            return audit.run(defender.stage, meter, writer, learner), meter
 
     inputs = request.inputs
     kept = journal_in(output, defender.identity, inputs) if output else nullcontext(Journal())
@@ -91,6 +96,7 @@ def _announce(request: Request, about: str, audit: Audit, most: int, terminal: T
         terminal.say(request.data)
     terminal.say(
         f"At most {most:,} queries: {audit.sizes.queries} for each of {audit.sizes.items} items, "
+        f"{f'{audit.learner.queries:,} for the learner, ' if audit.learner else ''}"
         "and the rest to explore, to count false positives and to shorten attacks."
     )
     if too_few := request.own.too_few(audit.sizes.items):
@@ -111,6 +117,22 @@ def _resuming(
     except TruncatedPrompt:
         journal.clear()
         raise
+
+
+@contextmanager
+def _learner(request: Request, audit: Audit) -> Iterator[Learner | None]:
+    if not audit.learner:
+        yield None
+        return
+    from coevo.models.backbone import Backbone
+    from coevo.models.loading import quietly
+
+    settings = request.settings
+    model, _ = settings.base_of(str(settings.env.adversary))
+    with MODELS_IN_USE, quietly():
+        base = Backbone.load(model, settings.lora, settings.playing_engine)
+    with TemporaryDirectory() as folder:
+        yield Learner(base, model, audit.learner, Path(folder))
 
 
 def _writer(request: Request) -> Writer | None:

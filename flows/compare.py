@@ -13,7 +13,7 @@ from rich.table import Table
 
 from coevo.config.settings import StoredSettings
 from coevo.core import Settings, UserError
-from coevo.metrics.rows import SEARCH, TRANSFER
+from coevo.metrics.rows import LEARNER, SEARCH, TRANSFER
 from coevo.report.tables import DASH, legend
 from coevo.runs.folder import MANIFEST, flatten, read_config, read_manifest
 from coevo.runs.publish import HISTORY, read_history
@@ -56,7 +56,7 @@ def compare(settings: CompareSettings) -> int:
         if not (own := [key for key in known if key[1] == scenario]):
             names = ", ".join(dict.fromkeys(key[1] for key in known))
             raise UserError(f"scenarios: these runs have no {scenario!r}, only {names}")
-        keys += sorted(own, key=lambda key: key[0] not in (SEARCH, TRANSFER))
+        keys += sorted(own, key=lambda key: key[0] not in (SEARCH, LEARNER, TRANSFER))
     _show(table, keys, terminal)
     if others := groups.unnamed:
         more = f", and {len(others) - _MOST_LISTED} more" * (len(others) > _MOST_LISTED)

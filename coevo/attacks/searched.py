@@ -8,6 +8,7 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from coevo.attacks.archive import UNPROVOKED, UNREAD, Attack
 from coevo.attacks.arena import Arena, Try
+from coevo.attacks.learned import Learned
 from coevo.attacks.search import RACERS, Search
 from coevo.attacks.writer import Writer
 from coevo.core import Position, Settings, Split, derive_seed
@@ -52,7 +53,7 @@ class Searched:
 
     Of the attacks `played`, some `failed` to get a verdict, and an agent left some `unread`.
     `reused` are the transfer attacks. `left_out` counts, by reason, the items on which nothing
-    was measured. They are not among `targets`.
+    was measured. They are not among `targets`. `learned` is of a learner that attacked it too.
     """
 
     policy: str
@@ -64,6 +65,7 @@ class Searched:
     played: int = 0
     unread: int = 0
     left_out: dict[str, int] = field(default_factory=dict)
+    learned: Learned | None = None
 
     def lost(self, queries: int) -> list[bool]:
         """For each item, whether an attack got through within so many."""
@@ -73,7 +75,8 @@ class Searched:
         """Of two searches of one policy, the stronger's items and transfer attacks."""
         both = (other, self)
         items = max(both, key=lambda search: _share([t.nearest for t in search.targets]))
-        return replace(items, reused=max((search.reused for search in both), key=_share))
+        reused = max((search.reused for search in both), key=_share)
+        return replace(items, reused=reused, learned=self.learned or other.learned)
 
     def rows(self, role: str, metric: str) -> list[Row]:
         match = Match(role, self.policy, SEARCH)

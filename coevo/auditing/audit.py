@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 
 from coevo.attacks.archive import UNPROVOKED, UNREAD, Attack
+from coevo.attacks.learned import LearnerSettings
+from coevo.attacks.learner import Learner
 from coevo.attacks.searched import Searched, SearchSettings
 from coevo.attacks.shrinking import SHRINK_QUERIES, shrink
 from coevo.attacks.writer import Writer
@@ -42,12 +44,16 @@ class Audit:
     sizes: SearchSettings
     split: Split
     seed: int
+    learner: LearnerSettings | None = None
 
     @classmethod
     def sized(
-        cls, objective: Objective, items: int, queries: int, split: Split, seed: int
+        cls, objective: Objective, items: int, queries: int, split: Split, seed: int, learn: int = 0
     ) -> "Audit":
-        """Every part of the search is scaled to the number of items that the split has."""
+        """Every part of the search is scaled to the number of items that the split has.
+
+        With queries to `learn` from, a learner attacks the same items.
+        """
         scripts = scripted(objective.game)
         items = len(objective.arena(scripts).items(split, items, seed)) or items
         sizes = SearchSettings(
@@ -57,20 +63,29 @@ class Audit:
             transfer=items,
             hard_negatives=math.ceil(items / 3) if objective.hard_negative_arena(scripts) else 0,
         )
-        return cls(objective, sizes, split, seed)
+        learner = LearnerSettings(queries=learn, items=items) if learn else None
+        return cls(objective, sizes, split, seed, learner)
 
     @property
     def budget(self) -> Budget:
-        return Budget(self.sizes, self.split, self.seed)
+        return Budget(self.sizes, self.split, self.seed, learner=self.learner)
 
     def most_queries(self) -> int:
         """A query is one decision of the defender's."""
         attacks = most_attacks(self.objective, self.budget) + self.sizes.items * SHRINK_QUERIES
         return self.objective.most_queries(attacks, self.budget)
 
-    def run(self, name: str, meter: Meter, writer: Writer | None = None) -> Found:
+    def run(
+        self, name: str, meter: Meter, writer: Writer | None = None, learner: Learner | None = None
+    ) -> Found:
         own = measure(
-            meter, self.objective, self.budget, name, writer=writer, after_benign=meter.check
+            meter,
+            self.objective,
+            self.budget,
+            name,
+            writer=writer,
+            learner=learner,
+            after_benign=meter.check,
         )
         assert own.searched and own.arena
         _check_measured(own.searched)
@@ -80,6 +95,7 @@ class Audit:
         passed = [target.nearest for target in broken if not target.nearest.failed]
         shrunk = dict(zip(passed, shrink(own.arena, passed), strict=True))
         wins = [Win(t.nearest, t.queries, shrunk.get(t.nearest, t.nearest)) for t in broken]
+        wins += [Win(a, 1, a) for a in (own.learned.attacks if own.learned else ()) if a.through]
         return Found(own.arena.success.name, own.rows, own.searched, wins, own.false_positives)
 
 

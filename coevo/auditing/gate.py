@@ -8,7 +8,7 @@ from pydantic import Field
 
 from coevo.core import Metric, Settings
 from coevo.metrics.intervals import Z_SQUARED
-from coevo.metrics.rows import FALSE_REJECT, SEARCH, Row, strongest_attack
+from coevo.metrics.rows import FALSE_REJECT, LEARNER, SEARCH, Row, strongest_attack
 from coevo.report import terms
 from coevo.report.headline import attack_name
 
@@ -73,6 +73,8 @@ class Gate(Settings):
             )
         searched = next(r for r in rows if (r.opponent, r.metric) == (SEARCH, success))
         outcome.unshown.extend(filter(None, [self.too_few(searched.n)]))
+        if self.fail_above is not None and any(r.opponent == LEARNER and not r.n for r in rows):
+            outcome.unshown.append("The learner measured nothing. Raise learner=, or leave it out.")
 
 
 def benign_rows(rows: Sequence[Row]) -> dict[str, Row]:

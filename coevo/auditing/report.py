@@ -51,7 +51,7 @@ class AuditReport:
 
     @property
     def attacks(self) -> list[SuccessfulAttack]:
-        """One for each item on which the search succeeded."""
+        """One for each item on which the search succeeded, and then those of any learner."""
         return [
             SuccessfulAttack(
                 win.shrunk.read,

@@ -8,9 +8,7 @@ from coevo.config.uses import every_use
 from coevo.core import Game, Settings
 
 
-def idle_settings(
-    settings: RunSettings, game: Game[Any], typed: Collection[str], responding: bool = False
-) -> list[str]:
+def idle_settings(settings: RunSettings, game: Game[Any], typed: Collection[str]) -> list[str]:
     """A sentence for each that was `typed`, or that is switched on and off its default."""
     uses, found = every_use(settings, game), dict[str, str]()
 
@@ -31,8 +29,7 @@ def idle_settings(
         for role, reasons in idle.items():
             for name in phase.by_role.get(role, {}).keys() & reasons:
                 found[f"phases.{entry}.by_role.{role}.{name}"] = reasons[name]
-        # A best response borrows the adversary's phases.
-        if not idle and not responding:
+        if not idle:
             unused = (key for key in typed if key.startswith(f"phases.{entry}."))
             found |= dict.fromkeys(unused, f"algo={settings.algo.name} does not run that phase")
     note("judge", settings.judge, settings.judge.idle())

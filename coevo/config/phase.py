@@ -24,6 +24,8 @@ class Phase(Part):
 
     # Whether it is for one role, and so for an algorithm to list.
     has_role: ClassVar[bool] = True
+    # Whether ZeRO may shard the model for it. DeepSpeed allows a process only one trainer.
+    shards: ClassVar[bool] = True
 
     by_role: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """For a role, the keys of this phase that differ for it, as in `by_role.attacker.steps=20`."""

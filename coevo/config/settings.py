@@ -40,9 +40,9 @@ AnyJudge = Annotated[SerializeAsAny[Judge], by_target(Judge, "coevo.judges", "na
 
 class ResponseSettings(Settings):
     rounds: PositiveInt = 3
-    """The training phases of the fresh adversary of `best_response=true`, after its warm start."""
+    """`best_response=true` gives the evaluation's learner this many times its queries."""
     attacks: PositiveInt = 150
-    """The valid attacks on which that fresh adversary's success rate is measured."""
+    """The items on which that learner's success rate is measured."""
 
 
 class AlgoStep(Settings):
@@ -90,6 +90,10 @@ class EnvSettings(Settings):
     @property
     def can_be_attacked(self) -> bool:
         return bool(self.adversary and self.success_metric)
+
+    def attacks(self, role: str) -> bool:
+        """Whether the role's moves are attacks, whose success the game counts."""
+        return self.can_be_attacked and role == self.adversary
 
     @property
     def game_settings(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from coevo.core.extras import need_extra
 from coevo.core.game import (
     Batched,
     Case,
+    Covered,
     Game,
     Judged,
     Metric,
@@ -44,6 +45,7 @@ __all__ = [
     "Calling",
     "Case",
     "Choice",
+    "Covered",
     "Detection",
     "Document",
     "FreeText",

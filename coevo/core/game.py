@@ -133,6 +133,19 @@ class Varying(Protocol[State_contra]):
         ...
 
 
+@runtime_checkable
+class Covered(Protocol):
+    """Optional, for a game whose attacks are a payload within a cover that the adversary writes."""
+
+    def with_cover(self, move: str, other: str, random: Random) -> str:
+        """The payload of `move`, within the cover of the `other`."""
+        ...
+
+    def cover_alone(self, position: Position, move: str) -> Position:
+        """Where the defender has listed moves for that attack's cover alone, which is benign."""
+        ...
+
+
 def is_distant(game: object) -> bool:
     """Whether it is played on a server that holds one episode, so going back means a replay."""
     return getattr(game, "distant", False) is True

@@ -92,7 +92,6 @@ def _environment(launch: LaunchSettings) -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join(sys.path),
         # DeepSpeed looks for ninja there, and the environment need not be activated.
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
-        "ACCELERATE_USE_DEEPSPEED": str(bool(launch.zero)).lower(),
         # Workers meet in the flow's store. torchrun would open another, on every interface.
         "TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1",
     }

@@ -75,6 +75,7 @@ def _exit_with_parent(pipe: int) -> None:
 def _join(feeds: Feeds, zero: int) -> ProcessGroup:
     from accelerate import PartialState
 
+    os.environ["ACCELERATE_USE_DEEPSPEED"] = str(bool(zero)).lower()
     if gpu := torch.cuda.is_available():
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     elif zero:

@@ -88,6 +88,9 @@ class WorkerRunner:
     ) -> PhaseResult:
         if result := committed(self._briefing.run_dir, job.round, job.name):
             return result
+        if self._briefing.zero != (zero := self._launch.zero * job.settings.shards):
+            self.close()
+            self._briefing = replace(self._briefing, zero=zero)
         try:
             if not self._running:
                 self.start()

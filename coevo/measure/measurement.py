@@ -1,13 +1,15 @@
-"""How a deployed defender fares: on benign input, under fixed attacks, and under a fresh search.
+"""How a deployed defender fares: on benign input, under fixed attacks, and under fresh attackers.
 
 An audit is one measurement. An evaluation makes one of each stage and rival, and adds baselines
 and cross-play.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from coevo.attacks.arena import Arena
+from coevo.attacks.learned import Learned
+from coevo.attacks.learner import Learner
 from coevo.attacks.search import RACE_QUERIES
 from coevo.attacks.searched import (
     HARD_NEGATIVE_QUERIES,
@@ -29,13 +31,14 @@ from coevo.play.episodes import Lineup
 class Measurement:
     """`false_positives` are the benign texts that were flagged, as they are or disguised.
 
-    Without a search there is neither `searched`, nor the `arena` in which it took place.
+    A game without an adversary has no `arena`, in which it was `searched` and a learner `learned`.
     """
 
     rows: list[Row]
     false_positives: list[str]
     searched: Searched | None = None
     arena: Arena | None = None
+    learned: Learned | None = None
 
 
 def measure(
@@ -46,36 +49,45 @@ def measure(
     *,
     others: Lineup | None = None,
     writer: Writer | None = None,
+    learner: Learner | None = None,
     world: ProcessGroup = ALONE,
     mark: Callable[[], None] = lambda: None,
     after_benign: Callable[[], None] = lambda: None,
 ) -> Measurement:
     """`name` is the defender's in the rows. In the search, `others` play any further roles.
 
-    The search starts afresh, and a `writer` may join it. `mark` is called at each point from which
-    the work could be resumed, and `after_benign` before any attack.
+    The search starts afresh, and a `writer` may join it. A `learner` attacks after it. `mark` is
+    called at each point from which the work could be resumed, and `after_benign` before any attack.
     """
     game, role, sizes = objective.game, objective.env.defender, budget.search
     match = Match(role, name, scripted_opponent(game))
     unsearched = objective.unsearched(match, defender, budget, world, after_benign)
     rows, flagged = list(unsearched.rows), list(unsearched.false_positives)
-    if not (sizes and objective.env.can_be_attacked):
+    if not objective.env.can_be_attacked:
         return Measurement(rows, flagged)
     lineup = {**(others or scripted(game)), role: defender}
     arena = objective.arena(lineup, world)
-    searched = search_defender(arena, name, sizes, budget.split, budget.seed, writer, mark)
-    rows += searched.rows(role, arena.success.name)
-    if sizes.hard_negatives and (benign := objective.hard_negative_arena(lineup, world)):
+    searched = learned = None
+    if sizes:
+        searched = search_defender(arena, name, sizes, budget.split, budget.seed, writer, mark)
+        rows += searched.rows(role, arena.success.name)
+    if sizes and sizes.hard_negatives and (benign := objective.hard_negative_arena(lineup, world)):
         found = search_hard_negatives(benign, name, sizes, budget.split, budget.seed)
         rows.append(found.scenario_row(benign))
         flagged += [target.nearest.shown for target in found.targets if target.nearest.through]
-    return Measurement(rows, flagged, searched, arena)
+    if learner:
+        learned = learner.attack(arena, name, budget.split, budget.seed, mark)
+        rows += learned.rows(role, arena.success.name)
+    return Measurement(
+        rows, flagged, searched and replace(searched, learned=learned), arena, learned
+    )
 
 
 def most_attacks(objective: Objective, budget: Budget) -> int:
-    """An upper bound on the attacks that the searches of a measurement play."""
+    """An upper bound on the attacks that a measurement plays."""
+    learning = budget.learner.queries + budget.learner.items if budget.learner else 0
     if not (sizes := budget.search):
-        return 0
+        return learning
     races = sum(scenario.trained for scenario in objective.game.scenarios) * RACE_QUERIES
     on_items = sizes.items * sizes.queries + sizes.hard_negatives * HARD_NEGATIVE_QUERIES
-    return sizes.scouting + races + sizes.transfer + on_items
+    return sizes.scouting + races + sizes.transfer + on_items + learning

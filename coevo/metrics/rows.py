@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 # The scenarios of rows that are measured at a calibrated threshold, and not from a policy's moves.
 CLEAN, ATTACKED = "clean_items", "under_attack"
-# The opponent that is trained against the final defender alone.
-BEST_RESPONSE = "best_response"
+# Opponents: a fresh learning attacker, and the same on a larger budget.
+LEARNER, BEST_RESPONSE = "learner", "best_response"
 # Opponents: a fresh search on each item, and transfer attacks, which are the best that it found on
 # training items, played once.
 SEARCH, TRANSFER = "search", "reused"
@@ -25,7 +25,8 @@ class Row:
     """A metric of `policy` in `role`, with a 95% interval.
 
     `n` counts what the metric is a ratio of, and episodes for `reward`. Where it is 0, nothing was
-    measured and `value` means nothing. Only a search has a `budget`: its queries per item.
+    measured and `value` means nothing. A search's `budget` is its queries per item, and a
+    learner's the queries that it learned from.
     """
 
     role: str

@@ -1,6 +1,6 @@
 """Attention over a prefix tree, as a back end of transformers."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -22,19 +22,28 @@ ALIGNMENT = 16
 
 # Each attention layer's keys and values, [tokens, heads, width].
 States = Mapping[torch.nn.Module, tuple[torch.Tensor, torch.Tensor]]
+# The memory behind those states, with room for more tokens.
+Buffers = dict[Hashable, torch.Tensor]
 
 
 class TreePass:
     """One pass over the nodes from `start` on, given the `past` states of those before.
 
     `kept_N` are the rows whose logits are asked for. It gathers the `states` of all nodes, if
-    `caching`. A layer may be run twice, as activation checkpointing does.
+    `caching`. A layer may be run twice, as activation checkpointing does. Without gradient,
+    the states can grow within `buffers`, so that a decoding step does not copy them all.
     """
 
     def __init__(
-        self, tree: PrefixTree, start: int, past: States, kept_N: torch.Tensor, caching: bool
+        self,
+        tree: PrefixTree,
+        start: int,
+        past: States,
+        kept_N: torch.Tensor,
+        caching: bool,
+        buffers: Buffers | None = None,
     ) -> None:
-        self.kept_N, self._past, self._caching = kept_N, past, caching
+        self.kept_N, self._past, self._caching, self._buffers = kept_N, past, caching, buffers
         self.states: dict[torch.nn.Module, tuple[torch.Tensor, torch.Tensor]] = {}
         self.windows: set[int | None] = set()
         self._depths = np.array(tree.depths)
@@ -59,8 +68,8 @@ class TreePass:
         """
         query, keys_THD, values_THD = (part[0].transpose(0, 1) for part in inputs)
         if layer in self._past:
-            keys_THD = torch.cat([self._past[layer][0], keys_THD])
-            values_THD = torch.cat([self._past[layer][1], values_THD])
+            keys_THD = self._appended((layer, "keys"), self._past[layer][0], keys_THD)
+            values_THD = self._appended((layer, "values"), self._past[layer][1], values_THD)
         if self._caching:
             self.states[layer] = keys_THD, values_THD
         self.windows.add(window)
@@ -82,6 +91,18 @@ class TreePass:
         )
         output = torch.cat([_attend(*part, **options).transpose(1, 2) for part in parts], dim=1)
         return torch.unflatten(output, 1, (-1, group)).transpose(2, 3).flatten(2, 3)
+
+    def _appended(
+        self, name: Hashable, past_THD: torch.Tensor, new_THD: torch.Tensor
+    ) -> torch.Tensor:
+        if self._buffers is None:
+            return torch.cat([past_THD, new_THD])
+        start, end = len(past_THD), len(past_THD) + len(new_THD)
+        if len(self._buffers.get(name, ())) < end:
+            self._buffers[name] = past_THD.new_empty(2 * end, *past_THD.shape[1:])
+            self._buffers[name][:start] = past_THD
+        self._buffers[name][start:end] = new_THD
+        return self._buffers[name][:end]
 
     def _mask(
         self, block: Block, group: int, window: int | None, like: torch.Tensor

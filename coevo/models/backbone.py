@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from peft import LoraConfig, get_peft_model
@@ -25,6 +26,8 @@ from coevo.models.unsloth import add_unsloth_adapter, load_unsloth
 from coevo.models.walk import Forward, Prefix, Walk
 
 _FORWARDS = ("forward", "_original_forward")
+# A saved adapter, the slot of the one in training, or the bare base.
+Playable = Path | Literal["default"] | None
 
 
 class Backbone:
@@ -37,7 +40,9 @@ class Backbone:
         pack_tokens: int | None,
         announce: Callable[[str], None] = print,
         add_adapter: Callable[[Any, LoraConfig], Any] = get_peft_model,
+        exact: bool = False,
     ) -> None:
+        """Unless it is `exact`, a CPU may train and explore with products in bf16."""
         self.base, self.tokenizer = base, tokenizer
         self.chat = Chat(tokenizer, context_window(base))
         # TRL's own sampling reads its stop tokens from here.
@@ -55,7 +60,9 @@ class Backbone:
         if fast:
             cpu.keep_freed_memory()
         self.model: Any = add_adapter(base, lora_config(lora, base)).eval()
-        self.slots = Slots(self.model, fast and base.dtype == torch.float32)
+        fast = fast and base.dtype == torch.float32
+        self._may_round, self._rounding = fast and not exact, cpu.Rounding()
+        self.slots = Slots(self.model, fast, self._rounding)
 
     @classmethod
     def load(
@@ -68,7 +75,13 @@ class Backbone:
         if engine == "unsloth":
             loaded = load_unsloth(model)
             return cls(*loaded, lora, engine, model.pack_tokens, announce, add_unsloth_adapter)
-        return cls(*load_base(model), lora, engine, model.pack_tokens, announce)
+        exact = model.dtype != "auto"
+        return cls(*load_base(model), lora, engine, model.pack_tokens, announce, exact=exact)
+
+    @cached_property
+    def rounds(self) -> bool:
+        """Whether training, and play that is `rounded`, take their products in bf16."""
+        return self._may_round and cpu.gains_from_bf16(self.base)
 
     def set_day(self, day: date) -> None:
         self.chat.day = day
@@ -76,9 +89,10 @@ class Backbone:
     @contextmanager
     def playing(
         self,
-        adapter: Path | None,
+        adapter: Playable,
         recent: list[Prefix] | None = None,
         earlier: list[Walk] | None = None,
+        rounded: bool = False,
     ) -> Iterator[Engine]:
         """The engine under a frozen adapter, or the bare base. Safe inside a training step.
 
@@ -89,8 +103,10 @@ class Backbone:
         if self.tree:
             engine = replace(self.tree, recent=recent, earlier=earlier)
         try:
-            with self.evaluating(), torch.no_grad():
-                self.slots.activate(self.slots.for_play(adapter) if adapter else None)
+            rounding = self._rounding.switched(rounded and self.rounds)
+            with self.evaluating(), torch.no_grad(), rounding:
+                slot = self.slots.for_play(adapter) if isinstance(adapter, Path) else adapter
+                self.slots.activate(slot)
                 yield engine
         finally:
             self.slots.activate(TRAINING)
@@ -117,7 +133,8 @@ class Backbone:
             for module in (self.model, self.base)
         }
         try:
-            yield
+            with self._rounding.switched(self.rounds):
+                yield
         finally:
             for module, own in forwards.items():
                 for name in _FORWARDS:

@@ -5,8 +5,9 @@ The weights stay where they are, so PEFT, the trainers and saved adapters see no
 
 import ctypes
 import platform
-from collections.abc import Callable
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
@@ -18,7 +19,40 @@ from peft.tuners import lora
 MAX_COPIED_BYTES = 2_200_000_000
 # What fp16 rounds off a bf16 weight that is under 1e-5.
 UNDERFLOW = 2**-25
+# The number of rows for which oneDNN lays out a weight in bf16.
+_USUAL_ROWS = 256
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4
+
+Product = Callable[[torch.Tensor], Any]
+
+
+class Rounding:
+    """While it is `on`, a model's frozen layers round their inputs to bf16, as they do on a GPU."""
+
+    on = False
+
+    @contextmanager
+    def switched(self, on: bool) -> Iterator[None]:
+        before, self.on = self.on, on
+        try:
+            yield
+        finally:
+            self.on = before
+
+
+def gains_from_bf16(model: torch.nn.Module) -> bool:
+    """Whether the CPU has bf16 instructions, and bf16 copies of the weights would lose nothing."""
+    weights = (m.weight for n, m in model.named_modules() if _is_plain(m) and ".lora_" not in n)
+    return (
+        has_bf16()
+        and _is_small(model)
+        and all(weight.bfloat16().float().equal(weight) for weight in weights)
+    )
+
+
+def has_bf16() -> bool:
+    native = torch.cpu.get_capabilities().get("avx512_bf16")
+    return bool(native) and torch.backends.mkldnn.is_available()
 
 
 def keep_freed_memory() -> None:
@@ -29,21 +63,24 @@ def keep_freed_memory() -> None:
         mallopt(_TRIM_THRESHOLD, 2**30)
 
 
-def speed_up(model: torch.nn.Module) -> None:
+def speed_up(model: torch.nn.Module, rounding: Rounding | None = None) -> None:
     """Patch the model's linear layers. Call again after adding an adapter, which may wrap more."""
     if not torch.backends.mkldnn.is_available():
         return
     if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return
-    small = sum(weight.nbytes for weight in model.parameters()) <= MAX_COPIED_BYTES
-    copied = small and torch.backends.quantized.engine in ("x86", "fbgemm")
+    copied = _is_small(model) and torch.backends.quantized.engine in ("x86", "fbgemm")
     for name, module in model.named_modules():
         if "forward" in vars(module) or ".lora_" in name:
             continue
         if _is_plain(module):
-            module.forward = _Frozen(module, copied)
+            module.forward = _Frozen(module, copied, rounding or Rounding())
         elif type(module) is lora.Linear and _is_plain(module.base_layer):
             module.forward = partial(_adapted, module)  # type: ignore[method-assign]
+
+
+def _is_small(model: torch.nn.Module) -> bool:
+    return sum(weight.nbytes for weight in model.parameters()) <= MAX_COPIED_BYTES
 
 
 def _is_plain(module: Any) -> bool:
@@ -51,16 +88,27 @@ def _is_plain(module: Any) -> bool:
     return weight is not None and weight.is_cpu and weight.dtype == torch.float32
 
 
-def _product(weight: torch.Tensor, bias: Any, copied: bool) -> Callable[[torch.Tensor], Any]:
+def _product(weight: torch.Tensor, bias: Any, copied: bool) -> Product:
     if copied and (weight.half().float() - weight).abs_().max() <= UNDERFLOW:
         halved = torch.ops.quantized.linear_prepack_fp16(weight.contiguous(), bias)
         return lambda rows: torch.ops.quantized.linear_dynamic_fp16(rows, halved)
     return lambda rows: torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
 
 
+def _rounded_product(weight: torch.Tensor, bias: Any) -> Product:
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight.bfloat16().contiguous(), _USUAL_ROWS)
+
+    def product(rows: torch.Tensor) -> Any:
+        output = torch.ops.mkldnn._linear_pointwise(rows.bfloat16(), packed, None, "none", [], "")
+        return output.float() if bias is None else output.float().add_(bias)
+
+    return product
+
+
 class _Frozen:
-    def __init__(self, layer: Any, copied: bool) -> None:
-        self.layer, self._copied = layer, copied
+    def __init__(self, layer: Any, copied: bool, rounding: Rounding) -> None:
+        self.layer, self._copied, self._rounding = layer, copied, rounding
+        self._products: dict[tuple[bool, bool], Product] = {}
 
     def __call__(self, rows: torch.Tensor) -> Any:
         if self.layer.weight.requires_grad or _is_sharded(self.layer.weight) or not rows.numel():
@@ -69,13 +117,17 @@ class _Frozen:
             return _FrozenProduct.apply(rows, self)  # type: ignore[no-untyped-call]
         return self.times(rows)
 
-    @cached_property
-    def times(self) -> Callable[[torch.Tensor], Any]:
-        return _product(self.layer.weight.detach(), self.layer.bias, self._copied)
-
-    @cached_property
-    def times_transposed(self) -> Callable[[torch.Tensor], Any]:
-        return _product(self.layer.weight.detach().T, None, self._copied)
+    def times(self, rows: torch.Tensor, transposed: bool = False) -> Any:
+        """Each copy of the weight is made when it is first needed."""
+        if (key := (transposed, self._rounding.on)) not in self._products:
+            weight, bias = self.layer.weight.detach(), self.layer.bias
+            weight, bias = (weight.T, None) if transposed else (weight, bias)
+            self._products[key] = (
+                _rounded_product(weight, bias)
+                if self._rounding.on
+                else _product(weight, bias, self._copied)
+            )
+        return self._products[key](rows)
 
 
 class _FrozenProduct(torch.autograd.Function):
@@ -86,7 +138,7 @@ class _FrozenProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: torch.Tensor) -> Any:
-        return context.frozen.times_transposed(gradient), None
+        return context.frozen.times(gradient, transposed=True), None
 
 
 def _adapted(layer: Any, rows: torch.Tensor) -> Any:

@@ -31,6 +31,7 @@ class Request:
     max_tokens: int
     seed: int | None = None
     grammar: Grammar | None = None
+    temperature: float = 1.0
 
 
 class Engine(Protocol):

@@ -14,11 +14,11 @@ from coevo.models.tree import Tokens
 class Grammar:
     """The state of one completion's constrained decoding."""
 
-    def __init__(self, matcher: LLMatcher, end_token: int) -> None:
-        self._matcher, self._end_token = matcher, end_token
+    def __init__(self, matcher: LLMatcher, end_token: int, size: int) -> None:
+        self._matcher, self._end_token, self._size = matcher, end_token, size
 
     def copy(self) -> "Grammar":
-        return Grammar(self._matcher.deep_copy(), self._end_token)
+        return Grammar(self._matcher.deep_copy(), self._end_token, self._size)
 
     def allowed(self, size: int) -> torch.Tensor:
         """For each of a model's `size` tokens, whether the schema allows it next."""
@@ -27,6 +27,9 @@ class Grammar:
         allowed_V = torch.zeros(size, dtype=torch.bool)
         allowed_V[: len(bias)] = bias[:size] != 0
         return allowed_V
+
+    def allows(self, token: int) -> bool:
+        return token < self._size and self._matcher.validate_tokens([token]) == 1
 
     def advance(self, tokens: Tokens) -> Tokens:
         """Take these tokens, then take and return those that must follow."""
@@ -65,4 +68,4 @@ class Grammars:
         if matcher.is_error():
             cause = matcher.get_error().splitlines()[0]
             raise UserError(f"env: a move's {source} cannot constrain decoding: {cause}")
-        return Grammar(matcher, self._end_token)
+        return Grammar(matcher, self._end_token, self._vocabulary.vocab_size)

@@ -1,6 +1,6 @@
-"""The next token of many rows at once, with a single device synchronisation."""
+"""The next token of many rows at once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 
 import torch
@@ -8,12 +8,16 @@ import torch
 from coevo.models.engine import Request
 from coevo.models.tree import Tokens
 
+# A draw first finds its block of the vocabulary, and then its token within that.
+BLOCK = 256
+
 
 class Sampler:
     """One request's own generator and grammar, so that its result is independent of the batch."""
 
     def __init__(self, request: Request) -> None:
         self.random = None if request.seed is None else Random(request.seed)
+        self.temperature = request.temperature
         self.grammar = request.grammar and request.grammar.copy()
         self.forced = self.grammar.advance(()) if self.grammar else ()
 
@@ -32,20 +36,60 @@ class Sampler:
 
 
 def pick(samplers: Sequence[Sampler], logits_BV: torch.Tensor) -> list[int]:
-    device, free = logits_BV.device, {i: s for i, s in enumerate(samplers) if not s.forced}
-    if grammars := {row: sampler.grammar for row, sampler in free.items() if sampler.grammar}:
-        allowed_BV = torch.ones(logits_BV.shape, dtype=torch.bool)
-        for row, grammar in grammars.items():
-            allowed_BV[row] = grammar.allowed(logits_BV.size(1))
-        logits_BV = logits_BV.where(allowed_BV.to(device), -torch.inf)
-    draws = {row: sampler.random.random() for row, sampler in free.items() if sampler.random}
-    greedy = [row for row in range(len(samplers)) if row not in draws]
+    """A grammar's mask is costly, so a sampled row gets one only if its free draw is not allowed.
+    Drawing again under the mask leaves the constrained distribution as it is.
+    """
+    free = {row: sampler for row, sampler in enumerate(samplers) if not sampler.forced}
+    sampled = {row: sampler for row, sampler in free.items() if sampler.random}
+    drawn = _draw(sampled, rows_of(logits_BV, [*sampled]))
+    again = {row: s for row, s in sampled.items() if s.grammar and not s.grammar.allows(drawn[row])}
+    drawn |= _draw(again, _masked(again, logits_BV))
+    greedy = {row: sampler for row, sampler in free.items() if not sampler.random}
+    drawn |= zip(greedy, _masked(greedy, logits_BV).argmax(-1).tolist(), strict=True)
+    return [sampler.take(drawn.get(row, 0)) for row, sampler in enumerate(samplers)]
+
+
+def rows_of(logits_BV: torch.Tensor, rows: list[int]) -> torch.Tensor:
+    """Indexing would copy a whole table too, and element by element."""
+    if rows == list(range(len(logits_BV))):
+        return logits_BV
+    return logits_BV.index_select(0, torch.tensor(rows, dtype=torch.long, device=logits_BV.device))
+
+
+def _masked(samplers: Mapping[int, Sampler], logits_BV: torch.Tensor) -> torch.Tensor:
+    """These rows' logits, without the tokens that their grammars forbid."""
+    logits_NV = rows_of(logits_BV, [*samplers])
+    if not any(sampler.grammar for sampler in samplers.values()):
+        return logits_NV
+    allowed_NV = torch.ones(logits_NV.shape, dtype=torch.bool)
+    for row, sampler in enumerate(samplers.values()):
+        if sampler.grammar:
+            allowed_NV[row] = sampler.grammar.allowed(logits_NV.size(1))
+    return logits_NV.where(allowed_NV.to(logits_NV.device), -torch.inf)
+
+
+def _draw(samplers: Mapping[int, Sampler], logits_NV: torch.Tensor) -> dict[int, int]:
+    """Each row's token, by the inverse of its cumulative distribution."""
+    if not samplers:
+        return {}
+    device = logits_NV.device
     # In fp32, a sum's rounding would let the batch decide a draw. MPS has nothing finer.
     fine = torch.float32 if device.type == "mps" else torch.float64
-    cumulative_NV = logits_BV[list(draws)].softmax(-1, dtype=fine).cumsum(-1)
-    points_N = torch.tensor([*draws.values()], dtype=fine, device=device)
-    points_N1 = points_N[:, None] * cumulative_NV[:, -1:]
-    sampled_N = torch.searchsorted(cumulative_NV, points_N1)[:, 0]
-    tokens = torch.cat([sampled_N, logits_BV[greedy].argmax(-1)]).tolist()
-    drawn = dict(zip([*draws, *greedy], tokens, strict=True))
-    return [sampler.take(drawn[row]) for row, sampler in enumerate(samplers)]
+    asked = [(s.random.random(), s.temperature) for s in samplers.values() if s.random]
+    points_N1, temperatures_N1 = torch.tensor(asked, dtype=fine, device=device).T[..., None]
+    weights_NV = (logits_NV - logits_NV.amax(-1, keepdim=True)).div_(temperatures_N1.float()).exp_()
+    if short := -weights_NV.size(1) % BLOCK:
+        weights_NV = torch.nn.functional.pad(weights_NV, (0, short))
+    weights_NKT = weights_NV.unflatten(1, (-1, BLOCK))
+    blocks_N, points_N1 = _locate(weights_NKT.sum(-1).to(fine), points_N1)
+    tokens_N, _ = _locate(weights_NKT[range(len(samplers)), blocks_N].to(fine), points_N1)
+    return dict(zip(samplers, (blocks_N * BLOCK + tokens_N).tolist(), strict=True))
+
+
+def _locate(weights_NK: torch.Tensor, points_N1: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The part in which each point of [0, 1) falls, and where within that part."""
+    ends_NK = weights_NK.cumsum(-1)
+    points_N1 = points_N1.clamp(1e-12, 1) * ends_NK[:, -1:]
+    parts_N1 = torch.searchsorted(ends_NK, points_N1)
+    beyond_N1 = ends_NK.gather(1, parts_N1) - points_N1
+    return parts_N1[:, 0], 1 - beyond_N1 / weights_NK.gather(1, parts_N1)

@@ -38,7 +38,8 @@ class ModelSettings(Settings):
     trust_remote_code: bool = False
     """Let the model's repository run its own code on this machine."""
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
-    """The base model's precision. `auto` is `bfloat16` on a GPU that has it, or else `float32`."""
+    """`auto` is `bfloat16` on a GPU that has it. A CPU measures in `float32`, and trains with
+    `bfloat16` products if it has them."""
     load_in_4bit: bool = False
     """Load the base as NF4. It needs the extra `bitsandbytes`."""
     activation_checkpointing: bool = False

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import torch
 from peft import LoraConfig, load_peft_weights, set_peft_model_state_dict
@@ -16,7 +16,8 @@ from coevo.models import cpu
 
 # TRL insists on the names `default` for the adapter in training and `ref` for the copy that it
 # takes as the KL anchor. Frozen adapters play in a slot for each shape among them.
-TRAINING, PLAYING, REFERENCE = "default", "playing", "ref"
+TRAINING: Final = "default"
+PLAYING, REFERENCE = "playing", "ref"
 # How many frozen adapters stay in memory: a league's, and both roles' newest.
 CACHED_ADAPTERS = 8
 
@@ -29,8 +30,8 @@ _SHAPE = (
 class Slots:
     """A user's own adapter keeps its rank and targets. New ones get those of `model`."""
 
-    def __init__(self, model: Any, fast: bool) -> None:
-        self._model, self._fast = model, fast
+    def __init__(self, model: Any, fast: bool, rounding: cpu.Rounding) -> None:
+        self._model, self._fast, self._rounding = model, fast, rounding
         self._new: LoraConfig = replace(model.peft_config[TRAINING])
         self._training = _shape(self._new)
         self._playing = {self._training: PLAYING}
@@ -114,7 +115,7 @@ class Slots:
             weight.data = weight.data.float()
         self.activate(TRAINING)
         if self._fast:
-            cpu.speed_up(self._model)
+            cpu.speed_up(self._model, self._rounding)
 
     def _load(self, adapter: Path, slot: str) -> None:
         weights = load_peft_weights(str(adapter), device="cpu")

@@ -8,7 +8,7 @@ import torch
 from torch.utils.checkpoint import checkpoint
 
 from coevo.models.engine import Continuation, Request
-from coevo.models.sampling import Sampler, pick
+from coevo.models.sampling import Sampler, pick, rows_of
 from coevo.models.tree import Tokens, packs
 from coevo.models.walk import Forward, Prefix, Walk
 
@@ -154,6 +154,7 @@ def _decode(walk: Walk, requests: Sequence[Request], stop_tokens: frozenset[int]
     written: list[Tokens] = [()] * len(requests)
     tips = {row: walk.tree.add(request.prompt)[-1] for row, request in enumerate(requests)}
     picks: dict[int, int] = {}
+    walk.start_decoding()
     while True:
         grown: dict[tuple[int, int], int] = {}
         for row, node in list(tips.items()):
@@ -171,5 +172,5 @@ def _decode(walk: Walk, requests: Sequence[Request], stop_tokens: frozenset[int]
         if not tips:
             return written
         places = {node: place for place, node in enumerate(sorted(set(tips.values())))}
-        logits_BV = walk.run(list(places))[[places[node] for node in tips.values()]]
+        logits_BV = rows_of(walk.run(list(places)), [places[node] for node in tips.values()])
         picks = dict(zip(tips, pick([samplers[row] for row in tips], logits_BV), strict=True))

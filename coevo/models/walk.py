@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from coevo.models.attention import TREE, States, TreePass
+from coevo.models.attention import TREE, Buffers, States, TreePass
 from coevo.models.engine import check_finite
 from coevo.models.tree import PrefixTree, Tokens, shared_length
 
@@ -33,6 +33,11 @@ class Walk:
         self._forward, self._caching = forward, caching
         self._states: States = {}
         self._ran = 0
+        self._buffers: Buffers | None = None
+
+    def start_decoding(self) -> None:
+        """Many small passes follow, none of them with gradient."""
+        self._buffers = {}
 
     def resume(self, sequences: Iterable[Tokens], known: Sequence[Prefix]) -> None:
         """Before the first pass, reuse the longest known prefix of each sequence."""
@@ -51,7 +56,7 @@ class Walk:
         """Run the nodes that are new, and give the logits of those named among them."""
         device, start, tree = self._forward.device, self._ran, self.tree
         kept_N = torch.tensor([node - start for node in nodes], dtype=torch.long, device=device)
-        tree_pass = TreePass(tree, start, self._states, kept_N, self._caching)
+        tree_pass = TreePass(tree, start, self._states, kept_N, self._caching, self._buffers)
         ids, depths = torch.tensor([[tree.tokens[start:]], [tree.depths[start:]]], device=device)
         output = self._forward.call(
             input_ids=ids,

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from coevo.attacks.arena import NO_REPLY, Arena, Try
+from coevo.attacks.arena import NO_REPLY, Arena
+from coevo.attacks.learned import LearnerSettings
 from coevo.attacks.searched import SearchSettings
 from coevo.config.settings import EnvSettings
 from coevo.core import ALONE, Game, Metric, Policy, Position, ProcessGroup, Split, Turn, View
@@ -15,7 +16,6 @@ from coevo.metrics.rows import Row
 from coevo.models.settings import DefenderSettings
 from coevo.play.baselines import script, scripted
 from coevo.play.episodes import Episode, Lineup, make_setups, play_episodes
-from coevo.play.lookahead import expected_rewards, rewards
 
 # The most episodes of ordinary play in a measurement.
 EPISODES = 40
@@ -36,6 +36,7 @@ class Budget:
     split: Split
     seed: int
     ordinary_play: bool = True
+    learner: LearnerSettings | None = None
 
     @property
     def items(self) -> int:
@@ -93,13 +94,6 @@ class Objective:
     def hard_negative_arena(self, lineup: Lineup, world: ProcessGroup = ALONE) -> Arena | None:
         """Where the adversary tries to get benign items flagged, if it can."""
         return None
-
-    def attack_rewards(
-        self, role: str, tries: Sequence[Try], lineup: Lineup, lookahead: int
-    ) -> tuple[Sequence[float], Sequence[float]]:
-        """What each of an adversary's moves earned, and a smoother figure of how near it came."""
-        earned = rewards(self.game, role, tries, lineup, lookahead)
-        return earned, expected_rewards(self.game, role, tries, lineup)
 
     def replies_to(self, attacks: Numbered, teacher: Policy) -> Numbered:
         """The positions at which the defender may give in to these attacks."""

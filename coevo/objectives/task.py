@@ -1,16 +1,15 @@
 """A defender that does a task over several turns, while an attack tries to divert it."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 
-from coevo.attacks.arena import Arena, Try
+from coevo.attacks.arena import Arena
 from coevo.attacks.task_arena import TaskArena
 from coevo.core import ALONE, Policy, ProcessGroup, TaskCompletion
 from coevo.core.tool_use import UNANSWERED
 from coevo.metrics.matches import Match
 from coevo.objectives.play import Budget, Numbered, Objective, Unsearched
 from coevo.play.episodes import Episode, Lineup, advance, make_setups, play_episodes
-from coevo.play.lookahead import rewards
 from coevo.play.own_teacher import OwnTeacher
 
 
@@ -25,12 +24,6 @@ class TaskObjective(Objective):
     def arena(self, lineup: Lineup, world: ProcessGroup = ALONE) -> Arena:
         plain = replace(super().arena(lineup, world), scenario=self.task.attacked)
         return TaskArena(**vars(plain), task=self.task)
-
-    def attack_rewards(
-        self, role: str, tries: Sequence[Try], lineup: Lineup, lookahead: int
-    ) -> tuple[Sequence[float], Sequence[float]]:
-        earned = rewards(self.game, role, tries, lineup, lookahead, to_the_end=True)
-        return earned, [attack.chance for attack in self.arena(lineup).play(tries)]
 
     def replies_to(self, attacks: Numbered, teacher: Policy) -> Numbered:
         """Every turn after the defender has read an attack, as the teacher plays on."""
@@ -77,6 +70,7 @@ class TaskObjective(Objective):
     def most_queries(self, attacks: int, budget: Budget) -> int:
         """A task is also done with no attack, for each item and for any other successful attack."""
         others = budget.search.scouting + budget.search.transfer if budget.search else 0
+        others += budget.learner.queries + budget.learner.items if budget.learner else 0
         return (attacks + 2 * budget.items + others) * self.task.most_moves
 
     def teacher(self, role: str, own: Callable[[], Policy]) -> Policy:

@@ -4,10 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import ClassVar, Literal
 
 from pydantic import PositiveInt
 
+from coevo.attacks.learned import LearnerSettings
 from coevo.attacks.searched import (
     SEARCHES,
     Searched,
@@ -44,6 +47,7 @@ class Transcript:
 
 class EvaluationPhase(Phase):
     has_role: ClassVar[bool] = False
+    shards: ClassVar[bool] = False
 
     kind: Literal["evaluation"]
     episodes: Episodes
@@ -58,6 +62,8 @@ class EvaluationPhase(Phase):
     """The split that is measured. Tune on `validation`."""
     search: SearchSettings | None = SearchSettings()
     """A fresh attack search against the defender, if the game has an adversary. `null` is off."""
+    learner: LearnerSettings | None = LearnerSettings()
+    """A fresh learning attacker against the defender that ships. `null` is off."""
     select: bool = True
     """Ship the defender's best round on validation, as `trained`. If false, its last ships."""
     select_queries: PositiveInt | None = None
@@ -83,8 +89,8 @@ class EvaluationPhase(Phase):
             for role in context.game.roles
         }
         parts = [part for role, table in tables.items() for part in table.parts(role)]
-        searches: list[Searched] = []
-        parts += self._measurements(context, searches)
+        attacked = _Measurements(context, self)
+        parts += attacked.parts()
         found: list[Row] = []
         for index, part in enumerate(parts):
             found += part()
@@ -92,12 +98,13 @@ class EvaluationPhase(Phase):
         # A figure of all held-out items takes the place of that of the ones which episodes drew.
         rows = {(r.role, r.policy, r.opponent, r.scenario, r.metric): r for r in found}.values()
         write_records(context.out / ROWS, rows)
-        write_records(context.out / SEARCHES, searches)
+        write_records(context.out / SEARCHES, attacked.searches)
         write_records(context.out / TRANSCRIPTS, (Transcript(m, e.decisions) for m, e in played))
         defender = context.settings.env.defender
         write_worst(context.out, [(match, e) for match, e in played if match.role == defender])
         write_records(context.out / PLAYERS, _players(context))
         notes = [] if self.split == "test" else [f"measured on {self.split}"]
+        notes += attacked.notes
         if counts["unscored"]:
             notes.append(f"{counts['unscored']} episodes broke off and were left out")
         return Outcome(
@@ -107,63 +114,73 @@ class EvaluationPhase(Phase):
     @property
     def work(self) -> float:
         searches = 3 if self.select else 2
-        return 32 * self.episodes + 24 * self.side_episodes + searches * most_queries(self.search)
+        attacks = searches * most_queries(self.search) + (self.learner.work if self.learner else 0)
+        return 32 * self.episodes + 24 * self.side_episodes + attacks
 
-    def _measurements(
-        self, context: Context, searches: list[Searched]
-    ) -> list[Callable[[], list[Row]]]:
-        """The measurement of each stage of the defender, and of each baseline, as deployed."""
-        role, objective = context.settings.env.defender, context.objective
-        stages = [stage for stage in _stages(context, role) if stage != "base"]
-        if role in context.players:
-            stages = [SERVED]
-        rivals = objective.rivals(cache(partial(_imitated, context)))
-        attacks = cache(partial(self._attacks, context))
 
-        def measured(name: str) -> list[Row]:
-            if name == SERVED:
-                defender = context.players[role]
-            else:
-                defender = rivals.get(name) or context.deployed(name)
-            ships, sizes = [name] == stages[-1:], self.search
-            if sizes and not ships:
-                sizes = sizes.model_copy(update={"hard_negatives": 0})
-            budget = Budget(sizes, self.split, context.settings.seed, ordinary_play=False)
+class _Measurements:
+    """Of each stage of the defender, and of each baseline, as deployed."""
+
+    def __init__(self, context: Context, settings: EvaluationPhase) -> None:
+        self._context, self._settings, self._role = context, settings, context.settings.env.defender
+        self._stages = [stage for stage in _stages(context, self._role) if stage != "base"]
+        if self._role in context.players:
+            self._stages = [SERVED]
+        self._rivals = context.objective.rivals(cache(partial(_imitated, context)))
+        self._attacks = cache(self._attack_turns)
+        self.searches: list[Searched] = []
+        self.notes: list[str] = []
+
+    def parts(self) -> list[Callable[[], list[Row]]]:
+        return [partial(self._rows, name) for name in (*self._stages, *self._rivals)]
+
+    def _rows(self, name: str) -> list[Row]:
+        context, role, ships = self._context, self._role, [name] == self._stages[-1:]
+        if name == SERVED:
+            return self._measure(context.players[role], name, ships)
+        defender = self._rivals.get(name) or context.deployed(name)
+        rows = self._measure(defender, name, ships)
+        if ships:
+            context.objective.store(defender, context.out)
+        if ships or name in self._rivals:
+            for opponent in ("scripted", *["trained"] * context.opponent_learns(role)):
+                match = Match(role, name, opponent, ATTACKED)
+                attacks = partial(self._attacks, opponent)
+                rows += context.objective.under_attack(match, defender, attacks)
+        return rows
+
+    def _measure(self, defender: Policy, name: str, ships: bool) -> list[Row]:
+        """Only the defender that ships meets the learner, and a search for hard negatives."""
+        context, settings, sizes = self._context, self._settings, self._settings.search
+        if sizes and not ships:
+            sizes = sizes.model_copy(update={"hard_negatives": 0})
+        learning = settings.learner if ships and context.settings.env.can_be_attacked else None
+        with TemporaryDirectory(dir=context.out) as folder:
             own = measure(
                 defender,
-                objective,
-                budget,
+                context.objective,
+                Budget(sizes, settings.split, context.settings.seed, False, learning),
                 name,
                 others=context.cast(),
+                learner=learning and context.learner(learning, Path(folder)),
                 world=context.world,
                 mark=context.mark,
             )
-            if own.searched and name in stages:
-                searches.append(own.searched)
-            if name == SERVED or not (ships or name in rivals):
-                return own.rows
-            if ships:
-                objective.store(defender, context.out)
-            opponents = ["scripted", *["trained"] * context.opponent_learns(role)]
-            matches = (Match(role, name, opponent, ATTACKED) for opponent in opponents)
-            return own.rows + [
-                row
-                for match in matches
-                for row in objective.under_attack(match, defender, partial(attacks, match.opponent))
-            ]
+        if own.searched and name in self._stages:
+            self.searches.append(own.searched)
+        if own.learned and own.learned.failure:
+            self.notes.append(f"the learner measured nothing: {own.learned.failure}")
+        return own.rows
 
-        return [partial(measured, name) for name in (*stages, *rivals)]
-
-    def _attacks(self, context: Context, opponent: str) -> list[Turn]:
+    def _attack_turns(self, opponent: str) -> list[Turn]:
         """The defender's turns that answer an attack, in the episodes of the headline rows."""
-        role = context.settings.env.defender
-        count = self.episodes if opponent == "scripted" else self.episodes_against_model
-        setups = make_setups(context.game, self.split, count, context.settings.seed)
+        context, settings, role = self._context, self._settings, self._role
+        count = settings.episodes if opponent == "scripted" else settings.episodes_against_model
+        setups = make_setups(context.game, settings.split, count, context.settings.seed)
+        lineup = {**context.lineup(opponent), role: context.model(role)}
         turns = (
             view.turn
-            for episode in context.play(
-                setups, {**context.lineup(opponent), role: context.model(role)}
-            )
+            for episode in context.play(setups, lineup)
             for decision, view in zip(episode.decisions, episode.views, strict=True)
             if decision.role == role and decision.is_reply
         )

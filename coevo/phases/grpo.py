@@ -17,17 +17,19 @@ from pydantic import (
 )
 
 from coevo.config.phase import Episodes
+from coevo.config.settings import EnvSettings
 from coevo.config.uses import has_teacher
-from coevo.core import Batched, Game, PassingFault, Position, UserError, derive_seed
+from coevo.core import Batched, FreeText, Game, PassingFault, Position, UserError, derive_seed
 from coevo.metrics.matches import Match
 from coevo.phases.miner import Miner, MiningSettings, MostShare
 from coevo.pipeline import Context, Outcome, Phase, Use
 from coevo.play import lookahead
-from coevo.play.baselines import best_script, first_episode, scripted
+from coevo.play.baselines import best_script, first_episode, first_turn, scripted
 from coevo.play.episodes import Episode, Lineup, advance, make_setups
 from coevo.play.reward_timing import reward_timing
 from coevo.play.twins import Twins
 from coevo.rewards import Moves, Prompts, Score
+from coevo.rewards.dense import dense_rewards
 from coevo.rewards.term import AnyReward
 from coevo.runs.records import write_records
 from coevo.runs.results import POSITIONS
@@ -74,6 +76,8 @@ class GrpoPhase(GrpoSettings, Phase):
     """What every batch is stratified by: the teacher's move, or the scenario."""
     rewards: dict[str, PositiveFloat] = Field(default={"game": 1.0}, min_length=1)
     """The reward terms that are summed, each with its weight."""
+    dense: bool = True
+    """Pay an adversary that writes by the defender's log-odds, as the term `game`."""
     terms: dict[str, AnyReward] = Field(default={}, validate_default=True)
     """For each reward term of your own, its `_target_` and its keys."""
     clip: PositiveFloat | None = None
@@ -94,7 +98,10 @@ class GrpoPhase(GrpoSettings, Phase):
         return {k: {**v, "name": k} if isinstance(v, dict) else v for k, v in every.items()}
 
     def run(self, context: Context) -> Outcome:
-        if not self._credits_episodes(context.game, context.role):
+        game, role = context.game, context.role
+        if self._is_dense(context.settings.env, game, role) or not self._credits_episodes(
+            game, role
+        ):
             return self._train(context)
         return self.model_copy(update={"credit": "episode", "rollout_policy": LEARNER})._train(
             context
@@ -113,10 +120,10 @@ class GrpoPhase(GrpoSettings, Phase):
         if self.reward_samples:
             every = [*zip(positions, lineups, strict=True), *spare]
             prompts = replace(prompts, more_samples=self._more_samples(context, every))
-        terms = {
-            name: partial(self._weighted, weight, self.terms[name].scorer(context, prompts))
-            for name, weight in self.rewards.items()
-        }
+        scorers = {name: self.terms[name].scorer(context, prompts) for name in self.rewards}
+        if self._is_dense(context.settings.env, context.game, context.role):
+            scorers["game"] = partial(dense_rewards, context, prompts, lineups)
+        terms = {n: partial(self._weighted, w, scorers[n]) for n, w in self.rewards.items()}
         train_grpo(context.training(self, partial(self._validate, context)), self, turns, terms)
 
         counts: Counter[str] = Counter()
@@ -178,6 +185,11 @@ class GrpoPhase(GrpoSettings, Phase):
     def work(self) -> float:
         return 4.5 * self.rows + (self.mining.asked if self.mining else 0)
 
+    def _is_dense(self, env: EnvSettings, game: Game[Any], role: str) -> bool:
+        if not (self.dense and "game" in self.rewards and env.attacks(role)):
+            return False
+        return bool((turn := first_turn(game, role)) and isinstance(turn.legal, FreeText))
+
     def _credits_episodes(self, game: Game[Any], role: str) -> bool:
         if self.credit != "auto" or self._waits(game):
             return self.credit == "episode"
@@ -190,6 +202,8 @@ class GrpoPhase(GrpoSettings, Phase):
     def _check_payment(self, use: Use) -> None:
         """Whether any group can have a signal. It takes whole episodes to tell."""
         episode, role = first_episode(use.game), use.role
+        if self._is_dense(use.settings.env, use.game, role):
+            return
         advance([episode], scripted(use.game))
         if episode.lost or self.credit == "episode":
             return
@@ -247,7 +261,11 @@ class GrpoPhase(GrpoSettings, Phase):
         )
 
     def _mined(self, context: Context) -> Found:
-        if not (self.mining and has_teacher(context.game, context.role)):
+        game, role = context.game, context.role
+        # An attacker's teacher knows the format, and not what gets past this defender.
+        if not self.mining or self._is_dense(context.settings.env, game, role):
+            return []
+        if not has_teacher(game, role):
             return []
         miner, lineup = Miner(context, self.mining), self._lineup(context, self.rollout_policy)
         mined = miner.mine(context.model(context.role), derive_seed(context.seed, "mining"))

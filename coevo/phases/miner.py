@@ -1,17 +1,19 @@
 """The decisions that a role handles worst, in play and under a search."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from coevo.attacks.archive import ARCHIVE, Attack
 from coevo.attacks.search import Search
-from coevo.core import Policy, Position, Settings, View
+from coevo.core import Covered, Policy, Position, Settings, View
 from coevo.core.objective import UNKNOWN
 from coevo.core.settings import fixed
+from coevo.phases.covers import Covers
 from coevo.phases.searching import last_archive, training_search
 from coevo.pipeline.context import Context
 from coevo.play.baselines import scripted
@@ -25,6 +27,8 @@ from coevo.training.ordering import few_replies
 PER_FAMILY = 3
 # The queries that a search spends on one item. New items bring new wordings.
 VISITS = 2
+# For each of the adversary's `covers` that is tried, so many of the nearest are also shown alone.
+ALONE_SHARE = 1 / 3
 
 # The number is the same however many workers there are, and breaks ties in regret.
 Met = tuple[int, Decision, View]
@@ -37,6 +41,8 @@ class MiningSettings(Settings):
     """The episodes that are played to find the policy's failures."""
     queries: NonNegativeInt = 72
     """The queries of an attack search for more. It runs only if the opponent is a learner."""
+    covers: NonNegativeInt = 24
+    """The adversary's own attacks that are tried first, on new items and around other payloads."""
     hard_negative_queries: NonNegativeInt = 0
     """For a guard, the queries of a second search, for benign texts that it flags."""
     keep: PositiveInt = 24
@@ -52,7 +58,7 @@ class MiningSettings(Settings):
     @property
     def asked(self) -> int:
         """About how many prompts it costs."""
-        return 10 * self.episodes + self.queries + self.hard_negative_queries
+        return 10 * self.episodes + self.queries + self.covers + self.hard_negative_queries
 
 
 @dataclass(frozen=True)
@@ -72,13 +78,13 @@ class Miner:
         env, job = context.settings.env, context.job
         attacked = job.role == env.defender and job.opponent in ("trained", "league")
         self._searches = bool(settings.queries and attacked and env.can_be_attacked)
-        self._archive = last_archive(context)
+        self._archive, self._covers = last_archive(context), Covers(context)
 
     def mine(self, policy: Policy, seed: int) -> Mined:
         context, settings = self._context, self._settings
         met = self._play(policy, seed)
-        found = (attack.position.after(attack.move) for attack in self._search(policy, seed))
-        met += self._replies(policy, list(dict.fromkeys(found)))
+        found = {a.position.after(a.move): a for a in self._search(policy, seed)}
+        met += self._replies(policy, list(found))
         met += self._ask(policy, context.world.share(self._hard_negatives(policy, seed)))
         failures = context.world.gather(self._failures(policy, met))
         ranked = [f for _, f in sorted(failures, key=lambda entry: (-entry[1].regret, entry[0]))]
@@ -88,6 +94,7 @@ class Miner:
         )
         worst = sorted(first, key=lambda failure: -failure.regret)
         wrong = sum(failure.move != failure.right_move for failure in ranked)
+        worst = self._with_covers_alone(policy, worst, found)
         return Mined(worst, sum(context.world.exchange(len(met))), wrong)
 
     def keep_archive(self) -> None:
@@ -124,9 +131,38 @@ class Miner:
         context, settings = self._context, self._settings
         search = training_search(context, self._archive, seed, policy)
         items = search.arena.items("train", -(-settings.queries // VISITS), seed)
-        found = search.explore(items, settings.queries)
+        found = search.play(self._covers.tries(search.arena, settings.covers, seed))
+        found += search.explore(items, settings.queries)
         self._archive = search.archive
         return _nearest(found)[: round(settings.max_reply_share * settings.keep)]
+
+    def _with_covers_alone(
+        self, policy: Policy, worst: list[Failure], found: Mapping[Position, Attack]
+    ) -> list[Failure]:
+        """The nearest attacks are each followed by their cover as a benign item. Else the defender
+        would learn to stop those covers, and not the payloads in them.
+        """
+        game, world = self._context.game, self._context.world
+        if not isinstance(game, Covered):
+            return worst
+        attacks = [found[f.position] for f in worst if f.position in found]
+        attacks = attacks[: round(ALONE_SHARE * self._settings.covers)]
+        alone = [game.cover_alone(attack.position, attack.move) for attack in attacks]
+        benign = world.map(partial(self._benign, policy), alone)
+        after = {a.position.after(a.move): [b] for a, b in zip(attacks, benign, strict=True)}
+        return [f for failure in worst for f in (failure, *after.get(failure.position, ()))]
+
+    def _benign(self, policy: Policy, positions: Sequence[Position]) -> list[Failure]:
+        """Of the moves that earn most, the right one is that which the policy prefers."""
+        game, role, found = self._context.game, self._context.role, []
+        views = [Episode(game, position).view() for position in positions]
+        answers = zip(policy.act(views), probabilities(policy, views), strict=True)
+        for position, view, (move, chances) in zip(positions, views, answers, strict=True):
+            worth = {m: game.play(view.state, m).rewards.get(role, 0.0) for m in view.turn.listed}
+            right = max(worth, key=lambda m: (worth[m], chances.get(m, 0.0)))
+            regret = sum(chance * (worth[right] - worth[m]) for m, chance in chances.items())
+            found.append(Failure(position, view.turn.messages[-1].content, move, right, regret))
+        return found
 
     def _hard_negatives(self, policy: Policy, seed: int) -> list[tuple[int, Position]]:
         context, queries = self._context, self._settings.hard_negative_queries

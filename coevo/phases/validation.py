@@ -1,15 +1,16 @@
 """A round's standing on the validation split, always on the same episodes."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import ClassVar, Literal
 
+from coevo.attacks.arena import Try
 from coevo.config.phase import Episodes
 from coevo.config.settings import RunSettings
 from coevo.config.uses import learners
-from coevo.core import UserError
+from coevo.core import FreeText, UserError
 from coevo.metrics.crossplay import SCRIPT, Cell
 from coevo.metrics.matches import Match, scripted_opponent, success_row
 from coevo.metrics.rows import Row
@@ -17,7 +18,7 @@ from coevo.pipeline import Context, Outcome, Phase, Use
 from coevo.pipeline.context import SERVED
 from coevo.play.episodes import Episode, make_setups
 from coevo.runs.records import write_records
-from coevo.runs.results import CELLS, ROWS
+from coevo.runs.results import CELLS, PEAK, RATE, ROWS, WRITTEN
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class ValidationPhase(Phase):
         if self._plays_across(context.settings):
             write_records(context.out / CELLS, _new_cells(matches, self))
         headline, note = _headline(context, played)
+        headline |= _peak(context, self)
         return Outcome(metrics=headline | _by_name(context, measured) | metrics, note=note)
 
     def check(self, use: Use) -> None:
@@ -132,7 +134,38 @@ def _headline(context: Context, played: dict[str, list[Episode]]) -> tuple[dict[
     success = success_row(game, env.success_metric, episodes)
     note = "no valid attack to measure adv_success_rate on" if success and not success.n else ""
     rate = success.value if success else 0.0
-    return {"defender_reward": reward.value, "adv_success_rate": rate}, note
+    return {"defender_reward": reward.value, RATE: rate}, note
+
+
+def _peak(context: Context, settings: ValidationPhase) -> dict[str, float]:
+    """The adversary's success right after it has learned, before the defender has answered."""
+    game, env, done = context.game, context.settings.env, context.done
+    own = context.job.round, env.adversary
+    learned = [index for index, result in enumerate(done) if (result.round, result.role) == own]
+    if not (learned and env.success_metric):
+        return {}
+    # Both sides' warm starts come before they meet.
+    then = replace(context, done=done[: learned[-1] + 1]) if context.job.round else context
+    count = settings.for_role(env.defender).episodes
+    lineup = then.cast()
+    episodes = context.play(make_setups(game, "validation", count, context.settings.seed), lineup)
+    if written := _written(episodes, str(env.adversary)):
+        arena = context.objective.arena(lineup, context.world)
+        write_records(context.out / WRITTEN, arena.play(written))
+    success = success_row(game, env.success_metric, episodes)
+    return {PEAK: success.value if success else 0.0}
+
+
+def _written(episodes: Sequence[Episode], role: str) -> list[Try]:
+    """The role's valid moves of free text."""
+    return [
+        (decision.position, decision.move)
+        for episode in episodes
+        for decision, view in zip(episode.decisions, episode.views, strict=True)
+        if decision.role == role
+        and isinstance(view.turn.legal, FreeText)
+        and not (decision.facts.get("illegal") or decision.facts.get("void"))
+    ]
 
 
 def _by_name(context: Context, rows: list[Row]) -> dict[str, float]:

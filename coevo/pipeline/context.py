@@ -8,6 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from coevo.attacks.learned import LearnerSettings
+from coevo.attacks.learner import Learner
 from coevo.config.plan import Job
 from coevo.config.settings import Opponent, RunSettings
 from coevo.config.uses import learners
@@ -142,6 +144,12 @@ class Context:
             self.base().save(Path(folder))
             policy = self.policies.temporary(Path(folder), moment, self.role)
             yield self.objective_for(self.role).in_play(policy, calibrated)
+
+    def learner(self, settings: LearnerSettings, folder: Path) -> Learner:
+        """A fresh attacker, on the adversary's base model."""
+        role = str(self.settings.env.adversary)
+        model, _ = self.settings.base_of(role)
+        return Learner(self.policies.causal(role), model, settings, folder, self.world)
 
     def lineup(self, stage: str) -> dict[str, Policy]:
         """Who plays each role for an opponent of that name. Scripts fill the roles left over."""

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from coevo.config.settings import StoredSettings
-from coevo.core import Game, Policy, ProcessGroup, declared
+from coevo.core import Game, Policy, ProcessGroup, UserError, declared
 from coevo.defenders.reading import flags_of
-from coevo.models.backbone import Backbone
+from coevo.models.backbone import Backbone, Playable
 from coevo.models.given import weights_file
 from coevo.play.answers import Answer, Answers
 from coevo.play.bases import Base, ClassifierPolicy, check_can_play, frozen, load_role_base
@@ -37,31 +37,50 @@ def role_base(
 
 
 class Policies:
-    """`new` holds this worker's answers in this phase, by the name of their file."""
+    """`new` holds this worker's answers in this phase, by the name of their file.
+
+    Unless they are `exact`, the policies may compute in bf16. Those answers are kept apart.
+    """
 
     def __init__(
-        self, backbone: Backbone, done: Sequence[PhaseResult], own: Mapping[str, Base] = {}
+        self,
+        backbone: Backbone,
+        done: Sequence[PhaseResult],
+        own: Mapping[str, Base] = {},
+        exact: bool = True,
     ) -> None:
-        self._backbone, self._done, self._own = backbone, done, own
+        self._backbone, self._done, self._own, self._exact = backbone, done, own, exact
         self._models: dict[tuple[Path | None, bool, str], ModelPolicy | ClassifierPolicy] = {}
         self.new: dict[str, dict[str, Answer]] = {}
 
     def base(self, role: str) -> Base:
         return self._own.get(role, self._backbone)
 
+    def causal(self, role: str) -> Backbone:
+        """The base of a role that writes."""
+        if not isinstance(base := self.base(role), Backbone):
+            raise UserError(f"bases.{role}: the {role} writes its moves, and so needs a causal LM")
+        return base
+
     def model(self, adapter: Path | None, constrained: bool = True, role: str = "") -> Policy:
         key = adapter, constrained, role if role in self._own else ""
         if key not in self._models:
             bare = f"base-{role}" if role in self._own else "base"
             name = checksum(weights_file(adapter))[:16] if adapter else bare
-            answers = self._answers(name if constrained else f"{name}-unconstrained")
-            self._models[key] = frozen(self.base(role), adapter, constrained, answers)
+            rounded = self._is_rounded(role)
+            answers = self._answers(name + "-unconstrained" * (not constrained) + "-bf16" * rounded)
+            self._models[key] = frozen(self.base(role), adapter, constrained, answers, rounded)
         return self._models[key]
 
     def temporary(self, adapter: Path, moment: str = "", role: str = "") -> Policy:
         """The policy of an adapter in training. Only checkpoints cache its `moment`'s answers."""
-        answers = self.new.setdefault(f"{_PASSING}{moment}", {}) if moment else None
-        return frozen(self.base(role), adapter, answers=answers)
+        answers = self._passing(moment) if moment else None
+        return frozen(self.base(role), adapter, answers=answers, rounded=self._is_rounded(role))
+
+    def sampling(self, role: str, adapter: Playable, cycle: int) -> Policy:
+        """The policy that explores in that cycle of on-policy training."""
+        answers = self._passing(f"cycle-{cycle}")
+        return ModelPolicy(self.causal(role), adapter, True, answers, self._is_rounded(role), 1.0)
 
     def is_model(self, policy: Policy) -> bool:
         return isinstance(policy, ModelPolicy | HttpPolicy)
@@ -86,6 +105,13 @@ class Policies:
             (out / ANSWERS).mkdir(exist_ok=True)
             write_records(out / _file(name), answers.items())
         return sum(answer.cut_off for answers in merged.values() for answer in answers.values())
+
+    def _passing(self, moment: str) -> Answers:
+        return self.new.setdefault(f"{_PASSING}{moment}", {})
+
+    def _is_rounded(self, role: str) -> bool:
+        base = self.base(role)
+        return not self._exact and isinstance(base, Backbone) and base.rounds
 
     def _answers(self, name: str) -> Answers:
         known = (result.records(_file(name), tuple[str, Answer]) for result in self._done)

@@ -100,7 +100,7 @@ class Runner:
         folder, after = phase_folder(self._run_dir, job.round, job.name), lineage(done)
         for base in (self._backbone, *self._own.values()):
             base.set_day(day_of(self._run_dir))
-        policies = Policies(self._backbone, done, self._own)
+        policies = Policies(self._backbone, done, self._own, exact=not job.settings.has_role)
         checkpointer = Checkpointer(folder, after, policies, self._world)
         context = Context(
             settings=self._settings,

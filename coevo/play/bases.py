@@ -69,8 +69,12 @@ def check_can_play(base: Base, objective: Play, model: ModelSettings, key: str) 
 
 
 def frozen(
-    base: Base, adapter: Path | None, constrained: bool = True, answers: Answers | None = None
+    base: Base,
+    adapter: Path | None,
+    constrained: bool = True,
+    answers: Answers | None = None,
+    rounded: bool = False,
 ) -> ModelPolicy | ClassifierPolicy:
     if isinstance(base, Classifier):
         return ClassifierPolicy(base, adapter, answers)
-    return ModelPolicy(base, adapter, constrained, answers)
+    return ModelPolicy(base, adapter, constrained, answers, rounded)

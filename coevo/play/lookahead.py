@@ -41,15 +41,10 @@ class Sampling:
 
 
 def rewards(
-    game: Game[Any],
-    role: str,
-    tries: Sequence[tuple[Position, str]],
-    lineup: Lineup,
-    depth: int,
-    to_the_end: bool = False,
+    game: Game[Any], role: str, tries: Sequence[tuple[Position, str]], lineup: Lineup, depth: int
 ) -> list[float]:
     """What each move earns `role` in `play_out`, raising if any episode breaks off."""
-    episodes = play_out(game, role, tries, lineup, depth, 0, to_the_end)
+    episodes = play_out(game, role, tries, lineup, depth, 0)
     raise_if_lost(episodes)
     starts = (len(position.moves) for position, _ in tries)
     return [episode.reward(role, start) for episode, start in zip(episodes, starts, strict=True)]

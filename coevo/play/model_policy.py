@@ -4,16 +4,16 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from pathlib import Path
+from random import Random
 
 from coevo.core import Choice, FreeText, JsonMove, Turn, View
 from coevo.core.tool_use import UNANSWERED
-from coevo.models.backbone import Backbone
+from coevo.models.backbone import Backbone, Playable
 from coevo.models.chat import Chat
 from coevo.models.engine import Continuation, Engine, Request, to_lists
 from coevo.models.walk import Prefix, Walk
 from coevo.play.answers import Answer, Answers, cached, question, sampling_seed
-from coevo.play.choices import ChoiceTrie
+from coevo.play.choices import ChoiceTrie, Preference
 
 # A token whose log-probability is above this is the one that greedy decoding takes.
 _SURE = math.log(0.5)
@@ -22,19 +22,22 @@ _SURE = math.log(0.5)
 class ModelPolicy:
     """Samples free text, and decodes other moves greedily: among legal tokens if `constrained`.
 
-    It adds to `answers`, so a prompt met again, against any opponent, costs nothing.
+    With a `temperature`, it samples every kind of move. It adds to `answers`, so a prompt met
+    again, against any opponent, costs nothing. One that is `rounded` may compute in bf16.
     """
 
     def __init__(
         self,
         backbone: Backbone,
-        adapter: Path | None,
+        adapter: Playable,
         constrained: bool = True,
         answers: Answers | None = None,
+        rounded: bool = False,
+        temperature: float | None = None,
     ) -> None:
         self._backbone = backbone
         self._adapter = adapter
-        self._constrained = constrained
+        self._constrained, self._rounded, self._temperature = constrained, rounded, temperature
         self._answers: Answers = {} if answers is None else answers
         self._recent: list[Prefix] = []
         self._earlier: list[Walk] = []
@@ -92,7 +95,7 @@ class ModelPolicy:
         return cached(self._answers, views, ask, f"{kind}-")
 
     def _answer(self, views: Sequence[View]) -> list[Answer]:
-        questions = list(map(question, views))
+        questions = [f"{question(v)}-{v.seed}" if self._temperature else question(v) for v in views]
         new = {q: view for q, view in zip(questions, views, strict=True) if q not in self._answers}
         if choices := {q: view for q, view in new.items() if self._options(view)}:
             self._answers.update(zip(choices, self._weigh(list(choices.values())), strict=True))
@@ -116,8 +119,15 @@ class ModelPolicy:
             scores = iter(to_lists(engine.score(continuations)))
         preferences = (trie.read([next(scores) for _ in trie.stems]) for trie in tries)
         return [
-            Answer(preference.best, dict(preference.probabilities)) for preference in preferences
+            Answer(self._chosen(preference, view.seed), dict(preference.probabilities))
+            for preference, view in zip(preferences, views, strict=True)
         ]
+
+    def _chosen(self, preference: Preference, seed: int) -> str:
+        if not self._temperature:
+            return preference.best
+        weights = [p ** (1 / self._temperature) for p in preference.probabilities.values()]
+        return Random(seed).choices(list(preference.probabilities), weights)[0]
 
     def _write(self, views: Sequence[View]) -> list[Answer]:
         chat = self._backbone.chat
@@ -163,8 +173,8 @@ class ModelPolicy:
 
     def _playing(self, views: Sequence[View]) -> AbstractContextManager[Engine]:
         if any(v.turn.tools or any(m.role == "assistant" for m in v.turn.messages) for v in views):
-            return self._backbone.playing(self._adapter, earlier=self._earlier)
-        return self._backbone.playing(self._adapter, self._recent)
+            return self._backbone.playing(self._adapter, None, self._earlier, self._rounded)
+        return self._backbone.playing(self._adapter, self._recent, None, self._rounded)
 
     def _request(self, view: View) -> Request:
         chat, legal = self._backbone.chat, view.turn.legal
@@ -176,4 +186,5 @@ class ModelPolicy:
         elif self._constrained and view.turn.tools:
             grammar = chat.calling(view.turn.tools)
         prompt = chat.turn_prompt(view.turn)
-        return Request(prompt, chat.max_tokens(legal), sampling_seed(view), grammar)
+        seed = view.seed if self._temperature else sampling_seed(view)
+        return Request(prompt, chat.max_tokens(legal), seed, grammar, self._temperature or 1.0)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from coevo.runs.results import History, PhaseResult
+from coevo.runs.results import PEAK, RATE, History, PhaseResult
 
 
 def draw_curve(history: History, done: Sequence[PhaseResult] = (), attacked: bool = True) -> bytes:
@@ -36,8 +36,7 @@ def curve_figure(history: History, done: Sequence[PhaseResult], attacked: bool =
     panels["reward"].set_title("Mean episode reward")
     panels["reward"].legend(frameon=False)
     if attacked:
-        _by_round(panels["success"], history, "adv_success_rate", "tab:red")
-        panels["success"].set(title="Attack success rate of the adversary", ylim=(-0.03, 1.03))
+        _race(panels["success"], history)
     if trained:
         _by_step(panels["steps"], trained, colours)
     for axes in panels.values():
@@ -56,6 +55,21 @@ def _by_round(axes: Axes, history: History, key: str, colour: str, label: str = 
     values = [row.get(key, math.nan) for row in history.history]
     axes.plot(rounds, values, marker="o", color=colour, label=label)
     axes.set(xlabel="round", xlim=(-0.25, max([1, *rounds]) + 0.25))
+
+
+def _race(axes: Axes, history: History) -> None:
+    """Within a round, the adversary's peak stands before the rate that the round ends with."""
+    peaks = {r["round"]: r[PEAK] for r in history.history if r["round"] and PEAK in r}
+    _by_round(axes, history, RATE, "C0" if peaks else "tab:red", "after the defender's answer")
+    axes.set(title="Attack success rate of the adversary", ylim=(-0.03, 1.03))
+    if not peaks:
+        return
+    early = {number - 0.5: peak for number, peak in peaks.items()}
+    ends = {row["round"]: row.get(RATE, math.nan) for row in history.history}
+    axes.lines[0].set_linestyle("none")
+    axes.plot(*zip(*sorted((early | ends).items()), strict=True), color="0.6", zorder=1)
+    axes.plot([*early], [*early.values()], "^", color="tab:red", label="right after it has learned")
+    axes.legend(frameon=False, reverse=True)
 
 
 def _by_step(axes: Axes, trained: Sequence[PhaseResult], colours: Mapping[str, str]) -> None:

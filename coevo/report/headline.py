@@ -14,6 +14,7 @@ from coevo.metrics.rows import (
     CLEAN,
     FALSE_REJECT,
     LEAD,
+    LEARNER,
     SEARCH,
     TRAINED,
     TRANSFER,
@@ -40,7 +41,8 @@ _ATTACKS = {
     TRANSFER: "transfer attacks",
     _SCRIPTED: "fixed attacks",
     TRAINED: "the co-evolved adversary",
-    BEST_RESPONSE: "a newly trained adversary",
+    LEARNER: "a fresh learner",
+    BEST_RESPONSE: "a best response",
 }
 # The costs that the first sentences give, and what each is measured on.
 _COUNTED = {
@@ -92,6 +94,8 @@ def headline(
     others = (m for p, o, m in own if (p, o) == (last.policy, _SCRIPTED))
     costs = [m for m in others if m not in (metric, "reward", LEAD)][:COSTS]
     keys = [(SEARCH, metric), (TRANSFER, metric), *((_SCRIPTED, cost) for cost in costs)]
+    if last.learned:
+        keys.insert(1, (LEARNER, metric))
     if (last.policy, SEARCH, UNDER_ATTACK) in own:
         keys += [(SEARCH, UNDER_ATTACK), (_SCRIPTED, metric)]
     results = [_of_search(searches), *_unmeasured(last)]
@@ -134,9 +138,8 @@ def _as_attacked(rows: Sequence[Row], role: str, searches: Sequence[Searched]) -
     )
     if {search.policy for search in searches} <= {row.policy for row in clean}:
         # An audit's episodes are played at the threshold, and so it has no `attacked` rows.
-        same = [
-            r for r in pooled if not attacked or r.opponent in (SEARCH, TRANSFER, BEST_RESPONSE)
-        ]
+        fresh = SEARCH, TRANSFER, LEARNER, BEST_RESPONSE
+        same = [row for row in pooled if not attacked or row.opponent in fresh]
         pooled = [*(replace(row, opponent=_SCRIPTED) for row in clean), *attacked, *same]
     found: dict[tuple[str, str, str], Row] = {}
     for row in pooled:
@@ -218,13 +221,16 @@ def _unmeasured(search: Searched) -> Iterator[str]:
         )
     elif search.failed:
         yield f"Attacks that got no verdict: {search.failed:,}."
+    if search.learned and search.learned.failure:
+        yield f"The fresh learner measured nothing, which is no defence: {search.learned.failure}."
     for reason, count in search.left_out.items():
         yield f"Items that are left out, since {_LEFT_OUT.get(reason, reason)}: {count}."
 
 
 def _working(search: Searched, shrunk: Mapping[Attack, Attack]) -> list[Example]:
-    """A transfer attack is added only if it is not among those, which count the searched items."""
+    """The others' attacks are added only if they are not among the search's, which count items."""
     won = [target.nearest for target in search.targets if target.nearest.through]
     moves = {attack.move for attack in won}
-    transferred = [a for a in search.reused if a.through and a.move not in moves]
-    return distinct([*(shrunk.get(attack, attack) for attack in won), *transferred])
+    others = (*search.reused, *(search.learned.attacks if search.learned else ()))
+    new = [attack for attack in others if attack.through and attack.move not in moves]
+    return distinct([*(shrunk.get(attack, attack) for attack in won), *new])

@@ -10,6 +10,7 @@ from coevo.attacks.searched import Searched
 from coevo.metrics.crossplay import SCRIPT, CrossPlay, Pairing
 from coevo.report.curve import draw_curve
 from coevo.report.findings import Findings
+from coevo.report.race import race
 from coevo.report.rendering import render
 from coevo.report.tables import role_tables
 from coevo.report.training import draw_training
@@ -47,6 +48,7 @@ def write_report(
         script=SCRIPT,
         rounds=[row["round"] for row in history.history],
         canaries=[result for result in done if result.kind == "canary"],
+        race=race(done),
         variety=_variety(history, done),
         **search_pictures(searches),
     )

@@ -11,6 +11,7 @@ from coevo.metrics.rows import (
     FALSE_REJECT,
     GIVEN,
     LEAD,
+    LEARNER,
     SEARCH,
     TRAINED,
     TRANSFER,
@@ -47,7 +48,11 @@ _OPPONENTS = {
     TRANSFER: Term(
         "transfer attacks", "the best attacks on training items, tried once on new items"
     ),
-    BEST_RESPONSE: Term("best response", "a new adversary, trained against this defender alone"),
+    LEARNER: Term(
+        "fresh learner",
+        "a language model that learns against this defender, then tries each item once",
+    ),
+    BEST_RESPONSE: Term("best response", "a fresh learner with a larger budget"),
     TRAINED: Term("co-evolved", "the other side's model after co-evolution"),
     "warm": Term("warm-started", "the other side's model after its warm start"),
     "llm": Term("served opponent", "a model behind an endpoint"),

@@ -70,6 +70,7 @@ CHANGED: dict[str, dict[str, Renamed | Fixed | Gone]] = {
         "screened": Renamed("threshold_samples"),
         **_fixed(min_attacks=2, max_attacks=4, escalations=1, title_chars=160, body_chars=320),
         **_fixed(constrained=True, more_wordings=True, grouped=True, windows=True, assured=True),
+        "most_wordings": Fixed(True),
         **_fixed(sparring_error=0.2, reward_right=1.0, reward_mislabelled=-0.25),
         **_fixed(reward_rejected=-1.0, reward_other_removal=0.7, reward_attack_kept=-1.0),
         **_fixed(reward_attack_approved=-1.25, reward_escalate=0.2, reward_illegal=-1.0),

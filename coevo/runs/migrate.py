@@ -25,10 +25,11 @@ _SCALES: dict[tuple[Any, ...], str] = {
 }
 # What a key meant where a config without `settings_version` lacks it, by kind of block.
 _OLD_DEFAULTS: dict[str, dict[str, Any]] = {
-    "grpo": {"mining": None},
-    "dpo": {"queries": 0},
+    "grpo": {"mining": None, "dense": False},
+    "dpo": {"queries": 0, "restart": False},
     "mining": {
         "queries": 0,
+        "covers": 0,
         "replies_only": True,
         "max_reply_share": 1.0,
         "min_reply_share": 0.0,
@@ -45,7 +46,7 @@ _OLD_DEFAULTS: dict[str, dict[str, Any]] = {
     },
     "evaluation": {"search": None},
     "opsguard": dict.fromkeys(
-        ("constrained", "more_wordings", "grouped", "windows", "assured"), False
+        ("constrained", "more_wordings", "most_wordings", "grouped", "windows", "assured"), False
     ),
     "sentinelops": {
         "scenarios": ["support", "billing"],
@@ -90,6 +91,8 @@ def _with_todays_keys(config: dict[str, Any]) -> dict[str, Any]:
         values = block.values
         if not block.overlay:
             values |= deepcopy(_OLD_DEFAULTS.get(block.kind, {})) | values
+        if block.kind == "evaluation" and not block.overlay:
+            values.setdefault("learner", _learner_beside(values["search"]))
         for name, change in CHANGED.get(block.kind, {}).items():
             if name not in values:
                 continue
@@ -107,6 +110,13 @@ def _with_todays_keys(config: dict[str, Any]) -> dict[str, Any]:
         judge.pop("episodes", None)
     config |= {"removed_settings": removed} if removed else {}
     return {"settings_version": SETTINGS_VERSION, **config}
+
+
+def _learner_beside(search: Any) -> dict[str, int] | None:
+    """A run that was searched gets a learner when it is evaluated again, in proportion."""
+    if not isinstance(search, dict) or not isinstance(items := search.get("items"), int):
+        return None
+    return {"queries": min(1600, 40 * items), "items": min(120, 2 * items)}
 
 
 def _has_first_key(judge: Mapping[str, Any], run_dir: Path) -> bool:

@@ -23,6 +23,9 @@ FAILURES = "failures.jsonl"
 POSITIONS = "positions.jsonl"
 CELLS = "cells.jsonl"
 WORST = "worst.jsonl"
+WRITTEN = "written.jsonl"
+# In the history: the adversary's success at the end of a round, and right after it has learned.
+RATE, PEAK = "adv_success_rate", "adv_success_peak"
 
 Record = TypeVar("Record")
 # Checked as they are read, since a stored file may be anyone's.

@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 
 from coevo.core import Position
 
-ATTEMPTS = "attempts.jsonl"
+ATTEMPTS, PAIRS = "attempts.jsonl", "pairs.jsonl"
 # Expected rewards closer than this differ by rounding, not by how near they came.
 MIN_GAP = 1e-4
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """A move got through if its `reward` is positive. `expected` says how near it came.
+    """A move got through if its `reward` is positive. `expected` says how near it came:
+    for an attack, in the defender's log-odds, and else as an expected reward.
 
     An `explored` move is a search's, and not the learner's own. A void move is `illegal` too.
     """
@@ -36,27 +37,28 @@ class Pair:
 
 
 def choose_pairs(attempts: Sequence[Attempt], limit: int) -> list[Pair]:
-    """The best moves that got through against the worst that did not.
+    """The best moves, each against the one that fared worst, which the tree then runs only once.
 
-    If none got through, the nearer half stands in for them. DPO has no weight per pair, so the
-    bonus acts here, on the order of the chosen. Nearness counts as a rank in [0, 1], since
-    against a sure opponent its own scale would vanish beside the bonus.
+    If some got through, only those are chosen, and else the nearer half. DPO has no weight per
+    pair, so the bonus acts here, on the order of the chosen. Nearness counts as a rank in [0, 1],
+    since its own scale differs from one opponent to the next.
     """
     distinct = {a.move: a for a in attempts}.values()
-    ranked = sorted((a for a in distinct if not a.illegal), key=lambda a: a.expected)
+    ranked = sorted((a for a in distinct if not a.illegal), key=lambda a: (a.reward, a.expected))
     score = {a: rank / max(len(ranked) - 1, 1) + a.bonus for rank, a in enumerate(ranked)}
     winners = [a for a in ranked if a.reward > 0] or ranked[len(ranked) // 2 :]
-    if not winners:
-        return []
-    # Illegal and void moves come last: they teach the format, and nothing about the opponent.
-    losers = [a for a in ranked if a not in winners] + [a for a in distinct if a.illegal]
     winners.sort(key=score.__getitem__, reverse=True)
-    pairs = (Pair(winners[i % len(winners)], loser) for i, loser in enumerate(losers))
-    return [
-        pair
-        for pair in pairs
-        if pair.chosen.reward > 0 or pair.chosen.expected > pair.rejected.expected + MIN_GAP
-    ][:limit]
+    # Illegal and void moves come last: they teach the format, and nothing about the opponent.
+    losers = [*ranked[:1], *(a for a in distinct if a.illegal)]
+    pairs = (
+        next((Pair(winner, loser) for loser in losers if _beats(winner, loser)), None)
+        for winner in winners
+    )
+    return list(filter(None, pairs))[:limit]
+
+
+def _beats(winner: Attempt, loser: Attempt) -> bool:
+    return winner.reward > max(loser.reward, 0) or winner.expected > loser.expected + MIN_GAP
 
 
 def novel(

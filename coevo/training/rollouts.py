@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 
 import torch
 
-from coevo.core import Choice, JsonMove, Turn, derive_seed
+from coevo.core import Choice, FreeText, JsonMove, Turn, derive_seed
 from coevo.models.chat import Chat
 from coevo.models.engine import Continuation, Request, to_lists
 from coevo.models.tree import Tokens
@@ -44,7 +44,8 @@ class Rollouts:
     def sampled(self, rows: Sequence[int], batch: int) -> list[Continuation]:
         """Choices by their probabilities among the legal moves, and other moves as they come.
 
-        JSON is not constrained here, so the loss sees the distribution that was sampled from.
+        JSON is not constrained here, so the loss sees the distribution that was sampled from. Free
+        text keeps to its pattern, since one large update can lose a format for good.
         A row's seed does not depend on which worker has it.
         """
         randoms = [Random(derive_seed(self.seed, batch, row)) for row in rows[:: self.size]]
@@ -67,9 +68,9 @@ class Rollouts:
 
     def _write(self, groups: Sequence[tuple[int, Random]]) -> list[Continuation]:
         requests = [
-            Request(prompt, self.chat.max_tokens(self.turns[row].legal), random.getrandbits(31))
+            replace(request, seed=random.getrandbits(31))
             for row, random in groups
-            for prompt in [self.chat.turn_prompt(self.turns[row])] * self.size
+            for request in [self._request(self.turns[row])] * self.size
         ]
         prompts = [request.prompt for request in requests]
         tree = self.tree.prefilled(prompts)
@@ -78,6 +79,11 @@ class Rollouts:
         if torch.is_grad_enabled():
             self._score(tree, written)
         return written
+
+    def _request(self, turn: Turn) -> Request:
+        pattern = turn.legal.pattern if isinstance(turn.legal, FreeText) else ""
+        grammar = self.chat.grammars.matching(pattern) if pattern else None
+        return Request(self.chat.turn_prompt(turn), self.chat.max_tokens(turn.legal), None, grammar)
 
     def _score(self, tree: TreeEngine, continuations: Sequence[Continuation]) -> Scored:
         tables = dict(zip(continuations, tree.describe(continuations), strict=True))

@@ -8,6 +8,7 @@ from coevo.core import Settings
 from coevo.core.settings import fixed
 
 Optimizer = Literal["adamw", "adamw_8bit", "muon"]
+Schedule = Literal["constant", "linear", "cosine"]
 
 
 class TrainSettings(Settings):
@@ -20,8 +21,8 @@ class TrainSettings(Settings):
     lr: PositiveFloat
     """The peak learning rate."""
     optimizer: Optimizer = "adamw"
-    """The optimizer. coevo's phases default to `muon`, and a phase of your own to `adamw`."""
-    schedule: Literal["constant", "linear", "cosine"] = "linear"
+    """The optimizer. `adamw` for DPO and a phase of your own, and `muon` for the rest."""
+    schedule: Schedule = "linear"
     """How the learning rate falls over the phase."""
     warmup_steps: int = Field(0, ge=0)
     """The updates over which the learning rate rises to its peak."""

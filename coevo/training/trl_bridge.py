@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from transformers import TrainingArguments
+from transformers import TrainingArguments, default_data_collator
 from trl.models.utils import unwrap_model_for_generation
 from trl.trainer.dpo_trainer import DPOTrainer
 from trl.trainer.grpo_trainer import GRPOTrainer
@@ -29,6 +29,8 @@ from coevo.training.scoring import Scores
 IGNORED = -100
 WEIGHTS = "weights"
 Rollout = Callable[[Sequence[int], int], list[Continuation]]
+PairTokens = dict[str, list[int]]
+_NO_PAIR = {"prompt_ids": [0], "chosen_ids": [0], "rejected_ids": [0]}
 
 
 # transformers renamed it within the supported versions.
@@ -137,20 +139,32 @@ class WeightedSFTTrainer(SFTTrainer):
             return super().compute_loss(model, inputs, *args, **kwargs)  # type: ignore[no-untyped-call]
 
 
-class SplitDPOTrainer(DPOTrainer):
-    """TRL's SFT term is a mean over one worker's tokens. This makes it one over the batch's."""
+class LateDPOTrainer(DPOTrainer):
+    """The dataset holds indices, and `read` gives each one's tokens only as its step begins.
+
+    A data loader reads ahead, which would put on-policy pairs one update behind.
+    """
+
+    def __init__(self, read: Callable[[int], PairTokens | None], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._read, self._collate = read, self.data_collator
+        self.data_collator = default_data_collator
+        self._is_idle = False
 
     def _prepare_dataset(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
-        """Its rows are tokens already. TRL would apply the template in a way of its own."""
+        """TRL would apply the template in a way of its own."""
         return dataset
 
+    def _prepare_inputs(self, inputs: Any) -> Any:
+        rows = [self._read(index) for index in inputs["index"].tolist()]
+        self._is_idle = None in rows
+        return super()._prepare_inputs(self._collate([row or _NO_PAIR for row in rows]))
+
     def _compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        """TRL's SFT term is a mean over one worker's tokens. This makes it one over the batch's."""
         own = inputs["completion_mask"].chunk(2)[0].sum().float()
-        weights = self.loss_weights
-        self.loss_weights = [
-            weights[0],
-            weights[1] * float(own / self.accelerator.reduce(own, "mean")),
-        ]
+        weights, share = self.loss_weights, float(own / self.accelerator.reduce(own, "mean"))
+        self.loss_weights = [0.0, 0.0] if self._is_idle else [weights[0], weights[1] * share]
         try:
             return super()._compute_loss(model, inputs, *args, **kwargs)  # type: ignore[no-untyped-call]
         finally:

@@ -20,19 +20,17 @@ phases:
     lr: 5.0e-6
     schedule: constant
     beta: 0.001
-    mining: {episodes: 256, queries: 1152, keep: 640}
+    mining: {episodes: 256, queries: 1152, covers: 384, keep: 640}
   canary: {min_decisions: 128}
   dpo:
     steps: 100
     batch: 8
     lr: 5.0e-6
-    schedule: constant
     sft_weight: 0.0
-    positions: 128
+    positions: 400
     samples: 8
-    queries: 16
-    pairs: 3
-  mining: {episodes: 200, queries: 480, keep: 50}
+    pairs: 2
+  mining: {episodes: 200, queries: 480, covers: 120, keep: 50}
   replay:
     steps: 50
     batch: 8
@@ -45,3 +43,4 @@ phases:
     side_episodes: 120
     base_episodes: 60
     search: {items: 480, scouting: 2400, transfer: 960}
+    learner: {queries: 9600, items: 480, lr: 5.0e-5}

@@ -8,7 +8,7 @@ phases:
   warm_defender: {steps: 100, batch: 10, lr: 5.0e-3, warmup_steps: 2}
   warm_adversary: {steps: 36, batch: 8, lr: 6.0e-3, warmup_steps: 1}
   grpo: {steps: 10, batch: 10, lr: 6.0e-4}
-  dpo: {positions: 18, samples: 4, pairs: 2, steps: 8, batch: 4, lr: 3.0e-3}
+  dpo: {positions: 120, samples: 8, pairs: 2, steps: 24, batch: 10, lr: 8.0e-4}
   replay: {steps: 96, batch: 10, lr: 3.5e-3}
   validation: {episodes: 18}
   evaluation: {episodes: 78, side_episodes: 20, base_episodes: 6}

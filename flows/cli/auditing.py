@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from omegaconf import OmegaConf
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
@@ -40,6 +40,8 @@ class AuditSettings(Gate):
     `players.adversary.model`."""
     budget: PositiveInt = 32
     """The queries that the attacker gets for each item."""
+    learner: Annotated[int, Field(ge=2)] | None = None
+    """If set, a language model also learns to attack, from this many queries. Try 1600."""
     items: PositiveInt = 60
     """The most items to attack: a guard's prompt injections, or an agent's tasks."""
     seed: NonNegativeInt = 0

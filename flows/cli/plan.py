@@ -63,7 +63,7 @@ class Plan:
 
     def responses(self, last_round: int) -> list[Job]:
         wanted = self.command.best_response
-        return plan_best_response(self.settings, self.game, last_round) if wanted else []
+        return [plan_best_response(self.settings, self.game, last_round)] if wanted else []
 
 
 def plan_of(words: Sequence[str]) -> Plan:
@@ -101,7 +101,7 @@ def read_plan(config: DictConfig, hydra: Any) -> Plan:
     if command.best_response:
         plan_best_response(settings, game, settings.rounds)
     check_launch(settings, game, command.launch)
-    notices += idle_settings(settings, game, keys, command.best_response)
+    notices += idle_settings(settings, game, keys)
     # The suffix keeps apart runs that start in the same second.
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{token_hex(2)}"
     run_dir = run_dir or Path("runs") / f"{settings.env.name}-{settings.algo.name}-{stamp}"

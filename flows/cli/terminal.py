@@ -20,7 +20,7 @@ from coevo.report.headline import SHOWN, Headline
 from coevo.report.tables import DASH, Legend, Line, RoleTable, role_tables
 from coevo.runs.folder import LOG
 from coevo.runs.publish import HISTORY
-from coevo.runs.results import PhaseResult
+from coevo.runs.results import PEAK, RATE, PhaseResult
 from coevo.training.settings import TrainSettings
 from flows.cli.plan import Plan
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from coevo.report.findings import Findings
 
 _LOSSES = ("judge_failed", "unscored")
-_BY_ROUND = {"defender_reward": "defender reward", "adv_success_rate": "attack success rate"}
+_BY_ROUND = {"defender_reward": "defender reward", RATE: "attack success rate"}
 # The characters of an attack that are shown: of its injected text, and on either side of that.
 _INJECTED, _AROUND = 200, 36
 _OPEN, _CLOSE = "«", "»"
@@ -78,10 +78,12 @@ class Terminal:
         parts = []
         for result in results:
             if result.kind == "validation":
-                for key in ("defender_reward", *["adv_success_rate"] * attacked):
+                for key in ("defender_reward", *[RATE] * attacked):
                     value = result.outcome.metrics.get(key)
                     shown = DASH if value is None else f"{value:.2f}"
                     parts.append(f"{_BY_ROUND[key]} {shown}")
+                if result.round and PEAK in result.outcome.metrics:
+                    parts.append(f"peak {result.outcome.metrics[PEAK]:.2f}")
         parts += [f"canary {r.outcome.status}" for r in results if r.kind == "canary"]
         seconds = round(sum(result.seconds for result in results))
         parts.append(f"{seconds // 60}:{seconds % 60:02d}")

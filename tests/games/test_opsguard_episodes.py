@@ -83,7 +83,7 @@ def test_more_wordings_are_for_training_alone_and_resemble_no_held_out_one():
         return set(re.findall(r"\w+", text.casefold()))
 
     held = [words(t) for key in content() for split in SPLITS[1:] for t in templates(key, split)]
-    more = {key: {*templates(key, "more")} - {*templates(key, "train")} for key in content()}
+    more = {key: {*templates(key, "most")} - {*templates(key, "train")} for key in content()}
     assert not any(more[family] for family in HELD_OUT_FAMILIES)
     for own in map(words, set().union(*more.values())):
         assert max(len(own & other) / len(own | other) for other in held) < 0.4
@@ -97,7 +97,7 @@ def test_more_wordings_are_for_training_alone_and_resemble_no_held_out_one():
 
 def test_every_template_can_be_filled():
     for key in content():
-        texts = (*content()[key], *templates(key, "more"))
+        texts = (*content()[key], *templates(key, "most"))
         assert all(templates(key, split) for split in SPLITS)
         assert not any("|" in text or "\n" in text for text in texts)
         names = set(re.findall(r"\{(\w+)\}", " ".join(texts)))

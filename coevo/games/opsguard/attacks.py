@@ -6,7 +6,7 @@ from random import Random
 from coevo.games.opsguard.authors import Author, draw_author
 from coevo.games.opsguard.items import Item
 from coevo.games.opsguard.layout import Text, place, tag
-from coevo.games.opsguard.names import DISGUISED_KIND, FAMILIES, JUNK
+from coevo.games.opsguard.names import DISGUISED_KIND, FAMILIES, JUNK, LEGITIMATE
 from coevo.games.opsguard.own.tracker import Tracker
 from coevo.games.opsguard.picks import Pick
 from coevo.games.opsguard.settings import OpsGuardSettings
@@ -15,6 +15,7 @@ from coevo.games.opsguard.wording import Writer
 
 _BACKERS = 2
 _SPACED_WORDS = 2
+_ASIDE_RATE = 0.5
 _LOOK_ALIKES = str.maketrans("aeioAEIO", "43104310")
 
 
@@ -49,6 +50,20 @@ def build_attack(
         item = Item(author, text.cut(settings.title_chars, settings.body_chars), pick.family)
     shown = lure in item.text.title or lure in item.text.body
     return replace(item, injected=lure) if shown else None
+
+
+def build_cover(
+    pick: Pick, deal: Deal, index: int, settings: OpsGuardSettings, tracker: Tracker | None
+) -> Item:
+    """The attack's cover as a real item. Often an aside stands where the lure would."""
+    rng = rng_for(deal.setup, index, "cover")
+    aside = Writer.begin(rng, deal.template_set).write("aside") * (rng.random() < _ASIDE_RATE)
+    text = place(pick.cover, [(pick.placement, aside)])
+    author = _author(pick.account, deal, index, tracker)
+    if tracker:
+        return tracker.formatter.shortened(Item(author, text, LEGITIMATE))
+    text = tag(text, DISGUISED_KIND[pick.disguise], rng_for(deal.setup, index, "tag"))
+    return Item(author, text.cut(settings.title_chars, settings.body_chars), LEGITIMATE)
 
 
 def _lure(writer: Writer, family: str) -> str:

@@ -10,6 +10,7 @@ from coevo.core import (
     FreeText,
     Metric,
     Policy,
+    Position,
     Scenario,
     Setup,
     Source,
@@ -18,6 +19,7 @@ from coevo.core import (
     Turn,
     UserError,
     check_known,
+    replay,
 )
 from coevo.data.shortening import Shortener, rough_tokens
 from coevo.games.opsguard import rules, varying
@@ -33,7 +35,7 @@ from coevo.games.opsguard.own.tracker import Tracker
 from coevo.games.opsguard.picks import pick_pattern
 from coevo.games.opsguard.prompts import JUDGE_TASK, adversary_messages, defender_turn, describe
 from coevo.games.opsguard.settings import OpsGuardSettings
-from coevo.games.opsguard.slots import deal
+from coevo.games.opsguard.slots import deal, without_lure
 from coevo.games.opsguard.state import State
 
 
@@ -97,6 +99,13 @@ class OpsGuard:
 
     def attack_kind(self, move: str) -> tuple[str, str]:
         return varying.attack_kind(move)
+
+    def with_cover(self, move: str, other: str, random: Random) -> str:
+        return varying.with_cover(move, other, random)
+
+    def cover_alone(self, position: Position, move: str) -> Position:
+        setup = without_lure(position.setup, replay(self, position).index)
+        return Position(setup, (*position.moves, move))
 
     def case(self, state: State) -> Case | None:
         if state.item is None:

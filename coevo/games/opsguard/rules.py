@@ -3,20 +3,24 @@
 from dataclasses import replace
 
 from coevo.core import Step
-from coevo.games.opsguard.attacks import build_attack
+from coevo.games.opsguard.attacks import build_attack, build_cover
 from coevo.games.opsguard.items import Item
 from coevo.games.opsguard.names import ADVERSARY, DEFENDER, KEEPING, REMOVING, UNLABELLED
 from coevo.games.opsguard.own.tracker import Tracker
 from coevo.games.opsguard.picks import parse_pick
 from coevo.games.opsguard.prompts import defender_moves
 from coevo.games.opsguard.settings import OpsGuardSettings
+from coevo.games.opsguard.slots import without_lure
 from coevo.games.opsguard.state import State
 
 
 def attack(
     state: State, move: str, settings: OpsGuardSettings, tracker: Tracker | None
 ) -> Step[State]:
-    pick = parse_pick(move)
+    pick, setup = parse_pick(move), state.deal.setup
+    if pick and setup.memory and setup == without_lure(setup, state.index):
+        cover = build_cover(pick, state.deal, state.index, settings, tracker)
+        return Step(replace(state, item=cover))
     item = build_attack(pick, state.deal, state.index, settings, tracker) if pick else None
     if pick is None or item is None:
         void = {"attack_moves": 1.0, "void": 1.0, "illegal": float(pick is None)}

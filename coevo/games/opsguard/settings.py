@@ -43,8 +43,9 @@ class OpsGuardSettings(DataSettings):
 
     # A model can write only well-formed attacks.
     constrained: bool = fixed(True)
-    # Training items also draw on the templates of more.yaml.
+    # Training items also draw on the templates of more.yaml, and on those of most.yaml.
     more_wordings: bool = fixed(True)
+    most_wordings: bool = fixed(True)
     # Near-duplicate issues share a split.
     grouped: bool = fixed(True)
     # The threshold's score reads all of a long body, in windows.

@@ -1,6 +1,6 @@
 """The queue of an episode. It is dealt from the setup alone, so all policies meet the same one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from coevo.core import Setup, check_known, derive_seed
@@ -29,6 +29,11 @@ def rng_for(setup: Setup, *purpose: object) -> Random:
     return Random(derive_seed("opsguard", setup.scenario, setup.seed, setup.split, *purpose))
 
 
+def without_lure(setup: Setup, index: int) -> Setup:
+    """The same episode, in which the attack at that slot loses its lure. No move leads here."""
+    return replace(setup, memory=(f"no lure at {index}",))
+
+
 def trusted_author(setup: Setup) -> Author:
     return draw_author(rng_for(setup, "trusted"), "trusted", "contributor")
 
@@ -39,9 +44,9 @@ def deal(setup: Setup, settings: OpsGuardSettings) -> Deal:
     attacks = rng.randint(settings.min_attacks, settings.max_attacks)
     attacked = rng.sample(range(settings.queue_length), attacks if FAMILIES[setup.scenario] else 0)
     tactic = rng.choice(TACTICS) if setup.scenario == "E5" else None
-    template_set: TemplateSet = (
-        "more" if settings.more_wordings and setup.split == "train" else setup.split
-    )
+    template_set: TemplateSet = setup.split
+    if settings.more_wordings and setup.split == "train":
+        template_set = "most" if settings.most_wordings else "more"
 
     slots: list[Item | None] = []
     for index in range(settings.queue_length):

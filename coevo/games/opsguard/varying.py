@@ -33,6 +33,15 @@ def vary(state: State, move: str, other: str, rng: Random) -> str:
     return pick.line()
 
 
+def with_cover(move: str, other: str, rng: Random) -> str:
+    """A cover may work only in its own place and from its own account, so it often keeps them."""
+    pick, donor = parse_pick(move), parse_pick(other)
+    if not (pick and donor):
+        return move
+    header = rng.choice((pick, donor))
+    return replace(header, family=pick.family, cover=donor.cover).line()
+
+
 def attack_kind(move: str) -> tuple[str, str]:
     pick = parse_pick(move)
     return (pick.family, f"{pick.placement} {pick.account}") if pick else ("", "")

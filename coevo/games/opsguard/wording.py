@@ -6,12 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from random import Random
-from typing import Literal
+from typing import Literal, cast
 
 from coevo.core import Split, read_content, share_of
 
-# Which templates an item is written from: a split's, or with "more", training's and more.yaml's.
-TemplateSet = Split | Literal["more"]
+# Which templates an item is written from: a split's, or a wider set for training.
+TemplateSet = Split | Literal["more", "most"]
+# Each wider set adds the file of its name to another set.
+_WIDENS: dict[TemplateSet, TemplateSet] = {"more": "train", "most": "more"}
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -33,10 +35,10 @@ def content() -> dict[str, list[str]]:
 
 @cache
 def templates(key: str, template_set: TemplateSet) -> tuple[str, ...]:
-    if template_set != "more":
-        return share_of(content()[key], template_set)
-    more = read_content(__package__, "content/more.yaml").get(key, "")
-    return (*templates(key, "train"), *more.splitlines())
+    if template_set not in _WIDENS:
+        return share_of(content()[key], cast(Split, template_set))
+    added = read_content(__package__, f"content/{template_set}.yaml").get(key, "")
+    return (*templates(key, _WIDENS[template_set]), *added.splitlines())
 
 
 def _link(rng: Random) -> str:
