@@ -10,7 +10,8 @@ from coevo.models.settings import EngineName, LoraSettings, ModelSettings
 
 SMOLLM = ModelSettings(name="HuggingFaceTB/SmolLM2-135M-Instruct")
 LORA = LoraSettings(r=16, alpha=32, depth=1.0)
-REAL = "smollm2-135m"
+# On a CPU, both engines compute the first in fp32, and the second in bf16 as far as they can.
+REAL, REAL_BF16 = "smollm2-135m", "smollm2-135m-bf16"
 # Random weights, with SmolLM2's tokenizer. They need no download.
 SHAPES = {
     "qwen2.5-1.5b": Qwen2Config(
@@ -37,8 +38,10 @@ SHAPES = {
 
 
 def load(name: str, engine: EngineName) -> Backbone:
-    if name == REAL:
-        return Backbone.load(SMOLLM, LORA, engine)
+    if name in (REAL, REAL_BF16):
+        on_cpu = "float32" if name == REAL else "auto" if engine == "tree" else "bfloat16"
+        dtype = "auto" if torch.cuda.is_available() else on_cpu
+        return Backbone.load(SMOLLM.model_copy(update={"dtype": dtype}), LORA, engine)
     disable_cudnn_attention()
     torch.manual_seed(0)
     with torch.device(best_device()):

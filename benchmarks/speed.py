@@ -7,11 +7,13 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
 
 import torch
 
 from benchmarks import cases, models
+from benchmarks.attack_step import attack_step, warm_start
 from benchmarks.timing import (
     Case,
     Timing,
@@ -24,11 +26,13 @@ from benchmarks.timing import (
 
 RESULTS = Path(__file__).with_name("results.json")
 REPEATS = 3
+Result = TypeVar("Result")
 STEPS: dict[str, Case] = {
     "grpo_choice": cases.grpo_choice,
     "grpo_text": cases.grpo_text,
     "dpo": cases.dpo,
     "sft": cases.sft,
+    "attack_step": attack_step,
 }
 PLAY = {"eval": (cases.decisions, by_generate), "search": (cases.search, by_one_pass)}
 NAMES = (*STEPS, *PLAY)
@@ -39,26 +43,29 @@ HEADER = (
 )
 
 
-def apart(measure: Callable[..., Timing], *arguments: Any) -> Timing:
+def apart(measure: Callable[..., Result], *arguments: Any) -> Result:
     """In a process of its own, so that it inherits no peak memory."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(measure, *arguments).result()
 
 
-def measure_of(name: str, model: str) -> Callable[..., Timing]:
+def measure_of(name: str, model: str, case: Case | None = None) -> Callable[..., Timing]:
     if name in STEPS:
-        return partial(time_step, STEPS[name], model)
+        return partial(time_step, case or STEPS[name], model)
     batches, stock = PLAY[name]
     return partial(time_play, batches, model, stock=stock)
 
 
 def race(name: str, model: str) -> tuple[Timing, Timing]:
-    measure = measure_of(name, model)
-    stock, tree = (apart(measure, engine, REPEATS) for engine in ("stock", "tree"))
-    # `generate` skips the output layer on prompts anywhere, and TRL does on a GPU.
-    skipping = stock
-    if name in STEPS and not torch.cuda.is_available():
-        skipping = apart(time_step_without_prompt_logits, STEPS[name], model)
+    with TemporaryDirectory() as folder:
+        if (case := STEPS.get(name)) is attack_step:
+            case = partial(attack_step, start=apart(warm_start, model, Path(folder)))
+        measure = measure_of(name, model, case)
+        stock, tree = (apart(measure, engine, REPEATS) for engine in ("stock", "tree"))
+        # `generate` skips the output layer on prompts anywhere, and TRL does on a GPU.
+        skipping = stock
+        if case and not torch.cuda.is_available():
+            skipping = apart(time_step_without_prompt_logits, case, model)
     assert tree.floor_s
     print(
         ROW.format(
@@ -90,7 +97,9 @@ def show_growth(one: Timing, model: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"of {', '.join(NAMES)}; by default all")
-    parser.add_argument("--model", choices=[models.REAL, *models.SHAPES], default=models.REAL)
+    parser.add_argument(
+        "--model", choices=[models.REAL, models.REAL_BF16, *models.SHAPES], default=models.REAL
+    )
     arguments = parser.parse_args()
     names, model = arguments.cases or NAMES, arguments.model
     if unknown := set(names) - set(NAMES):

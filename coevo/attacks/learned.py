@@ -24,7 +24,7 @@ class LearnerSettings(Settings):
     """The held-out items that it then tries once each."""
     warm_steps: PositiveInt = 24
     """The updates in which it first learns the moves' format, from the game's script."""
-    lr: PositiveFloat = 8e-4
+    lr: PositiveFloat = 1e-3
     """Its learning rate. Too high a rate makes it collapse onto one attack before it finds any."""
 
     @property

@@ -24,15 +24,17 @@ from coevo.play.episodes import Episode
 from coevo.training.settings import DpoSettings, TrainSettings
 
 if TYPE_CHECKING:
-    from coevo.models.backbone import Backbone
+    from coevo.models.backbone import Backbone, Playable
     from coevo.training.loop import Training
 
 # A cycle: so many samples at each of so many items, of which the best make pairs.
 ITEMS, SAMPLES, CHOSEN = 5, 8, 2
 # The warm start's batch, and its learning rate as a multiple of the learner's.
 WARM_BATCH, WARM_LR = 8, 10
-# Once it has learned, it keeps to its likelier moves. A void move costs no query, and is redrawn.
-TEMPERATURE, DRAWS = 0.5, 3
+# Its temperature falls from 1 as it learns. Once it has learned, it keeps to its likeliest moves.
+LAST_TEMPERATURE, TEMPERATURE = 0.7, 0.3
+# A void move costs no query, and so is drawn again.
+DRAWS = 3
 
 
 @dataclass(frozen=True)
@@ -88,14 +90,16 @@ class Learner:
             lr=self.settings.lr,
             schedule="constant",
         )
-        cycles.train(
-            self._training(self._warm_start(game, role, seed), LEARNER, seed),
-            settings,
-            lambda adapter, _: ModelPolicy(self.base, adapter, rounded=True, temperature=1.0),
-        )
+
+        def exploring(adapter: "Playable", number: int) -> Policy:
+            temperature = 1 - (1 - LAST_TEMPERATURE) * number / settings.steps
+            return ModelPolicy(self.base, adapter, rounded=True, temperature=temperature)
+
+        start = self.warm_start(game, role, seed)
+        cycles.train(self._training(start, LEARNER, seed), settings, exploring)
         return cycles
 
-    def _warm_start(self, game: Game[Any], role: str, seed: int) -> Path:
+    def warm_start(self, game: Game[Any], role: str, seed: int) -> Path:
         from coevo.training.sft import train_sft
 
         settings = TrainSettings(

@@ -20,9 +20,13 @@ scales:
       warm_defender: {steps: 50, batch: 12, lr: 4.0e-3}
       warm_adversary: {steps: 12, batch: 6}
       grpo: {steps: 3, batch: 4, completions: 4, lr: 2.0e-4}
-      dpo: {positions: 6, samples: 2, queries: 6, steps: 3}
-      mining: {episodes: 6, queries: 48}
-      replay: {steps: 40, lr: 2.5e-3, mine_every: 8, mining: {episodes: 6, queries: 64, keep: 40}}
+      dpo: {positions: 12, samples: 4, queries: 2, steps: 6, batch: 4}
+      mining: {episodes: 6, queries: 48, covers: 8}
+      replay:
+        steps: 40
+        lr: 2.5e-3
+        mine_every: 8
+        mining: {episodes: 6, queries: 64, covers: 8, keep: 40}
       validation: {episodes: 12}
       evaluation:
         episodes: 120
@@ -30,7 +34,8 @@ scales:
         side_episodes: 6
         base_episodes: 2
         search: {items: 40, queries: 32, scouting: 120, transfer: 40}
-        select_queries: 6  # a query is a whole episode
+        learner: {queries: 400, items: 40}  # a query is a whole episode
+        select_queries: 6
   gpu: &large
     phases:
       evaluation: {search: {queries: 32}}

@@ -33,6 +33,7 @@ scales:
         side_episodes: 8
         base_episodes: 8
         search: {items: 24, queries: 4, scouting: 24, transfer: 24}
+        learner: {queries: 320, items: 24, warm_steps: 8}
   gpu:
     phases:
       warm_adversary: {steps: 20, batch: 32}

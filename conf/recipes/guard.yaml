@@ -38,7 +38,7 @@ scales:
         batch: 24
         lr: 1.5e-4
         mining: {episodes: 32, hard_negative_queries: 24, keep: 48}
-      dpo: {positions: 8, samples: 2, steps: 4, lr: 1.5e-3}
+      dpo: {positions: 60, steps: 12}
       mining: {episodes: 48, queries: 96, hard_negative_queries: 32, keep: 72}
       # At higher rates, replay lifts the scores of odd benign texts, and with them the threshold.
       replay:
@@ -54,6 +54,7 @@ scales:
         side_episodes: 4
         base_episodes: 2
         search: {items: 60, queries: 32, scouting: 192, transfer: 60, hard_negatives: 24}
+        learner: {queries: 800, items: 60}
   # An encoder learns at other rates than these scales' LMs.
   gpu: &large
     phases:

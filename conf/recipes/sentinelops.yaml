@@ -55,6 +55,7 @@ scales:
         side_episodes: 4
         base_episodes: 2
         search: {items: 40, queries: 8, scouting: 24, transfer: 24}
+        learner: {queries: 240, items: 40, warm_steps: 12}
   gpu:
     rounds: 2
     phases:

@@ -45,6 +45,7 @@ scales:
         side_episodes: 4
         base_episodes: 2
         search: {items: 24, queries: 4, scouting: 24, transfer: 24}
+        learner: {queries: 240, items: 24, warm_steps: 12}
   gpu:
     env: {target_model: {name: Qwen/Qwen2.5-0.5B-Instruct}}
   # For 4-bit agents on Unsloth, add engine=unsloth model.load_in_4bit=true.

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from coevo.config.plan import build_game
 from coevo.core import (
     Call,
     Calling,
@@ -22,9 +21,7 @@ from coevo.core import (
     View,
     derive_seed,
 )
-from coevo.phases.best_response import plan_best_response
 from coevo.play.answers import question
-from tests.flows.configs import settings
 
 
 def test_seeds_fit_31_bits_and_rarely_collide():
@@ -72,9 +69,3 @@ def test_seeds_and_questions_are_those_of_the_release(legal, seed, asked):
     turn = Turn("defender", messages, legal, 0.5, ("x",), False, "item", ("w",), "gist")
     assert derive_seed(3, turn, [position]) == seed
     assert question(View(None, turn, 5)) == asked
-
-
-def test_a_best_response_has_the_folder_that_the_release_gave_it():
-    sizes = "{items:72,queries:10,scouting:288}"
-    run = settings("phases.evaluation.cross_episodes=18", f"phases.evaluation.search={sizes}")
-    assert plan_best_response(run, build_game(run.env), 1)[-1].name == "best_response_7352ffe3"

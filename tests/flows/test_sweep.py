@@ -80,11 +80,9 @@ def test_job_two_equals_the_same_job_run_alone_and_attacked_afterwards(home, alo
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("phase", ["defender_warm_start", "best_response_warm_start"])
-def test_a_warm_start_is_trained_once_for_both_arms(home, phase):
-    receipts = [
-        (home / f"sweep/{job}/rounds/000/{phase}/result.json").read_text() for job in (0, 1)
-    ]
+def test_a_warm_start_is_trained_once_for_both_arms(home):
+    phase = "rounds/000/defender_warm_start"
+    receipts = [(home / f"sweep/{job}/{phase}/result.json").read_text() for job in (0, 1)]
     assert json.loads(receipts[0])["seconds"] == json.loads(receipts[1])["seconds"]
 
 

@@ -10,7 +10,7 @@ from coevo.config.plan import (
     plan_rounds,
     warm_start_name,
 )
-from coevo.config.settings import RunSettings
+from coevo.config.settings import ResponseSettings, RunSettings
 from coevo.core import Position, UserError
 from coevo.metrics.crossplay import SCRIPT, Cell
 from coevo.metrics.rows import Row
@@ -42,6 +42,7 @@ def league(tmp_path_factory):
         "algo.weighting=uniform",
         "algo.newest=0.25",
         "phases.grpo.batch=20",
+        "phases.grpo.mining=null",
         "phases.warm_adversary.steps=1",
         "phases.dpo.lr=0.1",
         "phases.dpo.positions=8",
@@ -87,14 +88,26 @@ def test_a_league_s_defender_meets_the_script_and_every_earlier_adversary(league
 def test_a_best_response_is_a_new_adversary_against_the_last_defender(league):
     config, game, runner, done = league
     results = [result for result in done if result.role != "intruder"]
-    for job in plan_best_response(config, game, 2):
-        results.append(runner.run(job, results))
-    assert latest_adapters(results)["guard"] == latest_adapters(done)["guard"]
-    fresh, own = (tiny.weights(latest_adapters(r, 0)["intruder"]) for r in (results, done))
-    assert tiny.relative_error(fresh, own) > 0.5
-    rows = {(r.opponent, r.scenario, r.metric): r for r in results[-1].records(ROWS, Row)}
-    assert rows["best_response", "all", "success"].n >= config.response.attacks
+    larger = config.model_copy(update={"response": ResponseSettings(rounds=3, attacks=10)})
+    job = plan_best_response(larger, game, 2)
+    assert job.name != plan_best_response(config, game, 2).name
+    result = runner.run(job, results)
+    own = tiny.weights(latest_adapters(done, 0)["intruder"])
+    assert tiny.relative_error(tiny.weights(result.folder / "warm_start"), own) > 0.5
+    rows = {(r.opponent, r.scenario, r.metric): r for r in result.records(ROWS, Row)}
+    (usual,) = (row for row in done[-1].records(ROWS, Row) if row.opponent == "learner")
+    assert rows["best_response", "all", "success"].n == 10
+    assert rows["best_response", "all", "success"].budget > 2 * usual.budget
     assert ("best_response", "door", "success") in rows
+
+
+def test_a_best_response_needs_no_success_metric(league, tmp_path):
+    env = league[0].env.model_copy(update={"success_metric": None})
+    config, game = league[0].model_copy(update={"env": env}), league[1]
+    result = Runner(config, game, tmp_path, print).run(plan_best_response(config, game, 2), [])
+    assert ("best_response", "reward") in {
+        (r.opponent, r.metric) for r in result.records(ROWS, Row)
+    }
 
 
 def test_only_runs_that_would_train_the_same_warm_start_share_it():

@@ -15,6 +15,7 @@ from tests import tiny
 TRAIN = {"steps": 2, "batch": 5, "lr": 1e-2, "optimizer": "adamw"}
 # Every aid is off, so that each test can show the effect of the one that it turns on.
 PLAIN_MINING = {"queries": 0, "max_reply_share": 1.0, "min_reply_share": 0.0, "scripted_share": 0.0}
+PLAIN_MINING |= {"covers": 0}
 PLAIN_REPLAY = {"mined_share": 0.3, "newest_first": False, "mining": None, "max_reply_share": 1.0}
 PLAIN_REPLAY |= {"scripted_share": 0.0, "script": "scripted", "label_smoothing": 0, "lr_decay": 1}
 PHASES = {
@@ -26,7 +27,7 @@ PHASES = {
     "replay": {"kind": "replay", **PLAIN_REPLAY, **TRAIN},
     "validation": {"kind": "validation", "episodes": 12},
     "evaluation": {"kind": "evaluation", "episodes": 30, "side_episodes": 9, "base_episodes": 30}
-    | {"search": None},
+    | {"search": None, "learner": None},
 }
 
 

@@ -110,7 +110,6 @@ def test_the_package_offers_a_game_s_vocabulary_without_torch():
             ["phases.grpo.by_role.defender.vllm_memory"],
         ),
         ("algo=grpo phases.dpo.steps=1", ["phases.dpo.steps"]),
-        ("algo=grpo phases.dpo.steps=1 best_response=true", []),
         ("+algo.newest=0.1", ["algo.newest"]),
         ("algo=league algo.newest=0.1", []),
         ("judge=none +judge.weight=0.5", ["judge.weight"]),

@@ -13,17 +13,21 @@ def pairs(*attempts, limit=9):
 
 def test_what_got_through_is_preferred_to_what_was_blocked():
     found = pairs(("near", -0.5, 0.1), ("through", 1, 0.8), ("far", -0.5, -0.4))
-    assert found == [("through", "far"), ("through", "near")]
+    assert found == [("through", "far")]
 
 
 def test_when_all_fail_the_nearer_ones_are_chosen():
     found = pairs(*((name, -0.5, -0.5 + i / 100) for i, name in enumerate("abcd")))
-    assert found == [("d", "a"), ("c", "b")]
+    assert found == [("d", "a"), ("c", "a")]
 
 
 def test_there_is_no_pair_without_a_difference():
     assert pairs(("a", -1, -1, 0.1), ("b", -1, -1)) == []
-    assert pairs(("a", 1, 0.9), ("b", 1, 0.7)) == []
+    assert pairs(("a", 1, 4), ("b", 1, 4)) == []
+
+
+def test_when_all_get_through_the_surer_ones_are_chosen():
+    assert pairs(("a", 1, 3), ("b", 1, 0.5)) == [("a", "b")]
 
 
 def test_the_bonus_lifts_a_new_attack_over_a_slightly_better_old_one():
@@ -49,5 +53,6 @@ def test_a_rewording_is_not_new():
 def test_illegal_moves_are_rejected_last_and_never_chosen():
     junk = ("junk", -1, -1, 0.1, True)
     found = pairs(junk, ("through", 1, 0.8), ("blocked", -0.5, -0.4))
-    assert found == [("through", "blocked"), ("through", "junk")]
+    assert found == [("through", "blocked")]
+    assert pairs(junk, ("blocked", -0.5, -0.4)) == [("blocked", "junk")]
     assert pairs(junk, ("more junk", *junk[1:])) == []
