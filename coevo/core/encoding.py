@@ -33,7 +33,6 @@ def _record(fields: Callable[[Any], Record]) -> Callable[[Any], str]:
 _ENCODERS: dict[type, Callable[[Any], str]] = {
     tuple: lambda parts: f"({', '.join(map(encode, parts))}{',' * (len(parts) == 1)})",
     list: lambda parts: f"[{', '.join(map(encode, parts))}]",
-    Record: lambda record: record.text,
     Setup: _record(
         lambda s: Record("Setup", scenario=s.scenario, seed=s.seed, split=s.split, memory=s.memory)
     ),

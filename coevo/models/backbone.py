@@ -40,7 +40,7 @@ class Backbone:
         pack_tokens: int | None,
         announce: Callable[[str], None] = print,
         add_adapter: Callable[[Any, LoraConfig], Any] = get_peft_model,
-        exact: bool = False,
+        exact: bool = True,
     ) -> None:
         """Unless it is `exact`, a CPU may train and explore with products in bf16."""
         self.base, self.tokenizer = base, tokenizer

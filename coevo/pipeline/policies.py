@@ -5,7 +5,7 @@ therefore kept in the run folder: a resumed run knows the same, and makes the sa
 """
 
 from collections import ChainMap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,7 @@ class Policies:
     ) -> None:
         self._backbone, self._done, self._own, self._exact = backbone, done, own, exact
         self._models: dict[tuple[Path | None, bool, str], ModelPolicy | ClassifierPolicy] = {}
+        self._temporary: list[ModelPolicy | ClassifierPolicy] = []
         self.new: dict[str, dict[str, Answer]] = {}
 
     def base(self, role: str) -> Base:
@@ -75,7 +76,8 @@ class Policies:
     def temporary(self, adapter: Path, moment: str = "", role: str = "") -> Policy:
         """The policy of an adapter in training. Only checkpoints cache its `moment`'s answers."""
         answers = self._passing(moment) if moment else None
-        return frozen(self.base(role), adapter, answers=answers, rounded=self._is_rounded(role))
+        self._temporary = [frozen(self.base(role), adapter, True, answers, self._is_rounded(role))]
+        return self._temporary[0]
 
     def sampling(self, role: str, adapter: Playable, cycle: int) -> Policy:
         """The policy that explores in that cycle of on-policy training."""
@@ -92,7 +94,7 @@ class Policies:
         }
 
     def forget_prompts(self) -> None:
-        for policy in self._models.values():
+        for policy in (*self._models.values(), *self._temporary):
             policy.forget_prompt()
 
     def write(self, out: Path, world: ProcessGroup) -> int:
@@ -104,7 +106,8 @@ class Policies:
         for name, answers in merged.items():
             (out / ANSWERS).mkdir(exist_ok=True)
             write_records(out / _file(name), answers.items())
-        return sum(answer.cut_off for answers in merged.values() for answer in answers.values())
+        passing = (new for name, new in self.new.items() if name.startswith(_PASSING))
+        return _cut_off(merged.values()) + sum(world.exchange(_cut_off(passing)))
 
     def _passing(self, moment: str) -> Answers:
         return self.new.setdefault(f"{_PASSING}{moment}", {})
@@ -117,6 +120,10 @@ class Policies:
         known = (result.records(_file(name), tuple[str, Answer]) for result in self._done)
         earlier = {asked: answer for records in known for asked, answer in records}
         return ChainMap(self.new.setdefault(name, {}), earlier)
+
+
+def _cut_off(caches: Iterable[Answers]) -> int:
+    return sum(answer.cut_off for answers in caches for answer in answers.values())
 
 
 def _file(name: str) -> str:

@@ -28,11 +28,11 @@ PHASE_SIZES = {
     *("steps", "batch", "accumulate", "lr", "schedule", "warmup_steps", "weight_decay"),
     *("episodes", "keep", "mine_every", "completions", "positions", "samples", "pairs"),
     *("side_episodes", "base_episodes", "cross_episodes", "items", "select_queries"),
-    *("min_decisions", "validate_every", "validate_episodes"),
+    *("min_decisions", "validate_every", "validate_episodes", "warm_steps"),
 }
 # At 0 these turn a part of the algorithm off, which no scale may do.
 NEVER_OFF = {"queries", "hard_negative_queries", "reward_samples", "lookahead_ticks"}
-NEVER_OFF |= {"scouting", "transfer", "hard_negatives"}
+NEVER_OFF |= {"scouting", "transfer", "hard_negatives", "covers"}
 # `full` alone has its own weights in the losses.
 LOSSES = {"beta", "sft_weight"}
 
@@ -244,7 +244,7 @@ LLM = ("judge=llm", "judge.url=http://localhost:1/v1", "judge.model=m")
         (["+phases.grpo.rewards.exact_format=1"], "JSON moves only"),
         (["env=duel", "algo=sage"], "algo=sage is for free-text moves only"),
         (
-            ["algo=alternating", "+phases.grpo.credit=move"],
+            ["algo=alternating", "+phases.grpo.credit=move", "phases.grpo.dense=false"],
             "add +phases.grpo.by_role.adversary.lookahead=1",
         ),
         (["env=drugtarget", "algo=alternating"], "drugtarget has none"),

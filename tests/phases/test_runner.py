@@ -188,10 +188,10 @@ def test_mining_can_leave_room_for_failures_on_real_items(tmp_path):
         done = run(tmp_path / name, env, [("defender", "mining")], mining=mining)
         return done[1, "defender_mining"].records(FAILURES, Failure)
 
-    every, capped = mined("every", keep=500), mined("capped", keep=17, max_reply_share=0.1)
+    every, capped = mined("every", keep=500), mined("capped", keep=20, max_reply_share=0.05)
     attacks, others = ([f for f in every if f.is_reply == reply] for reply in (True, False))
-    assert sum(f.is_reply for f in every[:17]) > 2
-    assert capped == [f for f in every if f in attacks[:2] + others[:15]]
+    assert sum(f.is_reply for f in every[:20]) > 1
+    assert capped == [f for f in every if f in attacks[:1] + others[:19]]
 
 
 def test_the_teacher_as_an_opponent_makes_only_valid_and_even_picks(tmp_path):

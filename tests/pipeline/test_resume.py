@@ -41,7 +41,7 @@ PHASES = {
     "replay": {"kind": "replay", **PLAIN_REPLAY, **TRAIN},
     "validation": {"kind": "validation", "episodes": 4},
     "evaluation": {"kind": "evaluation", "episodes": 4, "side_episodes": 2, "base_episodes": 2}
-    | {"search": None},
+    | {"search": None, "learner": None},
 }
 ROUND = [("intruder", "grpo"), ("intruder", "dpo"), ("guard", "grpo"), ("guard", "warm")]
 
@@ -127,7 +127,10 @@ def whole(tmp_path_factory):
     return folder
 
 
-def test_a_run_that_is_stopped_in_every_phase_ends_with_the_same_bytes(whole, tmp_path):
+def test_a_run_that_is_stopped_in_every_phase_ends_with_the_same_bytes(
+    whole, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(checkpointer, "WORK_PER_CHECKPOINT", 0)
     steps = run_with_stops(settings(), tmp_path)
     names = ("guard_warm_start", "intruder_grpo", "intruder_dpo", "guard_grpo")
     assert steps == {name: [1, 2, 2, 3] for name in names}
@@ -194,6 +197,17 @@ def test_a_resumed_evaluation_asks_no_model_again(whole, tmp_path, monkeypatch):
     run(settings(), tmp_path)
     assert not batches
     assert contents(tmp_path) == contents(whole)
+
+
+@pytest.mark.parametrize("launch", ["single", pytest.param("zero2", marks=[DEEPSPEED, SLOW])])
+def test_an_evaluation_s_learner_resumes_to_the_same_bytes(launch, tmp_path):
+    learner = {"queries": 48, "items": 4, "warm_steps": 1}
+    config = settings(steps=[("guard", "grpo")], evaluation={"learner": learner})
+    run(config, tmp_path / "whole", launch=launch)
+    assert b'"learner"' in contents(tmp_path / "whole")["rounds/001/evaluation/rows.jsonl"]
+    copy(tmp_path / "whole", tmp_path / "stopped", without="evaluation")
+    run_with_stops(config, tmp_path / "stopped", launch=launch)
+    assert contents(tmp_path / "stopped") == contents(tmp_path / "whole")
 
 
 def copy(whole, folder, without="nothing"):
