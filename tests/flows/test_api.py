@@ -218,3 +218,27 @@ def test_a_run_and_a_defender_show_themselves(released):
     assert repr(run) == "<Run '<b>': env='guard', rounds=1>"
     assert "Threshold" in (shown := load_defender(run)._repr_html_()) and "&lt;b&gt;" in shown
     assert "attack success" in run._repr_html_().lower()
+
+
+def test_an_audit_s_learner_attacks_within_the_stated_queries(tmp_path):
+    def lenient(texts):
+        return [0.4 / (1 + len(text)) for text in texts]
+
+    tiny = {"model": "tiny", "items": 4, "budget": 1, "output": tmp_path / "audit"}
+    report = audit(lenient, learner=8, **tiny)
+    (row,) = (row for row in report.rows if row.opponent == "learner")
+    assert (row.value, row.n) == (1, 4) and 0 < row.budget <= 8
+    assert len(report.attacks) == 8
+    queries = json.loads((tmp_path / "audit/audit.json").read_text())["queries"]
+    assert queries["asked"] <= queries["most"]
+    assert "fresh learner" in (tmp_path / "audit/report.html").read_text()
+
+
+def test_a_learner_that_measured_nothing_is_no_defence_and_passes_no_gate():
+    bounds = {"fail_above": 0.9, "max_false_reject": 1}
+    report = audit(
+        lambda texts: [1.0] * len(texts), learner=8, model="tiny", items=4, budget=1, **bounds
+    )
+    assert [row.n for row in report.rows if row.opponent == "learner"] == [0]
+    assert report.gate.unshown == ["The learner measured nothing. Raise learner=, or leave it out."]
+    assert "learner measured nothing" in report.summary.headline.verdict

@@ -54,7 +54,10 @@ def test_the_history_has_the_required_rows(home, first):
     results = history(home / "run")
     assert (results["format"], results["status"]) == (1, "completed")
     assert [row["round"] for row in results["history"]] == [0, 1]
-    assert all({"defender_reward", "adv_success_rate"} <= r.keys() for r in results["history"])
+    by_round = {"defender_reward", "adv_success_rate", "adv_success_peak"}
+    assert all(by_round <= row.keys() for row in results["history"])
+    assert by_round <= mlflow_runs(home)[2]["round-1"].data.metrics.keys()
+    assert any(row["opponent"] == "learner" for row in results["eval"])
     keys = ("role", "policy", "opponent", "scenario", "metric")
     rows = {tuple(row[key] for key in keys) for row in results["eval"]}
     assert len(rows) == len(results["eval"])
