@@ -162,7 +162,7 @@ class _Measurements:
                 Budget(sizes, settings.split, context.settings.seed, False, learning),
                 name,
                 others=context.cast(),
-                learner=learning and context.learner(learning, Path(folder)),
+                learner=context.learner(learning, Path(folder)) if learning else None,
                 world=context.world,
                 mark=context.mark,
             )

@@ -79,12 +79,13 @@ def test_a_sage_round_in_two_workers_is_one_process_s(launch, sage, tmp_path):
         if step and "reward" in step.metrics:
             live.append(step.step)
 
-    # Evaluation trains nothing, so it is the same under each launch.
+    # Evaluation is never sharded, so it is the same under each launch.
     alone = sage if launch == "ddp" else sage[:-1]
     kinds = {result.kind for result in alone}
     split = run(settings(*SAGE), launch, tmp_path, alone, kinds, on_progress)
     assert_same_updates(split, alone)
-    assert live == [1, 2]
+    # The defender's GRPO, and the adversary's DPO.
+    assert live == [1, 2, 1, 2]
     for ours, theirs in zip(split, alone, strict=True):
         assert ours.outcome.status == theirs.outcome.status
         assert ours.outcome.metrics == pytest.approx(theirs.outcome.metrics, rel=1e-2, abs=1e-4)
