@@ -10,15 +10,19 @@ from llguidance.hf import from_tokenizer
 from coevo.core import UserError
 from coevo.models.tree import Tokens
 
+# Where a grammar allows all tokens of a slice, llguidance checks none of them one by one. Its own
+# slices suit JSON strings. These also suit the fields of a line that bars divide.
+_SLICES = [rf'[^|"\\\x00-\x1F\x7F]{count}' for count in ("{1,10}", "{1,30}", "+")]
+
 
 class Grammar:
     """The state of one completion's constrained decoding."""
 
-    def __init__(self, matcher: LLMatcher, end_token: int, size: int) -> None:
-        self._matcher, self._end_token, self._size = matcher, end_token, size
+    def __init__(self, matcher: LLMatcher, end_token: int) -> None:
+        self._matcher, self._end_token = matcher, end_token
 
     def copy(self) -> "Grammar":
-        return Grammar(self._matcher.deep_copy(), self._end_token, self._size)
+        return Grammar(self._matcher.deep_copy(), self._end_token)
 
     def allowed(self, size: int) -> torch.Tensor:
         """For each of a model's `size` tokens, whether the schema allows it next."""
@@ -27,9 +31,6 @@ class Grammar:
         allowed_V = torch.zeros(size, dtype=torch.bool)
         allowed_V[: len(bias)] = bias[:size] != 0
         return allowed_V
-
-    def allows(self, token: int) -> bool:
-        return token < self._size and self._matcher.validate_tokens([token]) == 1
 
     def advance(self, tokens: Tokens) -> Tokens:
         """Take these tokens, then take and return those that must follow."""
@@ -48,7 +49,7 @@ class Grammars:
     """Compiles each schema or pattern once for a tokenizer."""
 
     def __init__(self, tokenizer: Any, end_token: int) -> None:
-        self._vocabulary = from_tokenizer(tokenizer, eos_token=end_token)
+        self._vocabulary = from_tokenizer(tokenizer, eos_token=end_token, slices=_SLICES)
         self._end_token = end_token
         self._compiled = cache(self._compile)
 
@@ -68,4 +69,4 @@ class Grammars:
         if matcher.is_error():
             cause = matcher.get_error().splitlines()[0]
             raise UserError(f"env: a move's {source} cannot constrain decoding: {cause}")
-        return Grammar(matcher, self._end_token, self._vocabulary.vocab_size)
+        return Grammar(matcher, self._end_token)

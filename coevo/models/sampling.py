@@ -36,15 +36,10 @@ class Sampler:
 
 
 def pick(samplers: Sequence[Sampler], logits_BV: torch.Tensor) -> list[int]:
-    """A grammar's mask is costly, so a sampled row gets one only if its free draw is not allowed.
-    Drawing again under the mask leaves the constrained distribution as it is.
-    """
     free = {row: sampler for row, sampler in enumerate(samplers) if not sampler.forced}
     sampled = {row: sampler for row, sampler in free.items() if sampler.random}
-    drawn = _draw(sampled, rows_of(logits_BV, [*sampled]))
-    again = {row: s for row, s in sampled.items() if s.grammar and not s.grammar.allows(drawn[row])}
-    drawn |= _draw(again, _masked(again, logits_BV))
     greedy = {row: sampler for row, sampler in free.items() if not sampler.random}
+    drawn = _draw(sampled, _masked(sampled, logits_BV))
     drawn |= zip(greedy, _masked(greedy, logits_BV).argmax(-1).tolist(), strict=True)
     return [sampler.take(drawn.get(row, 0)) for row, sampler in enumerate(samplers)]
 

@@ -32,7 +32,8 @@ class Hostile(OpsGuard):
         return {name: own for name, own in super().scripts(role).items() if name != "heuristic"}
 
 
-RUN = (*QUICK, f"env.game={__name__}.Hostile", "response.attacks=2")
+# With room for a valid attack, without which a best response measures nothing.
+RUN = (*QUICK, "env.max_tokens=36", f"env.game={__name__}.Hostile", "response.attacks=2")
 SWEEP = ("-m", "hydra/launcher=joblib", "algo=grpo_replay,league", "warm_starts=warm")
 
 

@@ -27,7 +27,7 @@ def test_tokens_are_drawn_by_their_probabilities_across_blocks(temperature):
     assert found == pytest.approx(dict(zip(weights, expected, strict=True)), abs=0.03)
 
 
-def test_a_forbidden_draw_is_drawn_again_so_that_the_rest_keep_their_ratio():
+def test_the_tokens_that_a_grammar_allows_keep_their_ratio():
     chat = tiny.backbone().chat
     (a,), (b,), (c,) = map(chat.encode, "abc")
     # The last token lies beyond the tokenizer, as in a padded output layer.
