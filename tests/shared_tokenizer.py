@@ -39,12 +39,12 @@ def _shared(**options):
     return tokenizer
 
 
-def _vocabulary(tokenizer, eos_token):
+def _vocabulary(tokenizer, eos_token, slices):
     if (key := id(tokenizer.backend_tokenizer)) in _SHARED:
-        return _shared_vocabulary(key, eos_token)
-    return from_tokenizer(tokenizer, eos_token=eos_token)
+        return _shared_vocabulary(key, eos_token, *slices)
+    return from_tokenizer(tokenizer, eos_token=eos_token, slices=slices)
 
 
 @cache
-def _shared_vocabulary(key, eos_token):
-    return from_tokenizer(_SHARED[key][0], eos_token=eos_token)
+def _shared_vocabulary(key, eos_token, *slices):
+    return from_tokenizer(_SHARED[key][0], eos_token=eos_token, slices=[*slices])
