@@ -26,6 +26,9 @@ from coevo.runs.records import write_records
 from coevo.runs.results import ROWS
 from coevo.runs.worst import write_worst
 
+# Where the evaluation has no learner, its episodes give the size of one.
+QUERIES_PER_EPISODE = 20
+
 
 class BestResponsePhase(Phase):
     """No YAML lists it."""
@@ -109,7 +112,7 @@ def plan_best_response(settings: RunSettings, game: Game[Any], last_round: int) 
         raise UserError(f"best_response: this run does not train the {env.defender}")
     evaluation = settings.phases["evaluation"].for_role(env.defender)
     assert isinstance(evaluation, EvaluationPhase)
-    usual = evaluation.learner or LearnerSettings()
+    usual = evaluation.learner or LearnerSettings(queries=QUERIES_PER_EPISODE * evaluation.episodes)
     larger = {"queries": response.rounds * usual.queries, "items": response.attacks}
     phase = BestResponsePhase(
         kind="best_response",

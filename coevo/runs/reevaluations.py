@@ -1,7 +1,7 @@
 """Rows from evaluating a run again, kept by round so that a resume neither loses nor mixes them."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,6 +30,13 @@ def replace_evaluation(old: PhaseResult, new: PhaseResult) -> PhaseResult:
 
 def add_rows(run_dir: Path, last_round: int, rows: Iterable[Row]) -> None:
     write_records(_path(run_dir, last_round), _merged([*_kept(run_dir, last_round), *rows]))
+
+
+def add_response(run_dir: Path, last_round: int, rows: Sequence[Row]) -> None:
+    """A best response that measured nothing does not replace one that did."""
+    stored = any(row.opponent == BEST_RESPONSE for row in _kept(run_dir, last_round))
+    if any(row.n for row in rows) or not stored:
+        add_rows(run_dir, last_round, rows)
 
 
 def with_added_rows(history: History, run_dir: Path, last_round: int) -> History:

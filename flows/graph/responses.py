@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from coevo.attacks.searched import SEARCHES, Searched
 from coevo.config.plan import Job
-from coevo.metrics.rows import SEARCH, TRANSFER, Row
+from coevo.metrics.rows import BEST_RESPONSE, Row
 from coevo.phases.best_response import BestResponsePhase
-from coevo.runs.reevaluations import add_rows, add_second_search, keep_worst
+from coevo.runs.reevaluations import add_response, add_second_search, keep_worst
 from coevo.runs.results import ROWS, WORST, EpisodeText
 from coevo.runs.selection import selection_of, up_to
 from flows.graph.session import Session
@@ -28,9 +28,10 @@ def respond(session: Session, jobs: Sequence[Job], done: Done) -> list[Row]:
     rows = result.records(ROWS, Row)
     assert isinstance(measured.settings, BestResponsePhase)
     if measured.settings.split == "test":
-        add_rows(run_dir, measured.round, [r for r in rows if r.opponent not in (SEARCH, TRANSFER)])
+        add_response(run_dir, measured.round, [r for r in rows if r.opponent == BEST_RESPONSE])
         for search in result.records(SEARCHES, Searched):
             assert env.success_metric
             add_second_search(run_dir, evaluation, search, env.defender, env.success_metric)
-        keep_worst(run_dir, measured.round, result.records(WORST, EpisodeText))
+        if worst := result.records(WORST, EpisodeText):
+            keep_worst(run_dir, measured.round, worst)
     return rows

@@ -90,11 +90,17 @@ def test_it_evaluates_to_the_same_figures_and_logs_to_both_trackers(home, tracke
 
 
 @pytest.mark.slow
-def test_its_own_command_trains_nothing_again_and_more_rounds_extend_it(home, trackers):
+def test_its_own_command_keeps_what_it_stored_and_more_rounds_extend_it(home, trackers):
     run = home / "finished"
     before, rounds = commits(run), history(run)["history"]
+    stored = figures(run)
     trackers.coevolve(run, *WORDS, "best_response=true")
-    assert commits(run) == before
+    # This model writes no valid attack, so the new best response measures nothing.
+    (new,) = commits(run).keys() - before
+    assert "measured nothing" in new.read_text() and new.parent.name.startswith("best_response")
+    assert {key: row["value"] for key, row in figures(run).items()} == {
+        key: row["value"] for key, row in stored.items()
+    }
     extended = trackers.coevolve(run, "rounds=2").results
     assert before.items() < commits(run).items()
     assert extended.history[:2] == rounds and extended.history[2]["round"] == 2
