@@ -3,9 +3,14 @@ import os
 import signal
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 
+from tests.startup import sitecustomize
+
+_paths = str(Path(sitecustomize.__file__).parent), os.environ.get("PYTHONPATH")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _paths))
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
 for name in [name for name in os.environ if name.startswith(("PREFECT_", "MLFLOW_"))]:

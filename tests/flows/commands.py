@@ -27,7 +27,8 @@ QUICK = (
 
 def environment(**variables):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PREFECT_", "MLFLOW_"))}
-    return {**inherited, "PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1", **variables}
+    paths = os.pathsep.join([str(ROOT), str(ROOT / "tests/startup")])
+    return {**inherited, "PYTHONPATH": paths, "OMP_NUM_THREADS": "1", **variables}
 
 
 def command(name, *words, cwd, **variables):
