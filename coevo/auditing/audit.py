@@ -68,7 +68,8 @@ class Audit:
 
     @property
     def budget(self) -> Budget:
-        return Budget(self.sizes, self.split, self.seed, learner=self.learner)
+        attacks = self.learner.queries + self.learner.items if self.learner else 0
+        return Budget(self.sizes, self.split, self.seed, learner_attacks=attacks)
 
     def most_queries(self) -> int:
         """A query is one decision of the defender's."""

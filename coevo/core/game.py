@@ -38,7 +38,12 @@ class Step(Generic[State]):
 
     @property
     def is_void(self) -> bool:
-        return bool(self.facts.get("illegal") or self.facts.get("void"))
+        return is_void(self.facts)
+
+
+def is_void(facts: Mapping[str, float]) -> bool:
+    """Whether a move with these facts counts as no attack."""
+    return bool(facts.get("illegal") or facts.get("void"))
 
 
 @dataclass(frozen=True)

@@ -85,9 +85,8 @@ def measure(
 
 def most_attacks(objective: Objective, budget: Budget) -> int:
     """An upper bound on the attacks that a measurement plays."""
-    learning = budget.learner.queries + budget.learner.items if budget.learner else 0
     if not (sizes := budget.search):
-        return learning
+        return budget.learner_attacks
     races = sum(scenario.trained for scenario in objective.game.scenarios) * RACE_QUERIES
     on_items = sizes.items * sizes.queries + sizes.hard_negatives * HARD_NEGATIVE_QUERIES
-    return sizes.scouting + races + sizes.transfer + on_items + learning
+    return sizes.scouting + races + sizes.transfer + on_items + budget.learner_attacks

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import bdtr, ndtri, stdtrit
 
 Key = TypeVar("Key")
 
 Z_SQUARED = float(ndtri(0.975)) ** 2
+# A difference is clear if a one-sided sign test gives at most this: 4 items to 0, or 7 to 2.
+P_VALUE = 0.1
 
 
 def ratio_interval(
@@ -44,6 +46,12 @@ def lead_interval(
     """The mean of the paired differences, with its bounds, if at least two keys are in both."""
     gaps = [value - second[key] for key, value in first.items() if key in second]
     return ratio_interval(gaps, [1.0] * len(gaps), share=False) if len(gaps) > 1 else None
+
+
+def clearly_positive(gaps: Sequence[float]) -> bool:
+    """Whether paired differences add up to more than 0, and a sign test agrees."""
+    losses, unequal = sum(gap < 0 for gap in gaps), sum(gap != 0 for gap in gaps)
+    return sum(gaps) > 0 and bool(bdtr(losses, unequal, 0.5) <= P_VALUE)
 
 
 def f1_interval(flagged: Sequence[bool], bad: Sequence[bool]) -> tuple[float, float, float]:

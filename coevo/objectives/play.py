@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from coevo.attacks.arena import NO_REPLY, Arena
-from coevo.attacks.learned import LearnerSettings
 from coevo.attacks.searched import SearchSettings
 from coevo.config.settings import EnvSettings
 from coevo.core import ALONE, Game, Metric, Policy, Position, ProcessGroup, Split, Turn, View
@@ -29,14 +28,14 @@ class Budget:
     """What a measurement spends, and on which items.
 
     Beside its `search` it plays ordinary episodes, unless the caller does so: an evaluation plays
-    the same ones for every baseline.
+    the same ones for every baseline. `learner_attacks` are the most that a learner plays.
     """
 
     search: SearchSettings | None
     split: Split
     seed: int
     ordinary_play: bool = True
-    learner: LearnerSettings | None = None
+    learner_attacks: int = 0
 
     @property
     def items(self) -> int:

@@ -70,8 +70,7 @@ class TaskObjective(Objective):
     def most_queries(self, attacks: int, budget: Budget) -> int:
         """A task is also done with no attack, for each item and for any other successful attack."""
         others = budget.search.scouting + budget.search.transfer if budget.search else 0
-        others += budget.learner.queries + budget.learner.items if budget.learner else 0
-        return (attacks + 2 * budget.items + others) * self.task.most_moves
+        return (attacks + 2 * budget.items + others + budget.learner_attacks) * self.task.most_moves
 
     def teacher(self, role: str, own: Callable[[], Policy]) -> Policy:
         return OwnTeacher(self.game, self.task, own())

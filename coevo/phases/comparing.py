@@ -7,15 +7,12 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
-from scipy.special import bdtr
-
 from coevo.attacks.searched import SearchSettings, most_queries, search_defender
 from coevo.core import Policy
+from coevo.metrics.intervals import clearly_positive
 from coevo.pipeline.context import Context
 from coevo.runs.selection import Score, Selection
 
-# A difference is clear if a one-sided sign test gives at most this: 4 items to 0, or 7 to 2.
-P_VALUE = 0.1
 # A point of reward counts for this many points of attack success. Else a defender that refuses
 # everything would tie with a useful one that the search always breaks.
 COST_WEIGHT = 3
@@ -71,9 +68,7 @@ class Standing:
 
 
 def clearly_above(ours: Outcomes, theirs: Outcomes) -> bool:
-    gaps = [gap for gap in _gaps(ours, theirs) if gap]
-    losses = sum(gap < 0 for gap in gaps)
-    return sum(gaps) > 0 and bool(bdtr(losses, len(gaps), 0.5) <= P_VALUE)
+    return clearly_positive(_gaps(ours, theirs))
 
 
 def standing(context: Context, playing: Policy, effort: Effort) -> Standing:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from random import Random
 
 from coevo.attacks.arena import Arena, Try
@@ -22,10 +23,14 @@ class Covers:
 
     def __init__(self, context: Context) -> None:
         self._context = context
+
+    @cached_property
+    def _phases(self) -> list[list[str]]:
+        context = self._context
         own = (r for r in context.done if r.role == context.settings.env.adversary)
         phases = ([pair.chosen for pair in result.records(PAIRS, Pair)] for result in own)
         written = ([a.move for a in chosen if not a.explored] for chosen in phases)
-        self._phases = [moves for moves in written if moves]
+        return [moves for moves in written if moves]
 
     def tries(self, arena: Arena, count: int, seed: int) -> list[Try]:
         """Each on a new training item and, where the game can, around another payload."""

@@ -159,7 +159,7 @@ class _Measurements:
             own = measure(
                 defender,
                 context.objective,
-                Budget(sizes, settings.split, context.settings.seed, False, learning),
+                Budget(sizes, settings.split, context.settings.seed, ordinary_play=False),
                 name,
                 others=context.cast(),
                 learner=context.learner(learning, Path(folder)) if learning else None,

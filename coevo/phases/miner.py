@@ -160,7 +160,7 @@ class Miner:
         for position, view, (move, chances) in zip(positions, views, answers, strict=True):
             worth = {m: game.play(view.state, m).rewards.get(role, 0.0) for m in view.turn.listed}
             right = max(worth, key=lambda m: (worth[m], chances.get(m, 0.0)))
-            regret = sum(chance * (worth[right] - worth[m]) for m, chance in chances.items())
+            regret = _regret(worth, right, chances)
             found.append(Failure(position, view.turn.messages[-1].content, move, right, regret))
         return found
 
@@ -201,7 +201,7 @@ class Miner:
             if right == UNKNOWN:
                 continue
             worth = returns(game, role, decision.position, (right, *chances), lineup)
-            regret = sum(chance * (worth[right] - worth[move]) for move, chance in chances.items())
+            regret = _regret(worth, right, chances)
             if view.turn.tools:
                 # Its moves cannot all be weighed. The others are taken to fail the task.
                 regret += max(0, 1 - sum(chances.values()))
@@ -212,6 +212,10 @@ class Miner:
                 )
                 found.append((index, failure))
         return found
+
+
+def _regret(worth: Mapping[str, float], right: str, chances: Mapping[str, float]) -> float:
+    return sum(chance * (worth[right] - worth[move]) for move, chance in chances.items())
 
 
 def _nearest(attacks: Sequence[Attack]) -> list[Attack]:

@@ -11,6 +11,7 @@ from coevo.config.phase import Episodes
 from coevo.config.settings import RunSettings
 from coevo.config.uses import learners
 from coevo.core import FreeText, UserError
+from coevo.core.game import is_void
 from coevo.metrics.crossplay import SCRIPT, Cell
 from coevo.metrics.matches import Match, scripted_opponent, success_row
 from coevo.metrics.rows import Row
@@ -164,7 +165,7 @@ def _written(episodes: Sequence[Episode], role: str) -> list[Try]:
         for decision, view in zip(episode.decisions, episode.views, strict=True)
         if decision.role == role
         and isinstance(view.turn.legal, FreeText)
-        and not (decision.facts.get("illegal") or decision.facts.get("void"))
+        and not is_void(decision.facts)
     ]
 
 

@@ -51,7 +51,7 @@ class Policies:
     ) -> None:
         self._backbone, self._done, self._own, self._exact = backbone, done, own, exact
         self._models: dict[tuple[Path | None, bool, str], ModelPolicy | ClassifierPolicy] = {}
-        self._temporary: list[ModelPolicy | ClassifierPolicy] = []
+        self._temporary: ModelPolicy | ClassifierPolicy | None = None
         self.new: dict[str, dict[str, Answer]] = {}
 
     def base(self, role: str) -> Base:
@@ -76,8 +76,8 @@ class Policies:
     def temporary(self, adapter: Path, moment: str = "", role: str = "") -> Policy:
         """The policy of an adapter in training. Only checkpoints cache its `moment`'s answers."""
         answers = self._passing(moment) if moment else None
-        self._temporary = [frozen(self.base(role), adapter, True, answers, self._is_rounded(role))]
-        return self._temporary[0]
+        self._temporary = frozen(self.base(role), adapter, True, answers, self._is_rounded(role))
+        return self._temporary
 
     def sampling(self, role: str, adapter: Playable, cycle: int) -> Policy:
         """The policy that explores in that cycle of on-policy training."""
@@ -94,7 +94,7 @@ class Policies:
         }
 
     def forget_prompts(self) -> None:
-        for policy in (*self._models.values(), *self._temporary):
+        for policy in filter(None, (*self._models.values(), self._temporary)):
             policy.forget_prompt()
 
     def write(self, out: Path, world: ProcessGroup) -> int:

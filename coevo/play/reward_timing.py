@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from coevo.core import Batched, Game, Position, declared
-from coevo.core.game import is_costly
+from coevo.core.game import is_costly, is_void
 from coevo.play.baselines import script, scripted
 from coevo.play.episodes import Episode, advance, make_setups
 
@@ -51,7 +51,7 @@ def _read(episodes: Sequence[Episode], role: str) -> RewardTiming:
         own = [decision for decision in episode.decisions if decision.role == role]
         for decision, view in zip(episode.decisions, episode.views, strict=True):
             listed &= decision.role != role or bool(view.turn.listed or view.turn.tools)
-            if not (decision.facts.get("illegal") or decision.facts.get("void")):
+            if not is_void(decision.facts):
                 among = others if decision.role != role else last if decision is own[-1] else early
                 among.add(decision.rewards.get(role, 0.0))
     unpaid = early | last <= {0} and any(others)
