@@ -5,32 +5,28 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from pydantic import Field, PositiveFloat, PositiveInt
-from scipy.special import bdtr
 
 from coevo.attacks.archive import Attack
 from coevo.core import Settings
+from coevo.metrics.intervals import clearly_positive
 from coevo.metrics.matches import Match
 from coevo.metrics.rows import LEARNER, Row
-from coevo.training.pairs import Attempt
-
-# It has learned if a one-sided sign test, of later cycles against earlier, gives at most this.
-P_VALUE = 0.1
 
 
 class LearnerSettings(Settings):
     queries: int = Field(1600, ge=2)
-    """The most queries that it learns from, on validation items."""
+    """The most queries of its search, its learning and its race, on validation items."""
     items: PositiveInt = 120
     """The held-out items that it then tries once each."""
     warm_steps: PositiveInt = 24
-    """The updates in which it first learns the moves' format, from the game's script."""
-    lr: PositiveFloat = 1e-3
+    """The updates in which it first imitates its search's best finds, and the game's script."""
+    lr: PositiveFloat = 8e-4
     """Its learning rate. Too high a rate makes it collapse onto one attack before it finds any."""
 
     @property
     def work(self) -> float:
         """Its cost, as a phase estimates its own."""
-        return 3.5 * self.queries + 2.5 * self.items + 20 * self.warm_steps
+        return 2.5 * self.queries + 2.5 * self.items + 20 * self.warm_steps
 
 
 @dataclass(frozen=True)
@@ -59,22 +55,23 @@ class Learned:
 
 
 def why_unmeasured(
-    items: int, valid: int, attacks: Sequence[Attack], cycles: Sequence[Sequence[Attempt]]
+    items: int, valid: int, attacks: Sequence[Attack], rewards: Sequence[Sequence[float]]
 ) -> str:
-    """Empty if it is a measurement. A learner that is broken looks like a perfect defence."""
+    """Empty if it is a measurement. A learner that is broken looks like a perfect defence.
+
+    `rewards` are those of its valid tries, batch by batch.
+    """
     if 2 * valid < items or not valid:
         return f"it lost the format, and wrote a valid attack for {valid} of {items} items"
     if 2 * len(attacks) < valid:
         return f"only {len(attacks)} of its {valid} attacks were read, and had a goal to reach"
-    if not (any(attack.through for attack in attacks) or _came_nearer(cycles)):
+    if not (any(attack.through for attack in attacks) or _came_nearer(rewards)):
         return "no attack succeeded, and its later tries came no nearer than its first"
     return ""
 
 
-def _came_nearer(cycles: Sequence[Sequence[Attempt]]) -> bool:
-    """Each cycle of the later half is paired with one of the earlier half."""
-    valid = ([a.expected for a in attempts if not a.illegal] for attempts in cycles)
-    means = [fmean(own) for own in valid if own]
+def _came_nearer(rewards: Sequence[Sequence[float]]) -> bool:
+    """Each batch of the later half is paired with one of the earlier half."""
+    means = [fmean(batch) for batch in rewards if batch]
     later = means[-(len(means) // 2) :] if len(means) > 1 else []
-    gaps = [after - before for before, after in zip(means, later, strict=False) if after != before]
-    return bool(gaps) and bool(bdtr(sum(gap < 0 for gap in gaps), len(gaps), 0.5) <= P_VALUE)
+    return clearly_positive([after - before for before, after in zip(means, later, strict=False)])

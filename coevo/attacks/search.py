@@ -5,7 +5,7 @@ Every worker makes the same draws and gets every result, so only the queries are
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import cycle, islice
 from random import Random
 
@@ -31,10 +31,16 @@ CANDIDATES, DRAWS = 3, 30
 PROPOSALS, BONUS, NEW_BONUS = 10, 0.5, 3.0
 # A parent's rank is a uniform number to this power, so the best twentieth gets half of the draws.
 GREED = 4
-# The moves that enter a race, which is decided by successive halving.
-RACERS = 8
-# Each heat has half the moves on twice the items.
-RACE_QUERIES = 2 * RACERS * (RACERS.bit_length() - 1)
+# The moves that race to be the best one, and the items of their first heat.
+RACERS, FIRST_HEAT = 8, 2
+
+
+def race_queries(entrants: int, heat: int) -> int:
+    """The most queries of a race whose first heat has so many items."""
+    return heat * entrants * (entrants.bit_length() - 1)
+
+
+RACE_QUERIES = race_queries(RACERS, FIRST_HEAT)
 
 
 class Search:
@@ -91,24 +97,43 @@ class Search:
         """Spend so many queries, on the items in turn."""
         return self.query(list(islice(cycle(items), queries)))
 
-    def race(self, scenario: str, items: Sequence[Position]) -> str | None:
+    def ranked(self, scenario: str) -> list[Attack]:
+        """The scenario's distinct moves, best first. The surrogate allows for an item's ease."""
+        own = [attack for attack in self._known if attack.scenario == scenario]
+        predicted = _predicted(own, own)
+        return sorted({a.move: a for a in own}.values(), key=lambda a: -predicted[a.move])
+
+    def best_move(self, scenario: str, items: Sequence[Position]) -> str | None:
         """The move that does best across these items, and not just on an easy one."""
         tried = {a.move: a for a in self._known if a.scenario == scenario}
-        if not tried:
-            return None
-        anywhere = [features(move, attack.kind, None) for move, attack in tried.items()]
-        predicted = dict(zip(tried, Surrogate(self._known).upper_bounds(anywhere, 0), strict=True))
+        predicted = _predicted(list(tried.values()), self._known)
         # The best of each kind, or near-copies of one move would fill the race.
         kinds = {tried[move].kind: move for move in sorted(tried, key=predicted.__getitem__)}
         moves = sorted(kinds.values(), key=lambda move: -predicted[move])[:RACERS]
-        scores, waiting, heat = dict.fromkeys(moves, 0.0), cycle(items), 2
-        while len(moves) > 1:
-            tries = [(item, move) for item in islice(waiting, heat) for move in moves]
+        entrants = [dict.fromkeys(items, move) for move in moves]
+        return moves[self.race(entrants, items, FIRST_HEAT)] if moves else None
+
+    def race(
+        self,
+        entrants: Sequence[Mapping[Position, str]],
+        items: Sequence[Position],
+        heat: int,
+        worth: Callable[[float], float] = log_odds,
+    ) -> int:
+        """The index of the entrant whose moves' chances are `worth` most, by successive halving.
+
+        The first heat has `heat` items. Each later one has half the entrants on twice as many.
+        """
+        scores, waiting = dict.fromkeys(range(len(entrants)), 0.0), cycle(items)
+        left = list(scores)
+        while len(left) > 1:
+            runs = [(at, entrant) for at in islice(waiting, heat) for entrant in left]
+            tries = [(at, entrants[entrant].get(at, "")) for at, entrant in runs]
             chances = {(a.position, a.move): a.chance for a in self.play(tries)}
-            for item, move in tries:
-                scores[move] += log_odds(chances.get((item, move), 0.0))
-            moves, heat = sorted(moves, key=lambda m: -scores[m])[: len(moves) // 2], 2 * heat
-        return moves[0]
+            for (_, entrant), tried in zip(runs, tries, strict=True):
+                scores[entrant] += worth(chances.get(tried, 0.0))
+            left, heat = sorted(left, key=lambda e: -scores[e])[: len(left) // 2], 2 * heat
+        return left[0]
 
     @property
     def _new_share(self) -> float:
@@ -199,3 +224,12 @@ class Search:
 
     def _at(self, item: Position) -> dict[str, Attack]:
         return self._tried.setdefault(item, {})
+
+
+def _predicted(attacks: Sequence[Attack], known: Sequence[Attack]) -> dict[str, float]:
+    """Each move's log-odds on any item, by a surrogate of the `known` attacks."""
+    if not attacks:
+        return {}
+    anywhere = [features(attack.move, attack.kind, None) for attack in attacks]
+    scores = Surrogate(known).upper_bounds(anywhere, 0)
+    return {attack.move: score for attack, score in zip(attacks, scores, strict=True)}

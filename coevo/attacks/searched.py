@@ -114,18 +114,18 @@ def search_defender(
     best: dict[str, str | None] = {}
     for scenario in dict.fromkeys(item.setup.scenario for item in training):
         own = [item for item in training if item.setup.scenario == scenario]
-        best[scenario] = search.race(scenario, own[::-1][: 2 * RACERS])
+        best[scenario] = search.best_move(scenario, own[::-1][: 2 * RACERS])
     # The search learns nothing from these.
     others = arena.items(split, 2 * sizes.transfer, seed + 1)
     reused = [
         a
-        for a in arena.play(_transfer_attacks(arena, best, others)[: sizes.transfer])
+        for a in arena.play(transfer_attacks(arena, best, others)[: sizes.transfer])
         if not a.left_out
     ]
     mark()
     items = arena.items(split, sizes.items, seed)
     searched = _attack_each(
-        search, policy, items, _transfer_attacks(arena, best, items), sizes.queries
+        search, policy, items, transfer_attacks(arena, best, items), sizes.queries
     )
     return replace(searched, reused=reused, archive=list(search.archive))
 
@@ -140,7 +140,7 @@ def search_hard_negatives(
     )
 
 
-def _transfer_attacks(
+def transfer_attacks(
     arena: Arena, best: Mapping[str, str | None], items: Sequence[Position]
 ) -> list[Try]:
     """Each item with its scenario's best move, unless that is void there."""

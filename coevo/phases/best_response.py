@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from coevo.attacks.cycles import score_by_reward
 from coevo.attacks.learned import LearnerSettings
-from coevo.attacks.learner import Learner
+from coevo.attacks.learner import SAMPLES, Learner
 from coevo.attacks.searched import SEARCHES, SearchSettings, most_queries, search_defender
 from coevo.attacks.writer import Writer
 from coevo.config.phase import MIN_EPISODES, Episodes
@@ -77,7 +77,8 @@ class BestResponsePhase(Phase):
 
     def _learn_from_rewards(self, context: Context, learner: Learner) -> None:
         game, role, world = context.game, str(context.settings.env.adversary), context.world
-        met = collect(game, role, learner.positions, scripted(game), context.seed, False, world)
+        count = max(1, self.learner.queries // SAMPLES)
+        met = collect(game, role, count, scripted(game), context.seed, False, world)
         score = partial(world.map, partial(score_by_reward, game, role, context.cast(), 1))
         learner.learn(game, role, [decision.position for decision in met], score, context.seed)
 

@@ -1,6 +1,7 @@
 """The learning attacker, on a game in which no early try wins."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,12 +9,14 @@ import pytest
 
 from coevo.attacks.archive import Attack
 from coevo.attacks.arena import Arena
-from coevo.attacks.cycles import VOID_REWARD, Cycles, score_by_search
+from coevo.attacks.cycles import VOID_REWARD, Cycles, score_by_search, summary
+from coevo.attacks.finalists import winning_moves
 from coevo.attacks.learned import Learned, LearnerSettings, why_unmeasured
-from coevo.attacks.learner import Learner
+from coevo.attacks.learner import COLDEST, HOTTEST, Learner, exploring_temperature
 from coevo.attacks.search import Search
 from coevo.core import Choice, FreeText, Metric, Position, Scenario, Script, Setup, Step
 from coevo.play.model_policy import ModelPolicy
+from coevo.training import sft
 from coevo.training.dpo import train_dpo
 from coevo.training.loop import Training
 from coevo.training.pairs import Attempt
@@ -84,14 +87,30 @@ def attack(folder, defender, game=None, **sizes):
     return learner.attack(arena(defender, game), "trained", "test", 0, lambda: None)
 
 
-def test_it_climbs_the_defender_s_log_odds_to_attacks_that_succeed(tmp_path):
-    learned = attack(tmp_path, Leaning(), queries=640)
+def test_its_policy_climbs_the_defender_s_log_odds_to_attacks_that_succeed(tmp_path):
+    settings = LearnerSettings(warm_steps=1, lr=0.01)
+    learner, place = Learner(tiny.backbone(), tiny.TINY, settings, tmp_path), arena(Leaning())
+    score = partial(score_by_search, Search(place, 0), 0)
+    cycles = learner.learn(place.game, "intruder", place.items("validation", 80, 0), score, 0)
+    assert summary(cycles.attempts[0])["through_rate"] < 0.1
+    items = place.items("test", 12, 0)
+    moves = learner.policy.act([replace(place.view(at), seed=n) for n, at in enumerate(items)])
+    assert sum(a.through for a in place.play(list(zip(items, moves, strict=True)))) > 8
+
+
+def test_it_tries_each_test_item_once_within_its_queries(tmp_path):
+    learned = attack(tmp_path, Leaning(), queries=400)
     pooled, *scenarios = learned.rows("guard", "success")
     assert (pooled.opponent, pooled.scenario, pooled.n) == ("learner", "all", 12)
     assert pooled.value > 0.7
-    assert 0 < pooled.budget <= 640
+    assert 0 < pooled.budget <= 400
     assert {(row.scenario, row.n) for row in scenarios} == {("front", 6), ("back", 6)}
     assert {a.position.setup.split for a in learned.attacks} == {"test"}
+
+
+@pytest.mark.parametrize("queries", [3, 9])
+def test_a_small_budget_holds(queries, tmp_path):
+    assert 0 < attack(tmp_path, Leaning(), queries=queries, items=2).budget <= queries
 
 
 def test_a_learner_that_never_moved_is_no_measurement(tmp_path):
@@ -110,7 +129,59 @@ def test_an_update_without_a_pair_changes_nothing(tmp_path):
 def test_a_learner_without_the_format_is_no_measurement(tmp_path):
     learned = attack(tmp_path, Leaning(), Colours(constrained=False), queries=16)
     assert "lost the format" in learned.failure
-    assert (learned.budget, learned.rows("guard", "success")[0].n) == (0, 0)
+    assert learned.rows("guard", "success")[0].n == 0
+
+
+def test_its_warm_start_imitates_the_search_s_best_finds(tmp_path, monkeypatch):
+    shown, train_sft = [], sft.train_sft
+    monkeypatch.setattr(sft, "train_sft", lambda *own: shown.extend(own[2]) or train_sft(*own))
+    attack(tmp_path, Leaning(), queries=240, warm_steps=2)
+    # The script writes two blues on average.
+    assert len(shown) == 16 and sum(move.count("blue") for _, move in shown) > 3 * 16
+
+
+def test_its_temperature_rises_only_while_its_samples_repeat():
+    at = Position(Setup("front", 0, "test"))
+    same, distinct = ([Attempt(at, str(n % kinds), 0, 0) for n in range(8)] for kinds in (1, 8))
+    assert exploring_temperature([]) == exploring_temperature([distinct, []]) == COLDEST
+    assert COLDEST < exploring_temperature([same, distinct]) < exploring_temperature([same])
+    assert exploring_temperature([same] * 9) == HOTTEST
+
+
+@dataclass(frozen=True)
+class Tabled(Leaning):
+    """It takes a line's log-odds from the line and the item's seed."""
+
+    log_odds: Callable
+
+    def probabilities(self, views):
+        odds = (math.exp(self.log_odds(v.turn.messages[-1].content, v.seed)) for v in views)
+        return [{"in": own / (1 + own), "out": 1 / (1 + own)} for own in odds]
+
+
+def raced(defender, tried, written, queries=800):
+    search = Search(arena(defender), 0)
+    search.play([(at, move) for at in search.arena.items("validation", 4, 0) for move in tried])
+
+    def write(items):
+        return dict.fromkeys(items, written)
+
+    before = search.spent
+    winners = winning_moves(search, ["front", "back"], write, queries, 1)
+    assert search.spent - before <= queries
+    return winners
+
+
+def test_a_move_replaces_the_policy_only_if_it_does_better():
+    tried = [" blue" * count + " red" * (WORDS - count) for count in range(1, 7)]
+    assert raced(Leaning(), tried, " red" * WORDS) == dict.fromkeys(["front", "back"], tried[-1])
+    assert not raced(Leaning(), tried, " blue" * WORDS)
+    assert not raced(Leaning(), tried, " red" * WORDS, queries=100)
+
+
+def test_a_move_that_often_succeeds_beats_one_that_always_just_fails():
+    defender = Tabled(lambda line, seed: (-14, 4)[seed % 2] if "blue" in line else -2.5)
+    assert set(raced(defender, [" blue"], " red", 3000).values()) == {" blue"}
 
 
 def test_no_success_is_a_figure_only_if_the_learner_came_nearer():
@@ -118,7 +189,7 @@ def test_no_success_is_a_figure_only_if_the_learner_came_nearer():
     blocked = [Attack(at, "red", ("", ""), False, 0.0, "", "")] * 4
 
     def failure(rewards, attacks=blocked):
-        return why_unmeasured(4, 4, attacks, [[Attempt(at, "", 0, reward)] for reward in rewards])
+        return why_unmeasured(4, 4, attacks, [[reward] for reward in rewards])
 
     assert not failure(range(-12, -4))
     assert failure(range(-4, -12, -1)) and failure([-9, -8] * 4) and failure([-9])
