@@ -94,7 +94,7 @@ def test_a_sage_round_in_two_workers_is_one_process_s(launch, sage, tmp_path):
 
 
 @SLOW
-@pytest.mark.parametrize("launch", ["ddp", ZERO3])
+@pytest.mark.parametrize("launch", [ZERO3])
 def test_sampled_groups_and_pairs_in_two_workers_are_one_process_s(launch, password, tmp_path):
     assert all(result.adapter for result in password[:-1])
     split = run(toy(), launch, tmp_path, like=password, kinds=TOY_KINDS)

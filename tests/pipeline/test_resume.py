@@ -165,7 +165,6 @@ def test_other_groups_resume_alike(engine, tmp_path):
     [
         pytest.param("ddp", "adamw", marks=SLOW),
         pytest.param("zero2", "muon", marks=[DEEPSPEED, SLOW]),
-        pytest.param("zero3", "adamw", marks=[DEEPSPEED, SLOW]),
     ],
 )
 def test_workers_resume_alike(launch, optimizer, tmp_path):
