@@ -1,9 +1,10 @@
 """Reuse of a frozen model's free-text moves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from coevo.core import Policy, View, derive_seed
+from coevo.play.lookahead import probabilities
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,10 @@ class Pool:
     seed: int
 
     def act(self, views: Sequence[View]) -> list[str]:
-        pooled = [
-            replace(v, seed=derive_seed(self.seed, v.turn, v.seed % self.size)) for v in views
-        ]
-        return self.policy.act(pooled)
+        return self.policy.act(self._pooled(views))
+
+    def probabilities(self, views: Sequence[View]) -> list[Mapping[str, float]]:
+        return probabilities(self.policy, self._pooled(views))
+
+    def _pooled(self, views: Sequence[View]) -> list[View]:
+        return [replace(v, seed=derive_seed(self.seed, v.turn, v.seed % self.size)) for v in views]

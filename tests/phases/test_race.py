@@ -34,6 +34,19 @@ def test_the_adversary_learns_from_how_near_it_came(phase, tmp_path):
     assert fmean(earned[-2:]) > earned[0] + 3
 
 
+def test_a_pooled_defender_pays_grpo_as_an_unpooled_one_does(tmp_path):
+    steps, grpo = [("guard", "grpo"), ("intruder", "grpo")], {"completions": 4, "steps": 1}
+    pooled, unpooled = (
+        rewards(
+            run(tmp_path / str(pool), ATTACKED, steps, pool=pool, grpo=grpo)[1, "intruder_grpo"]
+        )
+        for pool in (4, None)
+    )
+    assert pooled == pytest.approx(unpooled, abs=0.5)
+    # A random model is unsure, so its log-odds are far from those of won or lost.
+    assert -8 < pooled[0] < 3
+
+
 def test_without_the_dense_reward_grpo_is_paid_for_wins_alone(tmp_path):
     grpo = {"dense": False, "completions": 4, "lookahead": 1}
     done = run(tmp_path, COLOURS, [("intruder", "grpo")], opponent="scripted", grpo=grpo)

@@ -35,11 +35,11 @@ SIGNALS = {"name": "signals", "game": "tests.tiny.Signals", "defender": "player"
 PASSWORD = {"name": "password", "game": "tests.tiny.Password", "defender": "guard"}
 
 
-def run(folder, env, steps, rounds=1, opponent="trained", measured=False, **phases):
+def run(folder, env, steps, rounds=1, opponent="trained", measured=False, pool=None, **phases):
     settings = RunSettings(
         seed=0,
         rounds=rounds,
-        opponent_pool=None,
+        opponent_pool=pool,
         env=env,
         algo={
             "name": "test",
