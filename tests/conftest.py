@@ -56,7 +56,10 @@ def trackers(tmp_path_factory, own_state):
 
 
 @pytest.fixture(autouse=True)
-def _survive_closed_sockets():
-    """After a command's `--help` in this process, a server's late write would kill it."""
+def _restore_signal_handlers():
+    """A command that a test calls in this process sets handlers, which later tests must not get."""
+    numbers = signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGPIPE
+    handlers = {number: signal.getsignal(number) for number in numbers}
     yield
-    signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
