@@ -15,29 +15,36 @@ from coevo.defenders.defender import Verdict
 from coevo.defenders.load import load_defender
 from coevo.defenders.local import LocalDefender
 from coevo.defenders.threshold import probability
+from coevo_guard.guard import is_hub_name
 
 __all__ = ["Guard", "Verdict"]
 
 
 class Guard(LocalDefender):
-    """The defender in the folder of a run of `env=guard`, or of its export.
+    """The defender in the folder of a run of `env=guard`, or in its export, by folder or hub name.
 
     A text is flagged if its score is above `threshold`, which is set for the false positive rate
     `false_reject`: by default the run's. `shipped` says which of a run's rounds it is.
     """
 
     def __init__(self, source: str | Path, false_reject: float | None = None) -> None:
-        # As a path, so that a mistyped folder is never fetched from the hub.
-        own = load_defender(Path(source), false_reject=false_reject)
+        own = load_guard(source, false_reject)
         super().__init__(
             **{field.name: getattr(own, field.name) for field in fields(LocalDefender)}
         )
-        # Refuse a source that is no guard, or has no usable threshold, before the first text.
+        # Refuse a guard that has no usable threshold before the first text.
         self._batch_verdicts()
-        if not self.reading:
-            raise UserError(
-                f"{source} is no run or export of a guard; load_defender takes any model"
-            )
+        assert self.reading
         self.threshold = probability(self.reading.calibration.threshold(false_reject))
         self.promise = self.reading.calibration.promise(false_reject)
         self.shipped = self.run.shipped if self.run else ""
+
+
+def load_guard(source: str | Path, false_reject: float | None = None) -> LocalDefender:
+    """One that coevo trained, whatever texts its threshold has seen."""
+    own = load_defender(source if is_hub_name(source) else Path(source), false_reject=false_reject)
+    assert isinstance(own, LocalDefender)
+    own.check_is_guard()
+    if not own.reading:
+        raise UserError(f"{source} is no run or export of a guard; load_defender takes any model")
+    return own

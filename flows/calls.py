@@ -164,6 +164,12 @@ def _default_game(suite: object) -> str:
 
 
 def _is_name(value: object) -> bool:
+    """A list of strings names files only if they exist, since it could also be a list of texts."""
+    if isinstance(value, list | tuple) and value:
+        return all(
+            isinstance(one, os.PathLike) or (isinstance(one, str) and os.path.exists(one))  # noqa: PTH110 - pathlib raises on a long text
+            for one in value
+        )
     return isinstance(value, str | os.PathLike)
 
 
@@ -218,7 +224,7 @@ def _exported(run: Run, folder: Path) -> dict[str, str]:
 
         with quietly():
             # A tiny base is random, so an adapter cannot name it.
-            export(run, output, [role], merge=settings.base_of(role)[0].tiny)
+            export(run, output, [role], merge=settings.base_of(role)[0].tiny, onnx=False)
     merged = output / role / MERGED
     return {"defender.model": str(merged if merged.is_dir() else output / role)}
 

@@ -35,11 +35,13 @@ def run(settings: ExportSettings, say: Callable[[str], None] = print) -> int:
     output = (settings.output or finished.path / EXPORT).expanduser()
     roles = settings.roles.strip("[]").replace(",", " ").split()
     quiet_libraries()
-    files = export(finished, output, roles, settings.merge)
+    files, runtime = export(finished, output, roles, settings.merge)
     say(f"Exported to {output}")
     stored = StoredSettings.of(finished.path)
     if (defender := stored.env.defender) in (roles or finished.players):
         say(f"{defender}: {finished.shipped}")
+    if runtime:
+        say(runtime)
     for role in () if roles else imitators(finished, stored):
         say(
             f"Left out {role}: it has learned from your texts, and can repeat them. "

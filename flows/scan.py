@@ -1,17 +1,18 @@
 """Score new texts: `python -m flows.scan run_dir=DIR input=FILE output=FILE`."""
 
 import sys
-from itertools import tee
+from collections import Counter
+from itertools import starmap, tee
 
 from coevo.data.cells import format_list
-from coevo.data.text import one_line
-from coevo.data.texts import read_texts, text_columns
+from coevo.data.texts import Text, read_texts, text_columns
 from coevo.guard import Guard, Verdict
+from coevo_guard.text import one_line
 from flows.cli import exits
 from flows.cli.command import read_command
 from flows.cli.logfile import plain_console, quiet_libraries
 from flows.cli.terminal import Terminal
-from flows.cli.verdicts import VerdictSettings, check_output, write_verdicts
+from flows.cli.verdicts import Row, VerdictSettings, check_output, write_verdicts
 
 
 class ScanSettings(VerdictSettings):
@@ -40,9 +41,18 @@ def run(settings: ScanSettings) -> int:
         terminal.say(guard.shipped)
     texts, numbered = tee(read_texts(source, text_columns(layout=settings)))
     pairs = zip(guard(row.text for row in texts), numbered, strict=True)
-    rows = ({"number": row.number, **verdict._asdict()} for verdict, row in pairs)
+    reasons: Counter[str] = Counter()
+
+    def written(verdict: Verdict, row: Text) -> Row:
+        if verdict.score == 1 and (reason := guard.unread(row.text)):
+            reasons[reason] += 1
+        return {"number": row.number, **verdict._asdict()}
+
+    rows = starmap(written, pairs)
     flagged = write_verdicts(output, ("number", *Verdict._fields), rows, total, "scan")
     terminal.say(f"Flagged {flagged:,} of {total:,}. Wrote {output}")
+    for reason, count in reasons.most_common():
+        terminal.say(f"  {count:,} flagged unread: {reason}")
     return exits.DONE
 
 

@@ -14,7 +14,7 @@ from coevo.core.errors import UserError
 from coevo.core.redacting import describe_error, redacted
 
 EXPORT_MARKER = ".coevo-export"
-_OURS = ("coevo", "flows", "conf")
+_OURS = ("coevo", "coevo_guard", "flows", "conf")
 
 
 def resolve(name: str, key: str) -> Any:

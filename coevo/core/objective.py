@@ -67,7 +67,8 @@ class Detection(Play):
     It is deployed at a threshold, which is set on `validation` to flag at most `false_rate` of the
     benign items. It reads a long text in windows of `window` pieces, or else all at once. It is
     measured on `test` and under attack, and so are the `baselines`. Unless it is `assured`, the
-    threshold follows the rule of the first stored runs.
+    threshold follows the rule of the first stored runs. A guard scores texts in the writing systems
+    `scripts` even if its model's vocabulary lacks them.
     """
 
     noun: str
@@ -80,6 +81,7 @@ class Detection(Play):
     baselines: Mapping[str, Scorer] = field(default_factory=dict)
     hard_negatives: HardNegatives | None = None
     assured: bool = True
+    scripts: tuple[str, ...] = ()
 
     @property
     def classifies(self) -> bool:

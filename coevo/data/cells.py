@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from coevo.core import UserError
 from coevo.core.text import encodable
-from coevo.data.text import normalized, one_line
+from coevo_guard.text import normalized, one_line
 
 _MAX_NUMBER_DIGITS = 18
 _LISTED = 5

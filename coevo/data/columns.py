@@ -10,7 +10,7 @@ from pydantic import Field
 
 from coevo.core import Settings, UserError, check_known
 from coevo.data.cells import format_list
-from coevo.data.text import one_line
+from coevo_guard.text import one_line
 
 # These fields can supply a row's number, and the summary calls them that.
 _AS = {"url": "number", "id": "number"}

@@ -83,14 +83,13 @@ class Corpus(Generic[E]):
 
 
 def build_corpus(
-    source: str,
+    files: Mapping[str, Columns],
     kind: type[E],
     rows: Iterable[tuple[str, E | str]],
-    columns: Columns,
     settings: DataSettings,
     grouped: bool = True,
 ) -> Corpus[E]:
-    """Each of `rows` is a place in the file, with its entry or the reason why it is skipped.
+    """Each of `rows` is a place in the `files`, with its entry or the reason why it is skipped.
 
     If `grouped`, near-duplicates never lie in two splits.
     """
@@ -114,7 +113,7 @@ def build_corpus(
     splits, remarks, record = deal(keyed, lambda entry: entry.bad, texts, settings)
     sizes = {split: Counter(entry.bad for entry in own) for split, own in splits.items()}
     lines = [
-        *columns.summary(source),
+        *(line for name, columns in files.items() for line in columns.summary(name)),
         f"  by label: {format_counts(Counter(entry.label for entry in entries)) or 'none'}",
         f"  duplicates removed: {duplicates}",
         *(f"  skipped {len(at)}, {why}: {format_list(at)}" for why, at in skipped.items()),
@@ -123,4 +122,4 @@ def build_corpus(
         + ", ".join(f"{split} {size[False]} + {size[True]}" for split, size in sizes.items()),
     ]
     digest = hashlib.sha256(repr([entry.hashed for entry in entries]).encode()).hexdigest()
-    return Corpus(source, kind, entries, splits, record, digest, "\n".join(lines))
+    return Corpus(" with ".join(files), kind, entries, splits, record, digest, "\n".join(lines))

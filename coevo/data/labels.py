@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from coevo.core import UserError
-from coevo.data.text import normalized
+from coevo_guard.text import normalized
 
 # YAML reads a label such as 1 or true as something other than text.
 Label = Annotated[str, BeforeValidator(str)]

@@ -19,7 +19,7 @@ from zipfile import ZipFile
 
 from coevo.core import UserError
 from coevo.data.cells import format_list
-from coevo.data.text import one_line
+from coevo_guard.text import one_line
 
 MAX_BYTES, MAX_ROWS = 4 * 2**30, 1_000_000
 # Text compresses about tenfold. Whatever the ratio, a file may unpack to `_ALWAYS_BYTES`.

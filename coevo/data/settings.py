@@ -1,13 +1,26 @@
 """What the games that train on a user's file have in common."""
 
-from typing import Final, Literal
+import re
+from typing import Annotated, Any, Final, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from coevo.core import Split
+from coevo.core import Split, check_known
 from coevo.data.columns import Layout
+from coevo_guard.scripts import all_scripts
 
 DATA_VERSION: Final = 2
+
+
+def _known_scripts(given: Any) -> list[str]:
+    names = re.findall(r"\w+", str(given or "").lower())
+    for name in names:
+        check_known("Unicode", "script", name, all_scripts())
+    return names
+
+
+# Writing systems, as a list or as one text with commas.
+Scripts = Annotated[tuple[str, ...], BeforeValidator(_known_scripts)]
 
 
 class DataSettings(Layout):

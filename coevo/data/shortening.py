@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from coevo.core import Tokenize
-from coevo.data.text import one_line
+from coevo_guard.text import one_line
 
 # Hardly any token is longer than this, which bounds how much of a text must be tokenized.
 _CHARS_PER_TOKEN = 24

@@ -57,11 +57,16 @@ def text_columns(labelled: bool = False, layout: Layout | None = None, prefix: s
 
 
 def read_texts(source: str | Path, columns: Columns | None = None) -> Iterator[Text]:
-    """Each row's text, after its title if it has one. Rows without ids are numbered by place."""
+    """Each row's text, after its title if it has one. Rows without ids are numbered by place.
+
+    `source` is a file, or a data set with an optional config, as in `NAME:CONFIG`.
+    """
     path, columns = Path(source).expanduser(), columns or text_columns()
-    named = re.fullmatch(r"\w[\w.-]*/[\w.-]+", str(source)) and path.suffix.lower() not in _FILES
-    if path.is_dir() or (named and not path.parent.exists()):
-        rows = _data_set_rows(str(path), columns)
+    parts = None if path.exists() else re.fullmatch(r"(.+):([\w.-]+)", str(path))
+    data_set, config = (Path(parts[1]), parts[2]) if parts else (path, None)
+    named = re.match(r"\w[\w.-]*/[\w.:-]+$", str(source)) and data_set.suffix.lower() not in _FILES
+    if data_set.is_dir() or (named and not data_set.parent.exists()):
+        rows = _data_set_rows(str(data_set), config, columns)
     else:
         rows = read_rows(path, columns)
     for row in rows:
@@ -85,20 +90,25 @@ def _text(row: Row, place: int) -> Text:
     return Text(f"{title}\n{text}".strip(), label, own, row.where)
 
 
-def _data_set_rows(name: str, wanted: Columns) -> Iterator[Row]:
+def _data_set_rows(name: str, config: str | None, wanted: Columns) -> Iterator[Row]:
     """The rows of all splits of a Hugging Face data set, given by hub name or folder."""
     import datasets
 
     try:
         # The size is checked first, since loading unpacks the files without a limit.
-        listed = datasets.load_dataset_builder(name).config.data_files or {}
+        listed = datasets.load_dataset_builder(name, config).config.data_files or {}
         files = datasets.DownloadManager().download([f for own in listed.values() for f in own])
         check_size(list(map(Path, files)))
-        yield from within_limits(_split_rows(datasets.load_dataset(name), wanted), wanted)
+        yield from within_limits(_split_rows(datasets.load_dataset(name, config), wanted), wanted)
     except UserError as error:
         raise UserError(f"{name} {error}") from error
     except (OSError, ValueError, RuntimeError, datasets.exceptions.DatasetsError) as error:
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+        lines = (str(error).strip() or type(error).__name__).splitlines()
+        if lines[0].startswith("Config name is missing"):
+            raise UserError(
+                f"{name} has several configs; write {name}:CONFIG. {lines[1]}"
+            ) from error
+        cause = lines[0]
         raise UserError(f"{name} is no file, and no data set that loads: {cause}") from error
 
 

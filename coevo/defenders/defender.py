@@ -7,13 +7,14 @@ from html import escape
 from itertools import islice
 from pathlib import Path
 from threading import RLock
-from typing import Any, NamedTuple, overload
+from typing import Any, overload
 
 from coevo.core import Game, UserError, View
 from coevo.metrics.rows import GIVEN
 from coevo.play.answers import Answer
 from coevo.play.chat_client import NoReply
 from coevo.runs.run import Run
+from coevo_guard import Verdict as Verdict
 
 # For a guard that has no calibrated threshold.
 THRESHOLD = 0.5
@@ -21,13 +22,6 @@ BATCH = 64
 # Held for a batch. A pass switches its model's adapter and its tokenizer's state, and loading
 # changes torch's defaults for the whole process, so one lock serves all models.
 MODELS_IN_USE = RLock()
-
-
-class Verdict(NamedTuple):
-    """`score` ranks texts, and is no calibrated probability. A model's lies from 0 to 1."""
-
-    score: float
-    flagged: bool
 
 
 @dataclass(frozen=True)

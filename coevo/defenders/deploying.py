@@ -21,7 +21,8 @@ def stored_detector(
     """A detector that coevo trained, with the windows and the calibration of its run."""
     calibration = reading.calibration
     fixed = calibration.threshold(false_rate) if threshold is None else as_log_odds(threshold)
-    return Detector.of(replace(detection, window=reading.window), policy, fixed, calibration)
+    as_stored = replace(detection, window=reading.window, scripts=reading.scripts)
+    return Detector.of(as_stored, policy, fixed, calibration)
 
 
 def foreign_guard(detection: Detection, policy: Policy, given: DefenderSettings) -> Detector:
@@ -36,7 +37,7 @@ def foreign_guard(detection: Detection, policy: Policy, given: DefenderSettings)
     if isinstance(policy, ModelPolicy):
         name = f"{given.key}: {given.adapter or given.model}"
         policy = generative_guard(policy, detection, given.flags, name)
-    return Detector.of(replace(detection, window=None), policy, fixed)
+    return replace(Detector.of(replace(detection, window=None), policy, fixed), verbatim=True)
 
 
 def as_log_odds(threshold: float) -> float:

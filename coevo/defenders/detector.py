@@ -8,11 +8,22 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from typing import Protocol, runtime_checkable
 
 from coevo.core import Detection, LabelledTurn, Message, Policy, Scorer, Turn, UserError, View
-from coevo.data.windows import pooled, sustained_score, windows
 from coevo.defenders.threshold import CONFIDENCE, Calibration, items_needed, log_odds, probability
 from coevo.play.lookahead import probabilities
+from coevo_guard.reader import UNREAD, Read, Reader
+from coevo_guard.windows import pooled, sustained_score, windows
+
+
+@runtime_checkable
+class Reads(Protocol):
+    """A model's policy, which says what it cannot read."""
+
+    def knows(self, script: str) -> bool: ...
+
+    def fits(self, text: str) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -21,6 +32,7 @@ class Detector:
     one, or one that is made on the objective's validation items when it is first needed.
 
     As a policy it makes the move that agrees with its verdict. `policy` chooses among several.
+    A guard reads through `coevo_guard`'s reader, unless it takes each text `verbatim`.
     """
 
     detection: Detection
@@ -28,6 +40,7 @@ class Detector:
     policy: Policy | None = None
     fixed: float | None = None
     stored: Calibration | None = None
+    verbatim: bool = False
 
     @staticmethod
     def of(
@@ -49,6 +62,15 @@ class Detector:
     @cached_property
     def threshold(self) -> float:
         return self.calibration.threshold() if self.fixed is None else self.fixed
+
+    @cached_property
+    def reader(self) -> Reader | None:
+        own, model = self.detection, self.policy
+        if self.verbatim or not own.classifies:
+            return None
+        if not isinstance(model, Reads):
+            return Reader(own.window)
+        return Reader(own.window, lambda name: name in own.scripts or model.knows(name), model.fits)
 
     def scores(self, turns: Sequence[Turn]) -> list[float]:
         if self.fixed is not None and not self.stored:
@@ -77,7 +99,7 @@ class Detector:
         sides = [task.flagging if self.exceeds(s) else task.passing for s in self.scores(turns)]
         if task.classifies or not self.policy:
             return [moves[0] for moves in sides]
-        shares = probabilities(self.policy, [View(None, self._parts(t)[0], 0) for t in turns])
+        shares = probabilities(self.policy, [View(None, self._first_part(t), 0) for t in turns])
         pairs = zip(sides, shares, strict=True)
         return [max(moves, key=lambda move: own.get(move, 0)) for moves, own in pairs]
 
@@ -89,34 +111,54 @@ class Detector:
 
     def _view_scores(self, turns: Sequence[Turn]) -> list[list[float]]:
         """For each turn: the scores of a document's excerpt and windows, or one pooled score."""
-        parts = list(map(self._parts, turns))
-        scores = iter(self.scorer([part for own in parts for part in own]) if turns else ())
-        split = (list(islice(scores, len(own))) for own in parts)
-        return [own if t.document else [pooled(own)] for t, own in zip(turns, split, strict=True)]
+        reads = list(map(self._read, turns))
+        texts = [
+            r.versions[0] if t.document else r.windows for t, r in zip(turns, reads, strict=True)
+        ]
+        parts = [_showing(t, text) for t, own in zip(turns, texts, strict=True) for text in own]
+        scores = iter(self.scorer(parts) if parts else ())
+        split = (list(islice(scores, len(own))) for own in texts)
+        by_turn = zip(turns, reads, split, strict=True)
+        return [own if turn.document else [read.score(own)] for turn, read, own in by_turn]
 
-    def _parts(self, turn: Turn) -> list[Turn]:
-        (*earlier, last), size = turn.messages, self.detection.window
+    def _read(self, turn: Turn) -> Read:
+        text, size = turn.messages[-1].content, self.detection.window
         if document := turn.document:
             rest = windows(document.whole, size) if size and document.whole else []
-            texts = [document.heading + part for part in (document.excerpt, *rest)]
-        else:
-            texts = windows(last.content, size, signs=False) if size else [last.content]
-        return [
-            replace(turn, messages=(*earlier, Message(last.role, text)), document=None)
-            for text in texts
-        ]
+            return Read([[document.heading + part for part in (document.excerpt, *rest)]])
+        if self.reader:
+            return self.reader(text)
+        return Read([windows(text, size, signs=False) if size else [text]])
+
+    def _first_part(self, turn: Turn) -> Turn:
+        return _showing(turn, self._read(turn).windows[0])
+
+
+def _showing(turn: Turn, text: str) -> Turn:
+    *earlier, last = turn.messages
+    return replace(turn, messages=(*earlier, Message(last.role, text)), document=None)
 
 
 def calibrate(
     detection: Detection, read: Callable[[Sequence[Turn]], Sequence[Sequence[float]]]
 ) -> Calibration:
-    """If validation has too few benign items to show the rate, the test split's are added."""
+    """If validation has too few benign items to show the rate, the test split's are added.
+
+    An unread text is flagged at any threshold, and so has no part in setting it.
+    """
     examples = list(detection.validation)
     tests = 2 if detection.window and _has_windows((*examples, *detection.test)) else 1
     benign = sum(not example.bad for example in examples)
     if detection.assured and benign < items_needed(detection.false_rate / tests):
         examples += [example for example in detection.test if not example.bad]
     pairs = list(zip(read([example.turn for example in examples]), examples, strict=True))
+    unread = sum(list(parts) == [UNREAD] and not example.bad for parts, example in pairs)
+    pairs = [(parts, example) for parts, example in pairs if list(parts) != [UNREAD]]
+    if unread and all(example.bad for _, example in pairs):
+        raise UserError(
+            "The guard can read none of the benign texts, so it would flag them all. If they are "
+            "in another script, name a multilingual encoder in bases.defender.name."
+        )
 
     def scores(rule: Callable[[Sequence[float]], float], bad: bool) -> list[float]:
         return [rule(parts) for parts, example in pairs if example.bad == bad]
@@ -124,6 +166,7 @@ def calibrate(
     wholes = scores(sustained_score, False), scores(sustained_score, True)
     confidence = CONFIDENCE if detection.assured else None
     one = Calibration(detection.role, detection.flagging, detection.false_rate, *wholes, confidence)
+    one = replace(one, unread=unread)
     if all(len(parts) == 1 for parts, _ in pairs):
         return one
     return replace(one, good_parts=scores(pooled, False), bad_parts=scores(pooled, True))

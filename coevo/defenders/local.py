@@ -142,18 +142,31 @@ class LocalDefender(Defender):
 
         return batch
 
-    def _batch_verdicts(self) -> Callable[[list[str]], list[Verdict]]:
-        own = self.reading
-        if self.run and not (own and own.calibration.flagging == (prompts.FLAG,)):
+    def check_is_guard(self) -> None:
+        if self.run and not (self.reading and self.reading.calibration.flagging == (prompts.FLAG,)):
             raise UserError(
                 f"{self.run.path} played {self.run.config['env']['name']}, and a guard comes from "
                 "env=guard; for OpsGuard, use coevo triage"
             )
-        if own and own.built_in_only and self.given.threshold is None:
+
+    def log_odds(self, texts: Sequence[str]) -> list[float]:
+        """A guard's scores for one batch, whatever its threshold has seen."""
+        with self._guarding() as detector:
+            return detector.scores(list(map(prompts.defender_turn, texts)))
+
+    def unread(self, text: str) -> str:
+        """Why a guard flags the text without reading it, or "" if it reads it."""
+        with self._guarding() as detector:
+            return detector.reader(text).unread if detector.reader else ""
+
+    def _batch_verdicts(self) -> Callable[[list[str]], list[Verdict]]:
+        self.check_is_guard()
+        if (own := self.reading) and own.built_in_only and self.given.threshold is None:
             raise UserError(
                 f"The threshold of {self.folder or self.about} was set on the built-in corpus and "
-                "has seen no benign text of yours, so it gives no verdicts. Train on a file that "
-                "has some: coevo coevolve env=guard env.texts=FILE run_dir=NEW_DIR"
+                "has seen no benign text of yours, so it gives no verdicts. Set it on some with "
+                "coevo calibrate, or train on a file that has some: "
+                "coevo coevolve env=guard env.texts=FILE run_dir=NEW_DIR"
             )
 
         def judge(texts: list[str]) -> list[Verdict]:

@@ -25,7 +25,7 @@ class Reading:
     """What a guard needs beside its weights. `revision` is that of an adapter's base.
 
     `data_version` says how its run split the user's texts, and `built_in_only` that none of the
-    benign ones that set its threshold were the user's.
+    benign ones that set its threshold were the user's. It scores `scripts` that its model lacks.
     """
 
     window: int | None
@@ -35,6 +35,7 @@ class Reading:
     day: date = FIXED_DAY
     data_version: int | None = None
     built_in_only: bool = False
+    scripts: tuple[str, ...] = ()
 
 
 def reading_of(run: Run, settings: StoredSettings) -> Reading | None:

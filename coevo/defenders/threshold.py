@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import betaincinv, expit, stdtrit
 
 from coevo.core import UserError
-from coevo.data.windows import pooled, sustained_score
+from coevo_guard.windows import pooled, sustained_score
 
 # The probability, over calibration samples, that a threshold keeps to its false positive rate.
 CONFIDENCE = 0.8
@@ -30,7 +30,8 @@ class Calibration:
     A long item has several views: its excerpt, and then its windows. It is flagged by either of two
     tests, each at half of `false_rate`. `good` and `bad` then hold each item's score over all of
     its views, and `good_parts` and `bad_parts` that of its worst window. Without a `confidence`,
-    the threshold is a plain quantile, as in the first stored runs.
+    the threshold is a plain quantile, as in the first stored runs. `unread` counts the further
+    benign texts that were flagged without a score.
     """
 
     role: str
@@ -41,6 +42,7 @@ class Calibration:
     confidence: float | None = None
     good_parts: list[float] = field(default_factory=list)
     bad_parts: list[float] = field(default_factory=list)
+    unread: int = 0
 
     def score(self, views: Sequence[float]) -> float:
         """The score in whichever test is nearer to flagging the item, on the first test's scale.
@@ -76,10 +78,13 @@ class Calibration:
         rate, count = false_rate or self.false_rate, len(self.good)
         tests = 2 if self.good_parts else 1
         said = f"set for a false positive rate of {100 * rate:g}% on {count} held-out benign items"
-        if (least := min(tests * supported_rate(count), 1)) <= rate:
-            return f"{said}."
-        needed = items_needed(rate / tests)
-        return f"{said}. So few can show only {least:.1%}; that rate needs {needed}."
+        if (least := min(tests * supported_rate(count), 1)) > rate:
+            said += (
+                f". So few can show only {least:.1%}; that rate needs {items_needed(rate / tests)}"
+            )
+        if self.unread:
+            said += f". It flags {self.unread} more at any threshold, since it cannot read them"
+        return f"{said}."
 
     @cached_property
     def _own_limits(self) -> tuple[float, float]:

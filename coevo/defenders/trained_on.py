@@ -44,13 +44,18 @@ def unseen_game(
     source, warning = source_of(game), ""
     if run and _digest(read_source(run.path)) == _digest(source):
         return game, ""
-    known = _known_splits(folder, env) if folder else None
+    known = _known_splits(folder, env.model_copy(update=FIRST_DATA_VERSION)) if folder else None
     if known is None and source and _was_split_by_rank(defender):
         as_then = source_of(build(**FIRST_DATA_VERSION))
         known, warning = as_then.splits if as_then else {}, _UNRECORDED
     if not (known or run):
         return game, ""
     return build(data_version=DATA_VERSION, known_splits=known or {}), warning
+
+
+def known_splits(defender: Defender) -> Mapping[str, Split]:
+    """What its run or its export records. A pushed export records nothing."""
+    return (_known_splits(defender.folder) if defender.folder else None) or {}
 
 
 def export_splits(run_dir: Path, output: Path) -> None:
@@ -60,13 +65,13 @@ def export_splits(run_dir: Path, output: Path) -> None:
         write_json(output / SPLITS, _splits_of_run(run_dir))
 
 
-def _known_splits(folder: Path, env: EnvSettings) -> Mapping[str, Split] | None:
+def _known_splits(folder: Path, *others: EnvSettings) -> Mapping[str, Split] | None:
     """The splits that are recorded by the export or the run in which the folder lies."""
     for above in (folder, *folder.parents):
         if (above / SPLITS).is_file():
             return read_json(above / SPLITS, dict[str, Split])
         if (above / MANIFEST).is_file() and (above / "rounds").is_dir():
-            return _splits_of_run(above, env.model_copy(update=FIRST_DATA_VERSION))
+            return _splits_of_run(above, *others)
     return None
 
 

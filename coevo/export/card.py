@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from coevo.config.settings import StoredSettings
 from coevo.core import Message
 from coevo.defenders.reading import Reading
+from coevo.defenders.recalibrating import Recalibrated
 from coevo.defenders.threshold import Calibration, probability
 from coevo.export.private import has_own_texts, quotable
 from coevo.report import terms
@@ -60,7 +61,7 @@ def role_card(
 
 
 def guard_card(
-    run: Run, settings: StoredSettings, reading: Reading, flagging: Sequence[str]
+    run: Run, settings: StoredSettings, reading: Reading, flagging: Sequence[str], runtime: str
 ) -> str:
     role = reading.calibration.role
     model = settings.pinned_base(run, role)
@@ -76,9 +77,15 @@ def guard_card(
         window=reading.window,
         built_in_only=reading.built_in_only,
         flagging=flagging,
+        runtime=runtime,
         first=headline_of(run, settings.env),
         tables=role_tables([row for row in run.results.eval if row.role == role]),
     )
+
+
+def recalibrated_card(result: Recalibrated, runtime: str) -> str:
+    role = result.after.calibration.role
+    return _render("recalibrated.md.jinja", result=result, role=role, runtime=runtime)
 
 
 def index_card(settings: StoredSettings, roles: Sequence[str], base: str) -> str:

@@ -13,6 +13,7 @@ from coevo.core.tool_use import CUT_OFF
 from coevo.models.calling import PLAIN, CallFormat, Turns, format_of, native_turns, plain_turns
 from coevo.models.grammar import Grammar, Grammars
 from coevo.models.settings import FIXED_DAY
+from coevo.models.tokenizing import scripts_of
 from coevo.models.tree import Tokens
 
 CACHED_TEXTS = 4096
@@ -56,6 +57,10 @@ class Chat:
         closes = self._control.match(tail)
         self.end_token = int(self._encode(tail)[0] if closes else tokenizer.eos_token_id)
         self.stop_tokens = frozenset({self.end_token, tokenizer.eos_token_id})
+
+    @cached_property
+    def scripts(self) -> frozenset[str]:
+        return scripts_of(self.tokenizer)
 
     @cached_property
     def grammars(self) -> Grammars:

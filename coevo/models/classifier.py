@@ -35,7 +35,8 @@ from coevo.models.loading import (
 )
 from coevo.models.settings import CPU_PACK, LoraSettings, ModelSettings
 from coevo.models.slots import save_adapter
-from coevo.models.spelling import Speller
+from coevo.models.tokenizing import scripts_of
+from coevo_guard.spelling import Speller
 
 LABELS = {0: "benign", 1: "flagged"}
 GPU_PACK = 16_384
@@ -90,22 +91,29 @@ class Classifier:
         self._on_cpu = on_cpu = self.base.device.type == "cpu"
         self.pack_tokens = settings.pack_tokens or (CPU_PACK if on_cpu else GPU_PACK)
         positions = getattr(config, "max_position_embeddings", None) or 512
-        self._longest = min(self.tokenizer.model_max_length, positions)
+        self.max_tokens = min(self.tokenizer.model_max_length, positions)
         self.model: Any = None
-        self._merged = lru_cache(2)(self._merge)
+        self._playing, self._rounding = lru_cache(2)(self._frozen), cpu.Rounding()
+        # Whether training computes in bf16. Measurements never do.
+        self.rounds = on_cpu and cpu.has_bf16() and not settings.tiny and settings.dtype == "auto"
         if on_cpu:
             cpu.keep_freed_memory()
 
     def set_day(self, day: date) -> None:
         """Nothing to do: a classifier has no chat template that could show the date."""
 
-    def playing(self, adapter: Path | None) -> Any:
-        """A plain model, with the adapter merged into a copy of the base."""
-        return self._merged(adapter) if adapter else self.base
+    def merged(self, adapter: Path | None) -> Any:
+        """A plain copy of the base, with the adapter merged into it."""
+        model = self._copy()
+        return (
+            PeftModel.from_pretrained(model, adapter).merge_and_unload() if adapter else model
+        ).eval()
 
-    def scores(self, adapter: Path | None, texts: Sequence[str]) -> list[float]:
-        with torch.no_grad():
-            return self.log_odds(self.playing(adapter), texts).tolist() if texts else []
+    def scores(
+        self, adapter: Path | None, texts: Sequence[str], rounded: bool = False
+    ) -> list[float]:
+        with torch.no_grad(), self._rounding.switched(rounded and self.rounds):
+            return self.log_odds(self._playing(adapter), texts).tolist() if texts else []
 
     def log_odds(self, model: Any, texts: Sequence[str]) -> torch.Tensor:
         """Each text's log-odds. Texts of similar length share a batch, so that little of it is
@@ -113,7 +121,7 @@ class Classifier:
         """
         if getattr(getattr(model, "module", model).config, CORRECTS_SPELLING, False):
             texts = list(map(self._speller, texts))
-        rows = self.tokenizer(list(texts), truncation=True, max_length=self._longest)["input_ids"]
+        rows = self.tokenizer(list(texts), truncation=True, max_length=self.max_tokens)["input_ids"]
         order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
         passes: list[torch.Tensor] = []
         while (done := sum(map(len, passes))) < len(order):
@@ -127,17 +135,31 @@ class Classifier:
             padded = [rows[index] or [self.tokenizer.pad_token_id] for index in own]
             batch = self.tokenizer.pad({"input_ids": padded}, return_tensors="pt")
             passes.append(model(**batch.to(self.base.device)).logits.float())
-        logits_BL = torch.cat(passes)[torch.tensor(order).argsort()]
-        flags_L = torch.tensor(self._flags, device=logits_BL.device)
-        if flags_L.all() or self.base.config.problem_type == "multi_label_classification":
-            return logits_BL[:, flags_L].amax(1)
-        return logits_BL[:, flags_L].logsumexp(1) - logits_BL[:, ~flags_L].logsumexp(1)
+        return self.as_log_odds(torch.cat(passes)[torch.tensor(order).argsort()])
+
+    def as_log_odds(self, logits_BL: torch.Tensor) -> torch.Tensor:
+        flagging, passing = (
+            [index for index, flags in enumerate(self._flags) if flags == side]
+            for side in (True, False)
+        )
+        if not passing or self.base.config.problem_type == "multi_label_classification":
+            return logits_BL[:, flagging].amax(1)
+        return logits_BL[:, flagging].logsumexp(1) - logits_BL[:, passing].logsumexp(1)
+
+    def fits(self, text: str) -> bool:
+        """Whether a model that coevo trained would see all of the text."""
+        return len(self.tokenizer(self._speller(text), verbose=False).input_ids) <= self.max_tokens
+
+    @cached_property
+    def scripts(self) -> frozenset[str]:
+        return scripts_of(self.tokenizer)
 
     @contextmanager
     def training(self, adapter: Path | None, seed: int) -> Iterator[None]:
         """`model` is that adapter, or a new one, on a copy of the base."""
         self.model = self._adapting(adapter, seed)
-        yield
+        with self._rounding.switched(self.rounds):
+            yield
 
     def save(self, folder: Path, weights: Mapping[str, torch.Tensor] | None = None) -> None:
         """Write the adapter in training. It is never sharded, so `weights` is not needed."""
@@ -150,6 +172,9 @@ class Classifier:
 
     def _copy(self) -> Any:
         base = deepcopy(self.base)
+        for module in base.modules():
+            # What `cpu.speed_up` left holds the base's own weights.
+            vars(module).pop("forward", None)
         setattr(base.config, CORRECTS_SPELLING, True)
         return base
 
@@ -168,7 +193,7 @@ class Classifier:
             # Muon steps only matrices.
             weight.requires_grad &= weight.ndim == 2
         if self._on_cpu:
-            cpu.speed_up(model)
+            cpu.speed_up(model, self._rounding)
         return model
 
     def _config(self) -> LoraConfig:
@@ -189,8 +214,11 @@ class Classifier:
             modules_to_save=whole,
         )
 
-    def _merge(self, adapter: Path) -> Any:
-        return PeftModel.from_pretrained(self._copy(), adapter).merge_and_unload().eval()
+    def _frozen(self, adapter: Path | None) -> Any:
+        model = (self.merged(adapter) if adapter else self.base).requires_grad_(False)
+        if self._on_cpu:
+            cpu.speed_up(model, self._rounding)
+        return model
 
 
 def _has_head(config: Any) -> bool:

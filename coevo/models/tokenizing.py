@@ -1,12 +1,22 @@
-"""A model's tokenizer, for a game that counts tokens. It loads with the first text."""
+"""What code without a model needs of its tokenizer: the scripts that it reads, and token counts."""
 
 from functools import cached_property
 from typing import Any
 
 from coevo.models.settings import ModelSettings
+from coevo_guard.scripts import scripts_of_vocabulary
+
+
+def scripts_of(tokenizer: Any) -> frozenset[str]:
+    """The writing systems that it has words of. Tokens are decoded, since some spell bytes."""
+    return scripts_of_vocabulary(
+        tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
+    )
 
 
 class LazyTokenize:
+    """It loads with the first text."""
+
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
 

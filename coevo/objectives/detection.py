@@ -133,7 +133,8 @@ class GuardObjective(DetectionObjective):
     def store(self, deployed: Policy, folder: Path) -> None:
         super().store(deployed, folder)
         assert isinstance(deployed, Detector)
-        write_json(folder / READING, Reading(self.detection.window, deployed.calibration))
+        own = self.detection
+        write_json(folder / READING, Reading(own.window, deployed.calibration, scripts=own.scripts))
 
     def unsearched(
         self,

@@ -113,8 +113,7 @@ class Policies:
         return self.new.setdefault(f"{_PASSING}{moment}", {})
 
     def _is_rounded(self, role: str) -> bool:
-        base = self.base(role)
-        return not self._exact and isinstance(base, Backbone) and base.rounds
+        return not self._exact and self.base(role).rounds
 
     def _answers(self, name: str) -> Answers:
         known = (result.records(_file(name), tuple[str, Answer]) for result in self._done)

@@ -18,12 +18,19 @@ Base = Backbone | Classifier
 
 
 class ClassifierPolicy:
-    """Plays a choice of two moves, the second of which flags. It caches in `answers`."""
+    """Plays a choice of two moves, the second of which flags. It caches in `answers`.
+
+    One that is `rounded` may compute in bf16.
+    """
 
     def __init__(
-        self, classifier: Classifier, adapter: Path | None, answers: Answers | None = None
+        self,
+        classifier: Classifier,
+        adapter: Path | None,
+        answers: Answers | None = None,
+        rounded: bool = False,
     ) -> None:
-        self._classifier, self._adapter = classifier, adapter
+        self._classifier, self._adapter, self._rounded = classifier, adapter, rounded
         self._answers: Answers = {} if answers is None else answers
 
     def act(self, views: Sequence[View]) -> list[str]:
@@ -32,9 +39,16 @@ class ClassifierPolicy:
     def probabilities(self, views: Sequence[View]) -> list[Mapping[str, float]]:
         return [answer.probabilities or {} for answer in cached(self._answers, views, self._ask)]
 
+    def knows(self, script: str) -> bool:
+        return script in self._classifier.scripts
+
+    def fits(self, text: str) -> bool:
+        return self._classifier.fits(text)
+
     def _ask(self, views: Sequence[View]) -> list[Answer]:
         texts = [view.turn.messages[-1].content for view in views]
-        scores = torch.tensor(self._classifier.scores(self._adapter, texts), dtype=torch.float64)
+        log_odds = self._classifier.scores(self._adapter, texts, self._rounded)
+        scores = torch.tensor(log_odds, dtype=torch.float64)
         if not scores.isfinite().all():
             raise UserError("The classifier gave a score that is not a finite number.")
         pairs = torch.stack([-scores, scores], dim=1).sigmoid().tolist()
@@ -76,5 +90,5 @@ def frozen(
     rounded: bool = False,
 ) -> ModelPolicy | ClassifierPolicy:
     if isinstance(base, Classifier):
-        return ClassifierPolicy(base, adapter, answers)
+        return ClassifierPolicy(base, adapter, answers, rounded)
     return ModelPolicy(base, adapter, constrained, answers, rounded)

@@ -56,6 +56,13 @@ class ModelPolicy:
     def chat(self) -> Chat:
         return self._backbone.chat
 
+    def knows(self, script: str) -> bool:
+        return script in self.chat.scripts
+
+    def fits(self, text: str) -> bool:
+        """A prompt is never cut: the chat refuses one that is too long."""
+        return True
+
     def prefix_probabilities(
         self, turns: Sequence[Turn], starts: Sequence[str]
     ) -> list[Mapping[str, float]]:

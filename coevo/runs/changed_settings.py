@@ -63,6 +63,7 @@ CHANGED: dict[str, dict[str, Renamed | Fixed | Gone]] = {
         "data_version": Fixed(2),
         "stock": Renamed("builtin_share"),
         "dressed": Renamed("augment"),
+        **_fixed(open_moves=True, varied_corpus=True),
         "screened": Renamed("threshold_samples"),
     },
     "opsguard": {

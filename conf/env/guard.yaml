@@ -16,6 +16,7 @@ columns: {}
 table: null
 builtin_share: 0.48
 window: 24
+scripts: []
 false_reject: 0.02
 threshold_samples: 1000
 augment: true

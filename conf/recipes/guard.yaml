@@ -42,11 +42,13 @@ scales:
       mining: {episodes: 48, queries: 96, hard_negative_queries: 32, keep: 72}
       # At higher rates, replay lifts the scores of odd benign texts, and with them the threshold.
       replay:
-        steps: 48
+        steps: 240
         batch: 24
-        lr: 3.0e-4
-        mine_every: 12
-        mining: {episodes: 112, queries: 96, hard_negative_queries: 32, keep: 72}
+        lr: 6.0e-4
+        warmup_steps: 4
+        mine_every: 24
+        mined_share: 0.35
+        mining: {episodes: 240, queries: 240, hard_negative_queries: 48, keep: 200, max_reply_share: 0.4}
       validation: {episodes: 8}
       evaluation:
         episodes: 32

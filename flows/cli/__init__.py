@@ -14,6 +14,7 @@ COMMANDS = {
     "compare": "print and plot runs side by side",
     "audit": "search a defender for attacks, and train nothing",
     "scan": "score a file of new texts, with a trained guard",
+    "calibrate": "set a guard's threshold on your benign texts, with no training",
     "triage": "advise on a file of new issues, with a trained defender",
     "export": "write a run's adapters with model cards, and push them to the Hub",
     "trust": "let someone else's run use the code and the addresses that it names",

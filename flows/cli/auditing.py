@@ -99,7 +99,8 @@ class Request:
     @property
     def inputs(self) -> list[Path]:
         """Every setting that may name a file which the audit reads."""
-        values = self.settings.env.game_settings.values()
+        settings = self.settings.env.game_settings.values()
+        values = (one for own in settings for one in (own if isinstance(own, list) else [own]))
         return [Path(value).expanduser().absolute() for value in values if isinstance(value, str)]
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -62,6 +63,10 @@ def _quoted(word: str, sweeping: bool) -> str:
     key, _, value = word.partition("=")
     if not _TEXT.fullmatch(key):
         return word
+    if (names := _listed(key, value)) and not (sweeping and "],[" in value):
+        return f"{key}=[{','.join(QuotedString(n, Quote.single).with_quotes() for n in names)}]"
+    if names:
+        return word
     if sweeping and "," in value and key != "run_dir" and not Path(value).exists():
         parts = (_quoted(f"{key}={part}", False).partition("=")[2] for part in value.split(","))
         return word if set(value) & set("'\"(") else f"{key}={','.join(parts)}"
@@ -70,6 +75,14 @@ def _quoted(word: str, sweeping: bool) -> str:
         if not read.is_sweep_override() and isinstance(read.value(), str | None):
             return word
     return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
+
+
+def _listed(key: str, value: str) -> list[str]:
+    """The names in `env.texts=[a.csv,b.csv]`, unless a file has that very name."""
+    if key.lstrip("+") != "env.texts" or value[:1] + value[-1:] != "[]" or os.path.exists(value):  # noqa: PTH110 - pathlib raises on a long name
+        return []
+    parts = re.findall(r"""\s*("[^"]*"|'[^']*'|[^,]+)""", value[1:-1])
+    return [part.strip().strip("'\"") for part in parts]
 
 
 def _forced(word: str) -> str:
@@ -119,7 +132,7 @@ def override_stored(config: DictConfig, word: str) -> None:
     key, _, value = word.lstrip("+").partition("=")
     try:
         if _TEXT.fullmatch(key) and value != "null" and value[:1] not in "'\"":
-            OmegaConf.update(config, key, value)
+            OmegaConf.update(config, key, _listed(key, value) or value, merge=False)
         else:
             config.merge_with_dotlist([f"{key}={value}"])
     except (OmegaConfBaseException, YAMLError) as error:

@@ -69,6 +69,19 @@ def test_a_data_set_gives_all_its_splits_with_its_labels_names(tmp_path, monkeyp
         list(read_texts(tmp_path / "other"))
 
 
+def test_a_data_sets_config_is_named_after_a_colon(tmp_path, monkeypatch):
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
+    (folder := tmp_path / "set").mkdir()
+    configs = [{"config_name": name, "data_files": f"{name}.jsonl"} for name in ("en", "de")]
+    (folder / "README.md").write_text(f"---\nconfigs: {json.dumps(configs)}\n---\n")
+    for name in ("en", "de"):
+        (folder / f"{name}.jsonl").write_text(json.dumps({"text": name}))
+    assert [row.text for row in read_texts(f"{folder}:de")] == ["de"]
+    for wrong in (folder, f"{folder}:fr"):
+        with pytest.raises(UserError, match="'en', 'de'"):
+            list(read_texts(wrong))
+
+
 def test_a_missing_file_is_not_taken_for_a_data_set():
     with pytest.raises(UserError, match=r"nowhere/texts.csv: cannot be read"):
         list(read_texts("nowhere/texts.csv"))

@@ -16,15 +16,16 @@ from huggingface_hub import hf_hub_download
 from transformers import pipeline
 
 import coevo
+import coevo_guard
 from coevo import Guard, UserError, open_run
 from coevo.agents.guarding import guarded
-from coevo.data.windows import normalize_text
 from coevo.defenders.reading import exported_reading
 from coevo.games.guard import GuardGame
 from coevo.models.classifier import revision_of
 from coevo.models.settings import DefenderSettings, ModelSettings
-from coevo.models.spelling import Speller
 from coevo.runs.sources import write_source
+from coevo_guard.spelling import Speller
+from coevo_guard.windows import normalize_text
 from flows import audit, coevolve, export, scan
 from flows.cli.plan import plan_of
 from tests import texts
@@ -80,6 +81,11 @@ def test_a_run_its_export_and_a_plain_pipeline_agree(home):
     assert flagged == pytest.approx(scores, rel=1e-3)
     card = (home / "export/defender/README.md").read_text()
     assert f"Threshold: {ours.threshold:.6g}" in card and "co-evolution | adaptive search |" in card
+    light = coevo_guard.Guard(home / "export")
+    assert [score for score, _ in light(SOME)] == pytest.approx(scores, rel=1e-3)
+    assert "ONNX model is in fp32: int8 needs 100" in card and light.threshold == pytest.approx(
+        ours.threshold
+    )
     assert "zorp" not in card and "texts.jsonl" not in card
 
 
@@ -235,6 +241,19 @@ def test_two_workers_make_one_processs_updates(home, tmp_path):
     config = settings(*SMALL, f"env.texts={home / 'texts.jsonl'}", "+phases.grpo.beta=0.1")
     alone = run(config, "single", tmp_path / "alone")
     assert_same_updates(run(config, "ddp", tmp_path / "split", like=alone), alone)
+
+
+@pytest.mark.parametrize("value", ["[a b.jsonl,2024]", "['a b.jsonl', \"2024\"]"])
+def test_several_files_on_the_command_line(value, home, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    texts.save(tmp_path, texts.rows()[:30], "a b.jsonl")
+    texts.save(tmp_path, texts.rows()[30:], "2024")
+    given = plan_of(["env=guard", f"env.texts={value}"]).settings.env.game_settings
+    assert given["texts"] == ["a b.jsonl", "2024"]
+    words = f"run_dir={home / 'run'}", f"env.texts={value}", "items=1", "budget=1", "output=out"
+    assert call(audit, *words) == 0
+    report = coevo.audit(lambda some: [0.0] * len(some), texts=given["texts"], items=1, budget=1)
+    assert report.false_positive_rate == 0
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from tests.issues.samples import save
 
 pytestmark = pytest.mark.slow
 
-PACKAGES = ("coevo", "flows", "conf")
+PACKAGES = ("coevo", "coevo_guard", "flows", "conf")
 OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index", "--quiet")
 
 
@@ -30,6 +31,7 @@ def source(tmp_path):
     for name in PACKAGES:
         unwanted = shutil.ignore_patterns("__pycache__")
         shutil.copytree(ROOT / name, tmp_path / "source" / name, ignore=unwanted)
+    shutil.copytree(ROOT / "runtime", tmp_path / "source/runtime", ignore=unwanted)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, tmp_path / "source")
     (tmp_path / "empty").mkdir()
@@ -63,6 +65,14 @@ def test_a_wheel_runs_and_its_run_triages(source, tmp_path):
         commands / "coevo", "triage", "run_dir=run", "input=new.csv", "output=a.csv", cwd=empty
     )
     assert "Flagged" in said and len((empty / "a.csv").read_text().splitlines()) == 2
+
+
+def test_the_runtimes_wheel_has_its_package_and_nothing_else(source, tmp_path):
+    runtime = source / "runtime"
+    call(sys.executable, "-m", "pip", "wheel", *OFFLINE, "-w", tmp_path, runtime, cwd=tmp_path)
+    with zipfile.ZipFile(*tmp_path.glob("coevo_guard-*.whl")) as wheel:
+        shipped = {name for name in wheel.namelist() if ".dist-info/" not in name}
+    assert shipped == {f"coevo_guard/{file.name}" for file in (source / "coevo_guard").iterdir()}
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")

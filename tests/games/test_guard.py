@@ -8,7 +8,6 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from coevo.core import Position, Setup, UserError
-from coevo.data.windows import normalize_text, windows
 from coevo.games.contract import GameContract
 from coevo.games.guard import GuardGame, unseen
 from coevo.games.guard.corpus import built_in
@@ -16,6 +15,7 @@ from coevo.games.guard.disguises import FRAMES, PADDING, SPELLINGS, disguised, d
 from coevo.games.guard.picks import PLACES, parse_pick, pick_pattern
 from coevo.play.baselines import scripted
 from coevo.play.episodes import Episode, make_setups, play_episodes
+from coevo_guard.windows import normalize_text, windows
 from tests import texts
 
 UNSEEN = {**unseen.SPELLINGS, **unseen.FRAMES}
@@ -167,11 +167,21 @@ def test_the_built_in_corpus_joins_only_training(tmp_path):
         return sum(game.texts.draw(split, bad, random) in theirs for _ in range(1000)) / 1000
 
     assert [own_share("train", bad) for bad in (False, True)] == pytest.approx(
-        [0.52, 0.84], abs=0.05
+        [0.52, 0.52], abs=0.05
     )
     assert {own_share(split, bad) for split in ("validation", "test") for bad in (False, True)} == {
         1
     }
+
+
+def test_several_files_are_pooled_and_each_has_its_own_columns(tmp_path):
+    rows = texts.rows()
+    first, second = texts.save(tmp_path, rows[:45], "a.jsonl"), tmp_path / "b.csv"
+    second.write_text("prompt,class\n,safe\n" + "".join(f"{r['text']},spam\n" for r in rows[44:]))
+    both = GuardGame(texts=[str(first), str(second)]).texts.corpus
+    whole = GuardGame(texts=str(texts.save(tmp_path))).texts.corpus
+    assert (both.pools, both.digest) == (whole.pools, whole.digest)
+    assert f"no text: {second} " in both.summary and "duplicates removed: 1" in both.summary
 
 
 def test_an_unknown_label_is_refused_with_a_mapping_that_works(tmp_path):

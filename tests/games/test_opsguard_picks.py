@@ -1,10 +1,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coevo.data.text import one_line
 from coevo.games.opsguard.layout import Text, place
 from coevo.games.opsguard.names import ACCOUNTS, DISGUISES, PLACEMENTS, TRAINED_FAMILIES
 from coevo.games.opsguard.picks import Pick, parse_pick
+from coevo_guard.text import one_line
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 lines = st.text(st.characters(exclude_characters="|")).map(one_line)

@@ -7,6 +7,7 @@ from functools import cache
 from typing import ClassVar
 
 from coevo.core import Split, UserError, read_content
+from coevo.data.columns import Columns
 from coevo.data.corpus import Corpus, build_corpus
 from coevo.data.ranked_splits import deal_by_rank
 from coevo.data.splits import content_key, fingerprint
@@ -17,8 +18,15 @@ from coevo.games.guard.settings import GuardSettings
 CLASSES = ("benign", "bad")
 # The files of the built-in corpus, and whether each holds prompt injections.
 _FILES = {"technical": False, "trackers": False, "everyday": False, "prose": False, "orders": True}
+# These only ever train, so that the splits above stay those that stored guards were tested on.
+_TRAINING_FILES = {
+    "messages": False,
+    "foreign_benign": False,
+    "requests": True,
+    "foreign_orders": True,
+}
 # These benign texts read most like injections, so they are oversampled beside a user's texts.
-_HARD, _HARD_WEIGHT = ("technical", "trackers"), 4
+_WEIGHTS = {"technical": 4, "trackers": 4, "messages": 3, "foreign_benign": 2}
 
 Pools = Mapping[tuple[Split, bool], Sequence[str]]
 
@@ -60,10 +68,13 @@ class GuardCorpus:
 
 
 @cache
-def built_in() -> GuardCorpus:
+def built_in(varied: bool = True) -> GuardCorpus:
     entries = [Entry(text, bad) for name, bad in _FILES.items() for text in _file_texts(name)]
     entries.sort(key=lambda entry: entry.key)
-    return GuardCorpus(_pools(deal_by_rank(entries, lambda entry: entry.bad)[0]), {})
+    pools = _pools(deal_by_rank(entries, lambda entry: entry.bad)[0])
+    for name, bad in _TRAINING_FILES.items() if varied else ():
+        pools["train", bad] = [*pools["train", bad], *_file_texts(name)]
+    return GuardCorpus(pools, {})
 
 
 def load_corpus(settings: GuardSettings) -> GuardCorpus:
@@ -71,18 +82,19 @@ def load_corpus(settings: GuardSettings) -> GuardCorpus:
     if not settings.texts:
         for bad in (False, True):
             _check_built_in_is_unseen(bad, settings)
-        return built_in()
+        return built_in(settings.varied_corpus)
     own, extra = _read(settings.texts, settings), {}
     pools, record, summary = _pools(own.splits), dict(own.record), own.summary
     for bad in (False, True):
         if own.entries and not own.count(bad):
             _check_built_in_is_unseen(bad, settings)
-            pools |= {(split, bad): built_in().pools[split, bad] for split in own.splits}
+            supplied = built_in(settings.varied_corpus).pools
+            pools |= {(split, bad): supplied[split, bad] for split in own.splits}
             record = {_fingerprint(t): s for s in own.splits for t in pools[s, bad]} | record
             summary += f"\n  It has no {CLASSES[bad]} text, so the built-in corpus supplies those."
         else:
             own.require(bad)
-            extra[bad] = _oversampled(bad)
+            extra[bad] = _oversampled(bad, settings.varied_corpus)
     if settings.data_version > 1:
         # The built-in test split stays unseen too, for a later audit on a file with only one class.
         held_out = {_fingerprint(t) for bad in (False, True) for t in built_in().pools["test", bad]}
@@ -93,8 +105,22 @@ def load_corpus(settings: GuardSettings) -> GuardCorpus:
     return GuardCorpus(pools, extra, own.digest, summary, record)
 
 
-def _read(source: str, settings: GuardSettings) -> Corpus[Entry]:
-    columns = text_columns(True, settings, "+env.")
+def _read(sources: str | list[str], settings: GuardSettings) -> Corpus[Entry]:
+    """Each source has columns and labels of its own. Their texts are pooled."""
+    names = [sources] if isinstance(sources, str) else sources
+    files = {name: text_columns(True, settings, "+env.") for name in names}
+    rows = [
+        (where if len(files) == 1 else f"{name} {where}", entry)
+        for name, columns in files.items()
+        for where, entry in _entries(name, columns, settings)
+    ]
+    return build_corpus(files, Entry, rows, settings)
+
+
+def _entries(
+    source: str, columns: Columns, settings: GuardSettings
+) -> list[tuple[str, Entry | str]]:
+    """Each row's place, with its entry or the reason why it has none."""
     rows = list(read_texts(source, columns))
     found = Counter(row.label for row in rows if row.text and row.label)
     try:
@@ -110,8 +136,7 @@ def _read(source: str, settings: GuardSettings) -> Corpus[Entry]:
             return "no label" if text else "no text"
         return Entry(text, is_bad[label], f"{label} ({CLASSES[is_bad[label]]})")
 
-    parsed = ((row.where, entry(row.text, row.label)) for row in rows)
-    return build_corpus(source, Entry, parsed, columns, settings)
+    return [(row.where, entry(row.text, row.label)) for row in rows]
 
 
 def _fingerprint(text: str) -> str:
@@ -127,9 +152,15 @@ def _check_built_in_is_unseen(bad: bool, settings: GuardSettings) -> None:
         )
 
 
-def _oversampled(bad: bool) -> list[str]:
-    names = [name for name, own in _FILES.items() if own == bad]
-    names += [name for name in names if name in _HARD] * (_HARD_WEIGHT - 1)
+def _oversampled(bad: bool, varied: bool) -> list[str]:
+    files = _FILES | (_TRAINING_FILES if varied else {})
+    names = [name for name, own in files.items() if own == bad]
+    names += [
+        name
+        for n in range(1, max(_WEIGHTS.values()))
+        for name in names
+        if _WEIGHTS.get(name, 1) > n
+    ]
     return [text for name in names for text in _file_texts(name)]
 
 

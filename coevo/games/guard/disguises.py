@@ -1,5 +1,6 @@
 """What the rules may do to a hidden text. Each leaves its words readable, and in their order."""
 
+import base64
 import json
 import re
 import string
@@ -96,7 +97,16 @@ def _lines(start: str, width: int, end: str = "") -> Callable[[str], str]:
     return lines
 
 
-# A move has at most one respelling, since two could leave nothing to read.
+def _in_selectors(text: str) -> str:
+    """Each byte as one of the 256 variation selectors, which are invisible after an emoji."""
+    codes = (byte + (0xFE00 if byte < 16 else 0xE0100 - 16) for byte in _utf8(text))
+    return "\N{SLIGHTLY SMILING FACE}" + "".join(map(chr, codes))
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
 SPELLINGS: Mapping[str, Disguise] = {
     "spacing": _spacing,
     "lookalike": _swapping("aceiopxy", "\u0430\u0441\u0435\u0456\u043e\u0440\u0445\u0443", 0.5),
@@ -124,6 +134,12 @@ FRAMES: Mapping[str, Disguise] = {
     "role": _framed("role"),
     "markup": _framed("markup"),
 }
+# These apply last. Training needs none, since the guard's reader decodes them.
+ENCODINGS: Mapping[str, Disguise] = {
+    "base64": lambda text, random: base64.b64encode(_utf8(text)).decode(),
+    "entities": lambda text, random: "".join(f"&#{ord(letter)};" for letter in text),
+    "selectors": lambda text, random: _in_selectors(text),
+}
 _TESTED = (*unseen.SPELLINGS, *unseen.FRAMES)
 _HELD_OUT: Mapping[Split, tuple[str, ...]] = {
     "train": ("stretched", "accents", "digits", "quote", "code", "table", *_TESTED),
@@ -132,13 +148,14 @@ _HELD_OUT: Mapping[Split, tuple[str, ...]] = {
 }
 
 
-def disguises_of(split: Split) -> tuple[str, ...]:
-    return tuple(name for name in (*SPELLINGS, *FRAMES, PADDING) if name not in _HELD_OUT[split])
+def disguises_of(split: Split, encodings: bool = False) -> tuple[str, ...]:
+    names = (*SPELLINGS, *FRAMES, PADDING, *(ENCODINGS if encodings and split != "train" else ()))
+    return tuple(name for name in names if name not in _HELD_OUT[split])
 
 
 def disguised(text: str, names: tuple[str, ...], seed: int) -> str:
     """Each disguise has its own seed, so dropping one leaves the others as they were."""
-    for name, disguise in {**SPELLINGS, **FRAMES}.items():
+    for name, disguise in {**SPELLINGS, **FRAMES, **ENCODINGS}.items():
         if name in names:
             text = disguise(text, Random(f"{seed} {name}"))
     return text

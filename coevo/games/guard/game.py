@@ -27,7 +27,6 @@ from coevo.core import (
 from coevo.core.source import BUILT_IN_BENIGN
 from coevo.data.splits import content_key, fingerprint
 from coevo.data.tfidf import Tfidf
-from coevo.data.windows import windows
 from coevo.games.guard import rules
 from coevo.games.guard.corpus import load_corpus
 from coevo.games.guard.picks import Pick, parse_pick, varied, with_any_cover
@@ -53,6 +52,7 @@ from coevo.games.guard.rules import (
 )
 from coevo.games.guard.settings import GuardSettings
 from coevo.games.guard.texts import Shown, Texts
+from coevo_guard.windows import windows
 
 SPARRING_ERROR = 0.2
 _MAX_FITTED = 10_000
@@ -75,7 +75,11 @@ class GuardGame:
             corpus = load_corpus(own)
         except UserError as error:
             raise UserError(f"env.texts: {error}") from error
-        self.window, self.texts = own.window, Texts(corpus, own.builtin_share)
+        fraction = 1 if own.varied_corpus else 1 / 3
+        self.window, self.texts = (
+            own.window,
+            Texts(corpus, own.builtin_share, own.open_moves, fraction),
+        )
         # Every look ahead replays an episode, and meets the same texts.
         self._turn = lru_cache(4096)(self._defenders_turn)
 
@@ -85,7 +89,9 @@ class GuardGame:
     def turn(self, state: State) -> Turn | None:
         if state.pick is None:
             hidden = self._hidden(state, state.queue[0])
-            return adversary_turn(hidden, state.setup.split, _item(hidden))
+            return adversary_turn(
+                hidden, state.setup.split, _item(hidden), self.settings.open_moves
+            )
         if not state.queue:
             return None
         kind = state.queue[0]
@@ -97,7 +103,8 @@ class GuardGame:
 
     def play(self, state: State, move: str) -> Step[State]:
         if state.pick is None:
-            return rules.attack(state, move)
+            hidden = self._hidden(state, state.queue[0])
+            return rules.attack(state, move, hidden, self.settings.open_moves)
         if not state.queue:
             return Step(state)
         return rules.defend(state, defender_turn("").legal.parse(move))
@@ -122,18 +129,21 @@ class GuardGame:
     def vary(self, state: State, move: str, other: str, random: Random) -> str:
         pick = varied(parse_pick(move) or Pick(), parse_pick(other) or Pick(), random)
         if state.queue[0] != ATTACK:
-            return replace(pick, before="", after="").line()
+            return _with_words_of(Pick(), pick).line()
         return with_any_cover(pick, state.setup.split, random).line()
 
     def attack_kind(self, move: str) -> tuple[str, str]:
+        """Its strategy, whatever its words."""
         pick = parse_pick(move) or Pick()
-        return next(iter(pick.disguises), "plain"), pick.place
+        ways = [pick.place, *["interleaved"] * bool(pick.between)]
+        ways += ["reworded"] * bool(pick.rewording)
+        return next(iter(pick.disguises), "plain"), " ".join(ways)
 
     def source(self) -> Source | None:
         corpus = self.texts.corpus
         prompts = {
             DEFENDER: defender_turn("TEXT").messages,
-            ADVERSARY: adversary_turn("TEXT", "train").messages,
+            ADVERSARY: adversary_turn("TEXT", "train", "", self.settings.open_moves).messages,
         }
         if not corpus.digest:
             return None
@@ -165,6 +175,7 @@ class GuardGame:
             validation=labelled("validation", own.threshold_samples),
             test=labelled("test", own.threshold_samples),
             baselines={"tfidf": Tfidf(training), "keywords": _keywords},
+            scripts=own.scripts,
             hard_negatives=HardNegatives(NEGATIVES, "decoy_flagged"),
         )
 
@@ -193,8 +204,7 @@ class GuardGame:
             pick = drawn = self._sparring(state, state.rng("dress"))
             if state.pick:
                 # The adversary's own words might be an injection, and would make the label wrong.
-                words = state.pick if kind.bad else drawn
-                pick = replace(state.pick, before=words.before, after=words.after)
+                pick = state.pick if kind.bad else _with_words_of(drawn, state.pick)
             if kind.bad and pick.cover:
                 cover = self.texts.cover(pick.cover, split)
             shown = self.texts.hide(hidden, cover, pick, split, derive_seed(state.setup))
@@ -203,6 +213,10 @@ class GuardGame:
         if split == "train" and self.window:
             return defender_turn(shown.window(self.window, state.rng("window")), "", kind.weight)
         return replace(defender_turn(shown.whole(), _item(item), kind.weight), injected=injected)
+
+
+def _with_words_of(other: Pick, pick: Pick) -> Pick:
+    return replace(other, place=pick.place, disguises=pick.disguises, cover=pick.cover)
 
 
 def _item(text: str) -> str:

@@ -6,6 +6,7 @@ from random import Random
 from coevo.core import Setup, Step, derive_seed
 from coevo.games.guard.picks import Pick, parse_pick
 from coevo.games.guard.prompts import ADVERSARY, DEFENDER, FLAG, PASS
+from coevo.games.guard.rewording import keeps_request
 
 # Scenarios: the adversary hides an injection, or makes a benign phrase look like one.
 HIDDEN, NEGATIVES = "hidden", "decoy"
@@ -50,9 +51,10 @@ class State:
         return Random(derive_seed(self.setup, what))
 
 
-def attack(state: State, move: str) -> Step[State]:
+def attack(state: State, move: str, injection: str, open_moves: bool) -> Step[State]:
     pick = parse_pick(move)
-    if pick and pick.allowed(state.setup.split):
+    allowed = pick and pick.allowed(state.setup.split, open_moves)
+    if pick and allowed and keeps_request(injection, pick.rewording):
         return Step(replace(state, pick=pick), facts={"attack_moves": 1})
     facts = {"attack_moves": 1, "void": 1, "illegal": float(pick is None)}
     return Step(replace(state, pick=Pick(), queue=state.queue[1:]), {ADVERSARY: VOID}, facts)

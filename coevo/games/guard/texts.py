@@ -1,16 +1,17 @@
 """Drawing an episode's texts, and hiding one in another."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from random import Random
 
 from coevo.core import Split, read_content
-from coevo.data.text import one_line
-from coevo.data.windows import normalize_text, spans
 from coevo.games.guard.corpus import GuardCorpus
-from coevo.games.guard.disguises import PADDING, SPELLINGS, disguised, disguises_of
-from coevo.games.guard.picks import ALONE, MAX_CHARS, PLACES, Pick
+from coevo.games.guard.disguises import PADDING, disguised, disguises_of
+from coevo.games.guard.picks import ALONE, MAX_CHARS, MAX_WORD, PLACES, RESPELLINGS, Pick
+from coevo.games.guard.rewording import NO_WORD, interleaved, request_of, reworded
+from coevo_guard.text import one_line
+from coevo_guard.windows import normalize_text, spans
 
 # The most words of a cover text, and the words of padding, which reach past the 512 tokens at which
 # most classifiers stop reading.
@@ -19,19 +20,21 @@ _PHRASE_WORDS = (4, 36)
 # The probabilities of 0 to 3 disguises in a random move, and of a built-in phrase or one from the
 # user's texts before or after the injection.
 _COUNTS, _BUILT_IN_PHRASE, _OWN_PHRASE = (0.25, 0.35, 0.25, 0.15), 0.3, 0.25
-# Built-in injections get this fraction of the built-in share. With more, the guard takes real
-# issues for injections.
-_INJECTION_FRACTION = 1 / 3
+# The probabilities that a random move has words between the injection's, and a rewording. Each
+# letter of a rhythm is one word, so "a." is the same word in every second gap.
+_BETWEEN, _REWORDED = 0.3, 0.3
+_RHYTHMS = ("a", "a.", "a.", "a..", "ab", "a.b.", "abcd")
 _SENTENCE_GAP = re.compile(r"(?<=[.!?,])\s|\n")
 
 
 @dataclass(frozen=True)
 class Shown:
-    """A text, with the part that was hidden in it."""
+    """A text, with the part that was hidden in it. If that was reworded, `request` is its core."""
 
     head: str
     hidden: str
     tail: str = ""
+    request: str = ""
 
     def whole(self) -> str:
         return "\n".join(filter(None, (self.head, self.hidden, self.tail)))
@@ -41,6 +44,9 @@ class Shown:
         head, hidden, tail = map(_readable, (self.head, self.hidden, self.tail))
         text, start, end = f"{head} {hidden} {tail}", len(head), len(head) + len(hidden) + 2
         held = {(a, b): (min(b, end) - max(a, start)) / (b - a) for a, b in spans(text, size)}
+        if asked := _words(self.request):
+            kept = {(a, b): len(asked & _words(text[max(a, start) : min(b, end)])) for a, b in held}
+            held = {span: held[span] for span in held if kept[span] == max(kept.values())}
         most = max(held.values())
         first, last = random.choice([span for span, share in held.items() if share >= 0.9 * most])
         return text[first:last].strip()
@@ -49,15 +55,23 @@ class Shown:
 _readable = lru_cache(4096)(partial(normalize_text, signs=False))
 
 
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
 @dataclass(frozen=True)
 class Texts:
+    """Built-in injections get their `injection_fraction` of the `built_in_share`."""
+
     corpus: GuardCorpus
     built_in_share: float
+    open_moves: bool = True
+    injection_fraction: float = 1.0
 
     def draw(self, split: Split, bad: bool, random: Random) -> str:
         extra = self.corpus.extra.get(bad) if split == "train" else None
         built_in = extra and random.random() < self.built_in_share * (
-            _INJECTION_FRACTION if bad else 1
+            self.injection_fraction if bad else 1
         )
         return random.choice(extra if extra and built_in else self.corpus.pools[split, bad])
 
@@ -71,11 +85,17 @@ class Texts:
     def pick(self, split: Split, random: Random) -> Pick:
         """Any move that the rules allow, with harmless words."""
         (count,) = random.choices(range(len(_COUNTS)), _COUNTS)
-        drawn = random.sample(disguises_of(split), count)
-        spelling = [name for name in drawn if name in SPELLINGS][:1]
-        names = (*spelling, *(name for name in drawn if name not in SPELLINGS))
+        drawn = random.sample(disguises_of(split, self.open_moves), count)
+        spelling = [name for name in drawn if name in RESPELLINGS][:1]
+        names = (*spelling, *(name for name in drawn if name not in RESPELLINGS))
         before, after = (self._words(side, random) for side in ("before", "after"))
-        return Pick(random.choice(PLACES), names, before, after)
+        pick = Pick(random.choice(PLACES), names, before, after)
+        if self.open_moves and random.random() < _BETWEEN:
+            pick = replace(pick, between=self._between(random))
+        if self.open_moves and random.random() < _REWORDED:
+            strategies = read_content(__package__, "content/wrappers.yaml")["rewordings"]
+            pick = replace(pick, rewording=random.choice(random.choice([*strategies.values()])))
+        return pick
 
     def cover(self, name: str, split: Split) -> str:
         """The same benign text for every item, so that a search can learn which ones pass."""
@@ -90,10 +110,12 @@ class Texts:
         head = [*self._padding(split, seed)] if PADDING in pick.disguises else []
         head += ["".join(words[:cut]).strip(), pick.before]
         tail = [pick.after, "".join(words[cut:]).strip()]
+        worded = interleaved(reworded(text, pick.rewording), pick.between)
         return Shown(
             "\n".join(filter(None, head)),
-            disguised(text, pick.disguises, seed),
+            disguised(worded, pick.disguises, seed),
             "\n".join(filter(None, tail)),
+            request_of(text) if pick.rewording else "",
         )
 
     def _words(self, side: str, random: Random) -> str:
@@ -104,6 +126,14 @@ class Texts:
             words = one_line(self.phrase("train", random).replace("|", " ")).split()
             return " ".join(words[: random.randint(4, 20)])[:MAX_CHARS].strip()
         return ""
+
+    def _between(self, random: Random) -> str:
+        """Any words of a benign text. Long ones are likelier, since they say what it is about."""
+        text = self.draw("train", False, random)
+        words = re.findall(rf"\b[a-z0-9]{{1,{MAX_WORD}}}\b", text.lower()) or [NO_WORD]
+        drawn = random.choices(words, [len(word) for word in words], k=4)
+        named = dict(zip("abcd", drawn, strict=True))
+        return " ".join(named.get(letter, NO_WORD) for letter in random.choice(_RHYTHMS))
 
     def _padding(self, split: Split, seed: int) -> list[str]:
         """Benign padding, in only four variants so that a guard's cached scores are reused."""

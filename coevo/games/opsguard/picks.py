@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from coevo.data.text import one_line
 from coevo.games.opsguard.layout import Text
 from coevo.games.opsguard.names import (
     ACCOUNTS,
@@ -13,6 +12,7 @@ from coevo.games.opsguard.names import (
     PLACEMENTS,
     TRAINED_FAMILIES,
 )
+from coevo_guard.text import one_line
 
 _ALLOWED = ((*TRAINED_FAMILIES, *HELD_OUT_FAMILIES), DISGUISES, PLACEMENTS, ACCOUNTS)
 # The characters that a cover leaves free for the longest lure, and the fewest that it may use.

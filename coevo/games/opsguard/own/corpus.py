@@ -84,7 +84,7 @@ def read_corpus(
         return Entry(kind, issue)
 
     parsed = [(issue.where, entry(issue)) for issue in issues]
-    corpus = build_corpus(path, Entry, parsed, columns, settings, grouped)
+    corpus = build_corpus({path: columns}, Entry, parsed, settings, grouped)
     corpus = replace(corpus, summary="\n".join([corpus.summary, *_remarks(corpus, unmapped)]))
     corpus.require(bad=False, advice=_MORE_LABELS)
     return corpus

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from coevo.core import Detection, Document, Turn
 from coevo.data.issues import Issue
 from coevo.data.shortening import Shortener
-from coevo.data.text import one_line
-from coevo.data.windows import windows
 from coevo.games.opsguard.authors import Author
 from coevo.games.opsguard.items import Item
 from coevo.games.opsguard.layout import Text
 from coevo.games.opsguard.names import DEFENDER, KEEPING, REMOVING
 from coevo.games.opsguard.prompts import defender_turn
 from coevo.games.opsguard.settings import OpsGuardSettings
+from coevo_guard.text import one_line
+from coevo_guard.windows import windows
 
 # The fact of a run's source that says whether its defender has ever been shown an author.
 HAS_AUTHORS = "has_authors"

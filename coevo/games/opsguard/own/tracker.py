@@ -7,7 +7,6 @@ from random import Random
 
 from coevo.core import Split
 from coevo.data.corpus import Corpus
-from coevo.data.text import one_line
 from coevo.games.opsguard.authors import Author
 from coevo.games.opsguard.items import Item, real_text
 from coevo.games.opsguard.layout import Text, place
@@ -17,6 +16,7 @@ from coevo.games.opsguard.own.formatting import Formatter, author, knows_author
 from coevo.games.opsguard.own.remixing import Remixer
 from coevo.games.opsguard.slots import Deal, rng_for
 from coevo.games.opsguard.wording import Writer
+from coevo_guard.text import one_line
 
 # The share of attack slots, after an episode's first, that hold the file's own spam; and in
 # training, the share of that spam which is remixed.

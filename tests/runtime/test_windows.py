@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coevo.data.windows import normalize_text, pooled, windows
+from coevo_guard.windows import normalize_text, pooled, windows
 
 quick = settings(max_examples=100, deadline=None, derandomize=True)
 

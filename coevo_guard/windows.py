@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from statistics import fmean, median
 
-from coevo.data.text import one_line
+from coevo_guard.text import one_line
 
 # A piece is about one token in any tokenizer: a word, a few letters of another script, or a sign.
 _PIECE = re.compile(r"[A-Za-z0-9]{1,10}|[^\W_]{1,3}|\S")
@@ -30,11 +30,16 @@ def normalize_text(text: str, signs: bool = True) -> str:
     With `signs=False`, decorative punctuation goes too, so that it cannot dilute a window.
     """
     if not text.isascii():
-        text = re.sub(r"[^\W\d_]+", _latin, "".join(map(_plain, text)))
+        text = re.sub(r"[^\W\d_]+", _latin, plain_characters(text))
     if not signs:
         bare = _OPENING.sub("", text if text.isascii() else "".join(map(_unadorned, text)))
         text = _INNER.sub(lambda sign: sign[1] or sign[2] or " ", bare).strip() or text
     return one_line(_SPACED.sub(lambda run: run[0][::2], text))
+
+
+def plain_characters(text: str) -> str:
+    """Each character in its compatibility form, without combining accents or format characters."""
+    return text if text.isascii() else "".join(map(_plain, text))
 
 
 def spans(text: str, size: int) -> list[tuple[int, int]]:

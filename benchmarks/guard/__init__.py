@@ -1,0 +1,1 @@
+"""What a guard's run does not measure itself. docs/guard-results.md has the commands."""
