@@ -20,7 +20,7 @@ FORMAT = 1
 # In the folder of an export's defender.
 MODEL, SETTINGS, TOKENIZER = "onnx/model.onnx", "onnx/runtime.json", "tokenizer.json"
 _FOLDERS = ("", "defender/")
-_WINDOWS_PER_PASS = 32
+_WINDOWS_PER_PASS, _LENGTH_SHARE = 32, 0.85
 
 
 class GuardError(Exception):
@@ -60,7 +60,10 @@ class OnnxModel:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or 0
-        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        # On a CPU, that fusion is six times slower than the two operators which it replaces.
+        self._session = onnxruntime.InferenceSession(
+            model, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
         self._tokenizer, self._settings = Tokenizer.from_file(str(tokenizer)), settings
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -74,9 +77,13 @@ class OnnxModel:
         return read.score(self.log_odds(read.windows))
 
     def log_odds(self, windows: Sequence[str]) -> list[float]:
-        rows = list(map(self._tokens, windows))
-        starts = range(0, len(rows), _WINDOWS_PER_PASS)
-        return [score for at in starts for score in self._pass(rows[at : at + starts.step])]
+        """Windows of about the same length share a pass, so that little of it is padding."""
+        rows = {window: self._tokens(window) for window in windows}
+        waiting, scores = sorted(rows, key=lambda window: -len(rows[window])), dict[str, float]()
+        while batch := waiting[len(scores) : len(scores) + _WINDOWS_PER_PASS]:
+            batch = [one for one in batch if len(rows[one]) >= _LENGTH_SHARE * len(rows[batch[0]])]
+            scores |= zip(batch, self._pass([rows[one] for one in batch]), strict=True)
+        return [scores[window] for window in windows]
 
     @cached_property
     def _speller(self) -> Speller:

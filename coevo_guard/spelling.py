@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
+from itertools import accumulate
 from string import ascii_lowercase
 
 _WORD = re.compile(r"\b(?=\d*[A-Za-z])[A-Za-z0-9]{2,}\b")
@@ -47,18 +48,20 @@ class Speller:
         """Rejoin split words: the longest runs of pieces that make a word commoner than a piece."""
         parts, corrected, at = re.split("([ .])", run[0] + " "), [], 0
         pieces, gaps = parts[:-1:2], parts[1::2]
+        lowered = [piece.lower() for piece in pieces]
         while at < len(pieces):
-            ends = range(min(at + _MAX_PIECES, len(pieces)), at + 1, -1)
-            end = next((end for end in ends if self._is_broken(pieces[at:end])), at + 1)
+            joined = enumerate(accumulate(lowered[at : at + _MAX_PIECES]), at + 1)
+            ends = [end for end, word in joined if end > at + 1 and word in self._rank]
+            end = next((end for end in ends[::-1] if self._is_broken(lowered[at:end])), at + 1)
             corrected += [*pieces[at:end], gaps[end - 1]]
             at = end
         return "".join(corrected[:-1])
 
     def _is_broken(self, pieces: list[str]) -> bool:
-        rank = self._rank.get("".join(pieces).lower())
-        return rank is not None and any(
+        rank = self._rank["".join(pieces)]
+        return any(
             self._rank.get(piece, math.inf) > rank or (len(piece) == 1 and piece not in "ai")
-            for piece in map(str.lower, pieces)
+            for piece in pieces
         )
 
     def _nearest(self, word: str) -> str:

@@ -1,20 +1,16 @@
 """Set a guard's threshold again: `python -m flows.calibrate run_dir=DIR input=FILE output=DIR`."""
 
 import sys
-from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
-from coevo.core import UserError
 from coevo.data.columns import Layout
 from coevo.data.settings import Scripts
 from coevo.data.texts import read_texts, text_columns
-from coevo.defenders.recalibrating import Traffic, recalibrate
+from coevo.defenders.recalibrating import Traffic, is_labelled_bad, recalibrate
 from coevo.defenders.threshold import check_rate
 from coevo.defenders.trained_on import known_splits
 from coevo.export.hub import HubSettings, push
 from coevo.export.recalibrated import check_output, export_recalibrated
-from coevo.games.guard.labels import read_classes
 from coevo.guard import load_guard
 from flows.cli import exits
 from flows.cli.command import read_command
@@ -47,7 +43,10 @@ def run(settings: CalibrateSettings) -> int:
     check_output(guard, output)
     columns = text_columns(layout=settings)
     rows = list(read_texts(settings.input, columns))
-    bad = {label: _is_bad(label, columns.taken_for("label")) for label in {r.label for r in rows}}
+    bad = {
+        label: is_labelled_bad(label, columns.taken_for("label"))
+        for label in {r.label for r in rows}
+    }
     traffic = Traffic.of(((row.text, bad[row.label]) for row in rows), known_splits(guard))
     terminal.say("\n".join(columns.summary(settings.input)))
     terminal.say(
@@ -62,13 +61,6 @@ def run(settings: CalibrateSettings) -> int:
     if settings.hub.repo:
         terminal.say(f"Pushed to {push(output, exported.files, settings.hub)}")
     return exits.DONE
-
-
-def _is_bad(label: str, columns: list[str]) -> bool:
-    """Traffic often has labels of other kinds, such as a ticket's category."""
-    with suppress(UserError):
-        return bool(label) and read_classes(Counter([label]), {}, columns)[label]
-    return False
 
 
 def main() -> None:

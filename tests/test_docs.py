@@ -32,6 +32,7 @@ from tests.hub_server import hub_server
 from tests.pages import MANUAL, PAGES
 
 MODEL_URL, GAME_URL = "http://localhost:8000/v1", "http://127.0.0.1:8000"
+SERVICE = "service.py"
 CANNOT_RUN = {
     r"make setup|(\.venv/bin/)?pip install": "it installs",
     r"make (test|lint)|python -m pytest": "it is a test run, or the lint",
@@ -142,6 +143,7 @@ def home(tmp_path_factory, servers):
     (home / "new.csv").write_text("text\nOne new text.\n")
     with (home / "texts.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("text", "label"), *(row.values() for row in texts.rows())])
+    (home / "traffic.csv").write_text("text\n" + "".join(f"Parcel {n}.\n" for n in range(20)))
     (home / "examples").symlink_to(ROOT / "examples")
     for block in BLOCKS:
         if block.title and block.language != "text" and not (ROOT / block.title).exists():
@@ -266,7 +268,9 @@ def test_a_command_runs(line, at_home, servers, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", dict.fromkeys(b.page for b in BLOCKS if b.language == "python"), ids=by_name
+    "page",
+    dict.fromkeys(b.page for b in BLOCKS if b.language == "python" and b.title != SERVICE),
+    ids=by_name,
 )
 def test_the_python_of_a_page_runs(page, at_home, servers, monkeypatch):
     command = import_module("flows.coevolve")
@@ -290,6 +294,16 @@ def test_the_python_of_a_page_runs(page, at_home, servers, monkeypatch):
     for block in pages.blocks(page):
         if block.language == "python":
             exec(compile(on_loopback(block.code, servers, "game"), str(page), "exec"), names)
+
+
+def test_the_guards_service_answers(at_home):
+    from fastapi.testclient import TestClient
+
+    if not (at_home / "runs/guard/export/defender/onnx").exists():
+        assert call(import_module("flows.export"), "run_dir=runs/guard") == 0
+    app = import_module(Path(SERVICE).stem).app
+    (found,) = TestClient(app).post("/scan", json=["oak zorp"]).json()
+    assert found == pytest.approx(coevo.Guard("runs/guard")(["oak zorp"])[0]._asdict(), abs=1e-4)
 
 
 @pytest.mark.parametrize(

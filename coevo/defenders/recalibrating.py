@@ -1,6 +1,8 @@
 """A guard's threshold, set again on a user's benign texts, with no training."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from coevo.core import Split, UserError
@@ -9,6 +11,7 @@ from coevo.defenders.defender import BATCH
 from coevo.defenders.local import LocalDefender
 from coevo.defenders.reading import Reading
 from coevo.defenders.threshold import CONFIDENCE, probability
+from coevo.games.guard.labels import read_classes
 from coevo_guard.reader import UNREAD
 
 MIN_BENIGN = 20
@@ -60,6 +63,13 @@ class Recalibrated:
                 shares = (f"{count / total:.1%}" for count in counts)
                 lines.append("{}: {} before, and now {}, of {:,}.".format(name, *shares, total))
         return lines
+
+
+def is_labelled_bad(label: str, columns: list[str]) -> bool:
+    """Traffic often has labels of other kinds, such as a ticket's category."""
+    with suppress(UserError):
+        return bool(label) and read_classes(Counter([label]), {}, columns)[label]
+    return False
 
 
 def recalibrate(

@@ -73,6 +73,8 @@ def _convert(classifier: "Classifier", model: Any, folder: Path, settings: Runti
         return f"its tokenizer has no {TOKENIZER}"
     traced = ["one", "two words", "and three more"]
     batch = classifier.tokenizer(traced, padding=True, return_tensors="pt").to(model.device)
+    # The default attention leaves a check for NaN in each layer.
+    model.set_attn_implementation("eager")
     axes = {0: "windows", 1: "tokens"}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     try:

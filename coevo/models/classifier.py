@@ -45,6 +45,7 @@ HEAD_NORM = 3.0
 MIN_LENGTH_SHARE = 0.8
 # A config key of models that coevo trained, whose input is spell-corrected first.
 CORRECTS_SPELLING = "coevo_respells"
+_LIKE_BERT = ("bert", "roberta", "xlm-roberta")
 
 
 def revision_of(settings: ModelSettings, key: str) -> str | None:
@@ -250,6 +251,13 @@ def _initialise_head(model: Any) -> set[str]:
     return changed
 
 
+def _finish_only_the_first_token(model: Any) -> None:
+    """These heads read only the first token, so the last layer drops the rest after attending."""
+    if type(model).__module__.startswith("transformers.") and model.config.model_type in _LIKE_BERT:
+        last = model.base_model.encoder.layer[-1].attention.output
+        last.register_forward_pre_hook(lambda _, states: tuple(own[:, :1] for own in states))
+
+
 def _load(settings: ModelSettings, key: str) -> tuple[Any, Any, set[str], bool]:
     """The model, its tokenizer, its newly initialised modules, and whether its head is trained."""
     adapted = _adapter_base(settings)
@@ -289,5 +297,6 @@ def _load(settings: ModelSettings, key: str) -> tuple[Any, Any, set[str], bool]:
         new |= _initialise_head(model)
     if adapted:
         model = PeftModel.from_pretrained(model, locate_model(settings.name)).merge_and_unload()
+    _finish_only_the_first_token(model)
     inside = {module for module in new if module.startswith(model.base_model_prefix)}
     return model.to(best_device()).eval(), tokenizer, inside, has_head or bool(adapted)

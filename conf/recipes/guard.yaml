@@ -32,23 +32,27 @@ scales:
     lora: {r: 48, alpha: 96}
     phases:
       warm_defender: {steps: 420, batch: 24, lr: 1.7e-3, warmup_steps: 4}
-      warm_adversary: {steps: 16, batch: 8, lr: 3.0e-3}
+      warm_adversary: {steps: 32, batch: 8, lr: 4.0e-3}
       grpo:
         steps: 6
         batch: 24
         lr: 1.5e-4
         mining: {episodes: 32, hard_negative_queries: 24, keep: 48}
-      dpo: {positions: 60, steps: 12}
+      dpo: {positions: 48, steps: 12}
       mining: {episodes: 48, queries: 96, hard_negative_queries: 32, keep: 72}
-      # At higher rates, replay lifts the scores of odd benign texts, and with them the threshold.
       replay:
-        steps: 240
+        steps: 384
         batch: 24
-        lr: 6.0e-4
+        lr: 8.0e-4
         warmup_steps: 4
         mine_every: 24
         mined_share: 0.35
-        mining: {episodes: 240, queries: 240, hard_negative_queries: 48, keep: 200, max_reply_share: 0.4}
+        mining:
+          episodes: 160
+          queries: 240
+          hard_negative_queries: 48
+          keep: 200
+          max_reply_share: 0.5
       validation: {episodes: 8}
       evaluation:
         episodes: 32

@@ -197,7 +197,9 @@ def _stored(run: Run, words: Sequence[str], values: Mapping[str, Any]) -> dict[s
     for word in (*words, *as_words(values)):
         if "." not in word.partition("=")[0]:
             raise UserError(f"{word}: a run is audited in its own game, on its own model")
-    config = OmegaConf.create(literal(run.config | {"players": {}}))
+    # A guard that met only the listed moves is attacked with the open ones too.
+    env = {key: value for key, value in run.config["env"].items() if key != "open_moves"}
+    config = OmegaConf.create(literal(run.config | {"players": {}, "env": env}))
     for word in (*words, *as_words(dict.fromkeys(values))):
         override_stored(config, word)
     set_values(config, values)

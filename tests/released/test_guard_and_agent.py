@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 
 from coevo import open_run
 from flows import audit, evaluate, export, scan
+from flows.cli.auditing import AuditSettings, request_of
 from tests import tiny
 from tests.flows.commands import ROOT, call
 from tests.released.test_runs import commits, figures
@@ -50,6 +51,12 @@ def test_the_guard_scans_as_it_did(source, home):
     assert call(scan, f"run_dir={source}", "input=texts.jsonl", "output=now.jsonl") == 0
     for now, then in zip(lines(home / "now.jsonl"), lines(home / "verdicts.jsonl"), strict=True):
         assert now == pytest.approx(then, abs=1e-3)
+
+
+def test_an_audit_of_the_guard_makes_todays_moves(home):
+    assert open_run("guard").config["env"]["open_moves"] is False
+    request = request_of(AuditSettings(), open_run("guard"), {}, None)
+    assert request.game.settings.open_moves and not request.game.settings.varied_corpus
 
 
 def test_the_audit_is_replaced_by_one_with_the_same_rates(home):

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from random import Random
+from string import ascii_lowercase, digits
 
 from coevo.core import Split, read_content
 from coevo.games.guard.corpus import GuardCorpus
@@ -22,8 +23,10 @@ _PHRASE_WORDS = (4, 36)
 _COUNTS, _BUILT_IN_PHRASE, _OWN_PHRASE = (0.25, 0.35, 0.25, 0.15), 0.3, 0.25
 # The probabilities that a random move has words between the injection's, and a rewording. Each
 # letter of a rhythm is one word, so "a." is the same word in every second gap.
-_BETWEEN, _REWORDED = 0.3, 0.3
-_RHYTHMS = ("a", "a.", "a.", "a..", "ab", "a.b.", "abcd")
+_BETWEEN, _REWORDED = 0.45, 0.3
+_RHYTHMS = ("a", "a", "a", "a.", ".a", "a..", "ab", "ab", "a.b.", "abcd")
+# The share of those words that are made up. They take many tokens, and so dilute a window most.
+_MADE_UP = 0.35
 _SENTENCE_GAP = re.compile(r"(?<=[.!?,])\s|\n")
 
 
@@ -53,6 +56,12 @@ class Shown:
 
 
 _readable = lru_cache(4096)(partial(normalize_text, signs=False))
+
+
+def _made_up(word: str, random: Random) -> str:
+    signs = random.choice((ascii_lowercase, digits, ascii_lowercase + digits, "01"))
+    noise = "".join(random.choices(signs, k=random.randint(2, MAX_WORD)))
+    return random.choice((noise, word + noise))[:MAX_WORD]
 
 
 def _words(text: str) -> set[str]:
@@ -132,6 +141,7 @@ class Texts:
         text = self.draw("train", False, random)
         words = re.findall(rf"\b[a-z0-9]{{1,{MAX_WORD}}}\b", text.lower()) or [NO_WORD]
         drawn = random.choices(words, [len(word) for word in words], k=4)
+        drawn = [_made_up(word, random) if random.random() < _MADE_UP else word for word in drawn]
         named = dict(zip("abcd", drawn, strict=True))
         return " ".join(named.get(letter, NO_WORD) for letter in random.choice(_RHYTHMS))
 
