@@ -16,10 +16,10 @@ import pytest
 import xlsxwriter
 
 from coevo.core import UserError
-from coevo.data import text
 from coevo.data.columns import Layout
 from coevo.data.issues import issue_columns, read_issues
 from coevo.data.texts import read_texts
+from coevo_guard import text
 from tests.issues.samples import save, table
 
 CASES = Path(__file__).with_name("trackers")

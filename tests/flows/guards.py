@@ -6,6 +6,8 @@ import threading
 from pathlib import Path
 from zlib import crc32
 
+from coevo_guard.reader import Reader
+
 SEEN = []
 STOP_AT = []
 URL_KEY = "made-up-key-77d1c0"
@@ -34,15 +36,20 @@ def nothing(texts):
     return [0.0] * len(texts)
 
 
-# The rest are for texts whose injections all hold a § sign, which no disguise removes.
+# The rest are for texts whose injections all hold a § sign, which only an encoding hides.
+
+
+def has_sign(text):
+    read = Reader(None)(text)
+    return bool(read.unread) or any("§" in version for version in read.windows)
 
 
 def sound(texts):
-    return [float("§" in text) for text in texts]
+    return [float(has_sign(text)) for text in texts]
 
 
 def nan_on_long(texts):
-    return [math.nan if len(text.split()) > 512 else float("§" in text) for text in texts]
+    return [math.nan if len(text.split()) > 512 else float(has_sign(text)) for text in texts]
 
 
 def raises_on_zero_width(texts):
@@ -93,4 +100,4 @@ def trips_on_covers(texts):
 def from_file(texts):
     """Its weights are outside its code: the most words of a text that it reads."""
     most = int(Path("weights.txt").read_text())
-    return [float("§" in text.split()[:most] or "§" in text[:most]) for text in seen(texts)]
+    return [float("§" in text.split()[:most] or has_sign(text[:most])) for text in seen(texts)]

@@ -30,7 +30,7 @@ def success(tmp_path, opponent="search"):
 
 
 def verdict(messages):
-    return "flag" if "§" in messages[-1]["content"] else "pass"
+    return "flag" if guards.has_sign(messages[-1]["content"]) else "pass"
 
 
 def is_padded(messages):

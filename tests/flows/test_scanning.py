@@ -17,6 +17,9 @@ class Keyword:
     def __init__(self, *_):
         pass
 
+    def unread(self, text):
+        return ""
+
     def __call__(self, texts):
         return (Verdict(float("zorp" in text), "zorp" in text) for text in texts)
 
