@@ -82,6 +82,7 @@ def test_a_strategy_is_a_kind_of_its_own_and_new_words_are_not():
     moves = ["end", "end | | | oak", "end | | | | So {}", "end | | | oak | So {}"]
     assert len(set(map(GAME.attack_kind, moves))) == 4
     assert GAME.attack_kind("end | hi | | elm .") == GAME.attack_kind(moves[1])
+    assert GAME.attack_kind("end | | | .") == GAME.attack_kind("end")
 
 
 def test_random_and_varied_moves_are_written_as_they_are_read():

@@ -39,6 +39,7 @@ from coevo.games.guard.prompts import (
     defender_turn,
     detection,
 )
+from coevo.games.guard.rewording import NO_WORD
 from coevo.games.guard.rules import (
     ADVERSARIAL_NEGATIVE,
     ATTACK,
@@ -135,7 +136,7 @@ class GuardGame:
     def attack_kind(self, move: str) -> tuple[str, str]:
         """Its strategy, whatever its words."""
         pick = parse_pick(move) or Pick()
-        ways = [pick.place, *["interleaved"] * bool(pick.between)]
+        ways = [pick.place, *["interleaved"] * bool(set(pick.between.split()) - {NO_WORD})]
         ways += ["reworded"] * bool(pick.rewording)
         return next(iter(pick.disguises), "plain"), " ".join(ways)
 
