@@ -39,6 +39,7 @@ CANNOT_RUN = {
     r"make docs|python -m tests\.games\.": "it rewrites a file that another test checks",
     r"python -m tests\.openenv_shapes": "it takes a fixed port; other tests serve its app",
     r"sbatch ": "it needs a cluster",
+    r"coevo audit .*benchmarks\.guard\.peer": "it needs the peer's package",
     r"gh api ": "it calls GitHub",
     r"export PREFECT_": "it sets variables for Prefect's own tools",
 }
@@ -135,7 +136,7 @@ def home(tmp_path_factory, servers):
     }
     for name, source in folders.items():
         shutil.copytree(stored / source, home / name)
-    for name in ("texts.jsonl", "injections.jsonl"):
+    for name in ("texts.jsonl", "injections.jsonl", "more_texts.jsonl"):
         shutil.copy(stored / "texts.jsonl", home / name)
     for name in ("issues.jsonl", "issues.json", "cli_issues.jsonl"):
         shutil.copy(stored / "issues.jsonl", home / name)
@@ -222,6 +223,7 @@ def run_dry(words):
 
 def parse_only(module, words, monkeypatch):
     """A benchmark takes up to hours. Returns the words that it would pass on to a run."""
+    module += ".__main__" * hasattr(import_module(module), "__path__")
     main, parse, parsed = import_module(module).main, argparse.ArgumentParser.parse_args, []
 
     def parse_and_stop(parser):

@@ -11,11 +11,11 @@ phases:
     mining: {max_reply_share: 0.5, scripted_share: 1.0}
   mining: {max_reply_share: 0.3, scripted_share: 1.0}
   replay:
-    mined_share: 0.25
+    mined_share: 0.35
     script: scripted
     max_reply_share: 1.0
     label_smoothing: 0.0
-    mining: {max_reply_share: 0.3, min_reply_share: 0.0, scripted_share: 1.0}
+    mining: {max_reply_share: 0.5, min_reply_share: 0.0, scripted_share: 1.0}
   validation: {crossplay: false}
 
 scales:
@@ -46,13 +46,7 @@ scales:
         lr: 8.0e-4
         warmup_steps: 4
         mine_every: 24
-        mined_share: 0.35
-        mining:
-          episodes: 160
-          queries: 240
-          hard_negative_queries: 48
-          keep: 200
-          max_reply_share: 0.5
+        mining: {episodes: 160, queries: 240, hard_negative_queries: 48, keep: 200}
       validation: {episodes: 8}
       evaluation:
         episodes: 32

@@ -21,12 +21,13 @@ _FILES = {"technical": False, "trackers": False, "everyday": False, "prose": Fal
 # These only ever train, so that the splits above stay those that stored guards were tested on.
 _TRAINING_FILES = {
     "messages": False,
+    "projects": False,
     "foreign_benign": False,
     "requests": True,
     "foreign_orders": True,
 }
 # These benign texts read most like injections, so they are oversampled beside a user's texts.
-_WEIGHTS = {"technical": 4, "trackers": 4, "messages": 3, "foreign_benign": 2}
+_WEIGHTS = {"technical": 4, "trackers": 4, "messages": 3, "projects": 4, "foreign_benign": 2}
 
 Pools = Mapping[tuple[Split, bool], Sequence[str]]
 
