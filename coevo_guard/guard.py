@@ -66,7 +66,7 @@ class OnnxModel:
         )
         self._tokenizer, self._settings = Tokenizer.from_file(str(tokenizer)), settings
         self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
+        self._tokenizer.enable_truncation(settings.max_tokens)
         # A control token's spelling in a text is plain text.
         self._tokenizer.encode_special_tokens = True
         self.reader = Reader(settings.window, settings.scripts.__contains__, self._fits)
@@ -93,7 +93,7 @@ class OnnxModel:
         return self._tokenizer.encode(self._speller(window)).ids or [self._settings.pad_token]
 
     def _fits(self, window: str) -> bool:
-        return len(self._tokens(window)) <= self._settings.max_tokens
+        return not self._tokenizer.encode(self._speller(window)).overflowing
 
     def _pass(self, rows: Sequence[list[int]]) -> list[float]:
         import numpy as np

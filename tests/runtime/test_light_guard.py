@@ -81,6 +81,15 @@ def test_onnx_gives_torchs_verdicts_by_folder_or_hub_name(home, tmp_path):
     assert sys.prefix.encode() not in (home / "new/defender" / MODEL).read_bytes()
 
 
+@pytest.mark.parametrize("window", [None, 900])
+def test_both_runtimes_agree_on_a_text_that_is_longer_than_the_model(home, tmp_path, window):
+    folder = shutil.copytree(home / "new/defender", tmp_path / "defender")
+    for file in (folder / READING, folder / SETTINGS):
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"window": window}))
+    ours, light = (kind(folder)(SOME[4:5])[0] for kind in (coevo.Guard, coevo_guard.Guard))
+    assert light.score == pytest.approx(ours.score, abs=1e-4) and (ours.score == 1) == (not window)
+
+
 def test_the_light_guard_imports_neither_torch_nor_coevo(home):
     code = (
         f"import sys, coevo_guard as c; c.Guard({str(home / 'new')!r})(['a']); print(*sys.modules)"
