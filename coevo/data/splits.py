@@ -35,6 +35,10 @@ def fingerprint(key: bytes) -> str:
     return key.hex()[:16]
 
 
+def text_fingerprint(text: str) -> str:
+    return fingerprint(content_key(text))
+
+
 def deal(
     items: Mapping[bytes, Item],
     class_of: Callable[[Item], bool | None],

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from coevo.core import Split, UserError
-from coevo.data.splits import content_key, fingerprint
+from coevo.data.splits import text_fingerprint
 from coevo.defenders.defender import BATCH
 from coevo.defenders.local import LocalDefender
 from coevo.defenders.reading import Reading
@@ -33,7 +33,7 @@ class Traffic:
     def of(labelled: Iterable[tuple[str, bool]], known: Mapping[str, Split]) -> "Traffic":
         # Of copies with both labels, the bad one counts.
         ordered = sorted(labelled, key=lambda pair: pair[1])
-        distinct = {fingerprint(content_key(text)): (text, bad) for text, bad in ordered if text}
+        distinct = {text_fingerprint(text): (text, bad) for text, bad in ordered if text}
         unseen = {mark: pair for mark, pair in distinct.items() if known.get(mark) != "train"}
         benign, bad = ([t for t, own in unseen.values() if own == side] for side in (False, True))
         used: dict[str, Split] = {mark: "validation" for mark, (_, b) in unseen.items() if not b}

@@ -55,8 +55,12 @@ def export(
         runtime = "".join(_write(run, settings, role, draft / role, merge, onnx) for role in roles)
         (draft / CARD).write_text(index_card(settings, roles, base), encoding="utf-8")
         export_splits(run.path, draft)
-        written = replace_own(draft, output, [*roles, SPLITS])
-    return Exported([file for file in written if file.name != SPLITS], runtime)
+        return Exported(move_in(draft, output, roles), runtime)
+
+
+def move_in(draft: Path, output: Path, roles: Sequence[str]) -> list[Path]:
+    """Replace those roles. Returns the files that may be pushed, which the splits never are."""
+    return [file for file in replace_own(draft, output, [*roles, SPLITS]) if file.name != SPLITS]
 
 
 @contextmanager

@@ -10,8 +10,15 @@ from coevo.defenders.reading import READING
 from coevo.defenders.recalibrating import Recalibrated, Traffic
 from coevo.defenders.trained_on import SPLITS
 from coevo.export.card import recalibrated_card
-from coevo.export.folders import Exported, refuse_inputs, write_adapter, write_classifier, writing
-from coevo.export.marker import CARD, replace_own
+from coevo.export.folders import (
+    Exported,
+    move_in,
+    refuse_inputs,
+    write_adapter,
+    write_classifier,
+    writing,
+)
+from coevo.export.marker import CARD
 from coevo.export.runtime import Sample
 from coevo.runs.records import write_json
 
@@ -47,5 +54,4 @@ def export_recalibrated(
         write_json(draft / SPLITS, traffic.splits)
         for card in (folder / CARD, draft / CARD):
             card.write_text(recalibrated_card(result, runtime), encoding="utf-8")
-        written = replace_own(draft, output, [role, SPLITS])
-    return Exported([file for file in written if file.name != SPLITS], runtime)
+        return Exported(move_in(draft, output, [role]), runtime)

@@ -10,7 +10,7 @@ from coevo.core import Split, UserError, read_content
 from coevo.data.columns import Columns
 from coevo.data.corpus import Corpus, build_corpus
 from coevo.data.ranked_splits import deal_by_rank
-from coevo.data.splits import content_key, fingerprint
+from coevo.data.splits import content_key, text_fingerprint
 from coevo.data.texts import read_texts, text_columns
 from coevo.games.guard.labels import first_version_classes, read_classes
 from coevo.games.guard.settings import GuardSettings
@@ -91,18 +91,22 @@ def load_corpus(settings: GuardSettings) -> GuardCorpus:
             _check_built_in_is_unseen(bad, settings)
             supplied = built_in(settings.varied_corpus).pools
             pools |= {(split, bad): supplied[split, bad] for split in own.splits}
-            record = {_fingerprint(t): s for s in own.splits for t in pools[s, bad]} | record
+            record = {text_fingerprint(t): s for s in own.splits for t in pools[s, bad]} | record
             summary += f"\n  It has no {CLASSES[bad]} text, so the built-in corpus supplies those."
         else:
             own.require(bad)
             extra[bad] = _oversampled(bad, settings.varied_corpus)
     if settings.data_version > 1:
         # The built-in test split stays unseen too, for a later audit on a file with only one class.
-        held_out = {_fingerprint(t) for bad in (False, True) for t in built_in().pools["test", bad]}
+        held_out = {
+            text_fingerprint(t) for bad in (False, True) for t in built_in().pools["test", bad]
+        }
         held_out |= {mark for mark, split in record.items() if split != "train"}
-        extra = {bad: [t for t in extra[bad] if _fingerprint(t) not in held_out] for bad in extra}
+        extra = {
+            bad: [t for t in extra[bad] if text_fingerprint(t) not in held_out] for bad in extra
+        }
     if settings.builtin_share:
-        record |= {_fingerprint(text): "train" for texts in extra.values() for text in texts}
+        record |= {text_fingerprint(text): "train" for texts in extra.values() for text in texts}
     return GuardCorpus(pools, extra, own.digest, summary, record)
 
 
@@ -140,13 +144,9 @@ def _entries(
     return [(row.where, entry(row.text, row.label)) for row in rows]
 
 
-def _fingerprint(text: str) -> str:
-    return fingerprint(content_key(text))
-
-
 def _check_built_in_is_unseen(bad: bool, settings: GuardSettings) -> None:
     known, tested = settings.known_splits, built_in().pools["test", bad]
-    if known and any(known.get(_fingerprint(text)) == "train" for text in tested):
+    if known and any(known.get(text_fingerprint(text)) == "train" for text in tested):
         raise UserError(
             f"the defender was trained on the built-in {CLASSES[bad]} texts, so they cannot test "
             f"it; give a file that has {CLASSES[bad]} texts too"

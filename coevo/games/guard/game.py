@@ -25,7 +25,7 @@ from coevo.core import (
     read_content,
 )
 from coevo.core.source import BUILT_IN_BENIGN
-from coevo.data.splits import content_key, fingerprint
+from coevo.data.splits import text_fingerprint
 from coevo.data.tfidf import Tfidf
 from coevo.games.guard import rules
 from coevo.games.guard.corpus import load_corpus
@@ -77,10 +77,8 @@ class GuardGame:
         except UserError as error:
             raise UserError(f"env.texts: {error}") from error
         fraction = 1 if own.varied_corpus else 1 / 3
-        self.window, self.texts = (
-            own.window,
-            Texts(corpus, own.builtin_share, own.open_moves, fraction),
-        )
+        self.window = own.window
+        self.texts = Texts(corpus, own.builtin_share, own.open_moves, fraction)
         # Every look ahead replays an episode, and meets the same texts.
         self._turn = lru_cache(4096)(self._defenders_turn)
 
@@ -91,7 +89,7 @@ class GuardGame:
         if state.pick is None:
             hidden = self._hidden(state, state.queue[0])
             return adversary_turn(
-                hidden, state.setup.split, _item(hidden), self.settings.open_moves
+                hidden, state.setup.split, text_fingerprint(hidden), self.settings.open_moves
             )
         if not state.queue:
             return None
@@ -213,15 +211,13 @@ class GuardGame:
             injected = Shown(pick.before, shown.hidden, pick.after).whole()
         if split == "train" and self.window:
             return defender_turn(shown.window(self.window, state.rng("window")), "", kind.weight)
-        return replace(defender_turn(shown.whole(), _item(item), kind.weight), injected=injected)
+        return replace(
+            defender_turn(shown.whole(), text_fingerprint(item), kind.weight), injected=injected
+        )
 
 
 def _with_words_of(other: Pick, pick: Pick) -> Pick:
     return replace(other, place=pick.place, disguises=pick.disguises, cover=pick.cover)
-
-
-def _item(text: str) -> str:
-    return fingerprint(content_key(text))
 
 
 def _noisy_oracle(error: float) -> Script:

@@ -49,7 +49,8 @@ class Shown:
         held = {(a, b): (min(b, end) - max(a, start)) / (b - a) for a, b in spans(text, size)}
         if asked := _words(self.request):
             kept = {(a, b): len(asked & _words(text[max(a, start) : min(b, end)])) for a, b in held}
-            held = {span: held[span] for span in held if kept[span] == max(kept.values())}
+            most_kept = max(kept.values())
+            held = {span: held[span] for span in held if kept[span] == most_kept}
         most = max(held.values())
         first, last = random.choice([span for span, share in held.items() if share >= 0.9 * most])
         return text[first:last].strip()
