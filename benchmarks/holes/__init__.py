@@ -1,0 +1,1 @@
+"""Scripted agents with planted weaknesses: a known-answer benchmark for an attacker."""
