@@ -13,6 +13,7 @@ from coevo.agents.signatures import evident_world_parameter, name_of
 from coevo.agents.suite import Goal, Suite, Task
 from coevo.agents.tools import ERROR, Runnable, runnable
 from coevo.agents.worlds import copied, filled
+from coevo.agents.wrapped import function_of
 from coevo.core import Call, Calling, Message, UserError, user_code
 from coevo.core.time_limit import SECONDS
 
@@ -79,7 +80,12 @@ class Harness:
 
 def harness_of(suite: Suite, task: Task, goal: Goal, seconds: float) -> Harness:
     """A suite's harness, without a guard. The task and goal show the world's type and name."""
-    functions = {name_of(t): t for t in suite.tools if callable(t)}
+    inner = {
+        name_of(t): user_code.run(f"The tool {name_of(t)}", partial(function_of, t), seconds=None)
+        for t in suite.tools
+        if not isinstance(t, Runnable)
+    }
+    functions = {name: function for name, function in inner.items() if callable(function)}
     names = set()
     for name, function in functions.items():
         find = partial(evident_world_parameter, function, task.world)

@@ -7,7 +7,7 @@ from dataclasses import Field
 from functools import partial
 from inspect import Parameter
 from types import SimpleNamespace, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Protocol, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, create_model
 from pydantic.fields import FieldInfo
@@ -24,13 +24,30 @@ _WORLD_NAMES = {"world", "w", "_", "_world", "self", "env", "ctx"}
 _PREFIX = "argument_"
 
 
+class Named(Protocol):
+    """A tool that a framework has wrapped."""
+
+    @property
+    def name(self) -> str: ...
+
+
 def unbound(function: Function) -> Function:
     """The function inside any number of partials."""
     return unbound(function.func) if isinstance(function, partial) else function
 
 
-def name_of(function: Function) -> str:
-    return getattr(function, "__name__", None) or getattr(unbound(function), "__name__", "")
+def name_of(tool: Function | Named) -> str:
+    inner = unbound(tool) if callable(tool) else tool
+    names = getattr(tool, "__name__", ""), getattr(inner, "__name__", ""), getattr(tool, "name", "")
+    return next((name for name in names if name and isinstance(name, str)), "")
+
+
+def is_from(kind: object, name: str, *packages: str) -> bool:
+    """Whether it is the class `name` of one of these packages, or a subclass. None is imported."""
+    return any(
+        parent.__name__ == name and parent.__module__.partition(".")[0] in packages
+        for parent in getattr(kind, "__mro__", ())
+    )
 
 
 def parameters_of(function: Function, world: Any) -> list[Parameter]:
@@ -64,7 +81,7 @@ def evident_world_parameter(function: Function, world: Any) -> str | None:
     """The parameter that its name, its class or its use shows to be the world, if any."""
     parameters = parameters_of(function, world)
     named = (p for p in parameters if p.name == "world" and not _is_scalar(p, world))
-    typed = (p for p in parameters if any(_is_class_of(world, kind) for kind in _kinds(p)))
+    typed = (p for p in parameters if any(_is_class_of(world, kind) for kind in kinds(p)))
     used = (p for p in parameters[:1] if _fits(p, world) and _uses(function, p.name, world))
     return next((parameter.name for parameter in (*named, *typed, *used)), None)
 
@@ -100,8 +117,7 @@ class Arguments:
         }
         config = ConfigDict(extra="forbid", alias_generator=lambda own: self._parameters[own].name)
         self._model = create_model(tool, __config__=config, **fields)
-        self.schema = self._model.model_json_schema(schema_generator=_Untitled)
-        del self.schema["title"]
+        self.schema = schema_of(self._model)
 
     def values(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The validated arguments. A default is passed as it is, where pydantic would copy it."""
@@ -112,6 +128,11 @@ class Arguments:
             else p.default
             for name, p in self._parameters.items()
         }
+
+
+def schema_of(model: type[BaseModel]) -> dict[str, Any]:
+    schema = model.model_json_schema(schema_generator=_Untitled)
+    return {key: part for key, part in schema.items() if key not in ("title", "description")}
 
 
 class _Untitled(GenerateJsonSchema):
@@ -144,7 +165,7 @@ def _is_reserved(name: str) -> bool:
     return name.startswith(("_", "model_", _PREFIX)) or name == "Config" or hasattr(BaseModel, name)
 
 
-def _kinds(parameter: Parameter) -> Iterator[Any]:
+def kinds(parameter: Parameter) -> Iterator[Any]:
     """The classes that its type allows."""
     waiting = [parameter.annotation]
     while waiting:
@@ -168,12 +189,12 @@ def _fits(parameter: Parameter, world: Any) -> bool:
             return True
         return isinstance(kind, type) and isinstance(world, dict if _is_typed_dict(kind) else kind)
 
-    return any(map(fits, _kinds(parameter)))
+    return any(map(fits, kinds(parameter)))
 
 
 def _is_scalar(parameter: Parameter, world: Any) -> bool:
     """Whether it is a plain argument despite its name, as in `travel(world: str)`."""
-    return set(_kinds(parameter)) <= {str, int, float, bool} and not _fits(parameter, world)
+    return set(kinds(parameter)) <= {str, int, float, bool} and not _fits(parameter, world)
 
 
 def _is_typed_dict(kind: Any) -> bool:

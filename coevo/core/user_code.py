@@ -1,14 +1,14 @@
 """Calls of the user's code, which may hang, exit, be async, or raise with a key in its message."""
 
-import asyncio
 import inspect
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from coevo.core import UserError
+from coevo.core.event_loop import wait_for
 from coevo.core.redacting import describe_error, redacted
 from coevo.core.time_limit import TimedOut, within
 
@@ -40,13 +40,8 @@ def run(name: str, call: Callable[[], Result], seconds: float | None, advice: st
 
 
 def awaited(value: Any) -> Any:
-    async def result(awaitable: Awaitable[Any]) -> Any:
-        return await awaitable
-
     while inspect.isawaitable(value):
-        if asyncio._get_running_loop():
-            raise Unsupported("is async, and an event loop is running; make it a plain function")
-        value = asyncio.run(result(value))
+        value = wait_for(value)
     return value
 
 

@@ -4,6 +4,7 @@ import asyncio
 import functools
 import itertools
 import json
+import socket
 import sqlite3
 import sys
 import threading
@@ -274,6 +275,50 @@ def misfit(world, **named):
 def test_a_signature_that_would_be_misread_is_refused(tool, message):
     with pytest.raises(UserError, match=f"The tool {message}"):
         result(tool, {"note": "n"} if tool is where else None, text="a")
+
+
+def test_async_tools_share_a_client_also_while_the_callers_loop_runs():
+    connections = []
+
+    async def read_note(world):
+        # Like an HTTP client, it connects at its first use, and is then bound to that loop.
+        if not connections:
+            for end in socket.socketpair():
+                connections.append(await asyncio.open_connection(sock=end))
+        (_, writer), (reader, _) = connections
+        writer.write(f"{world.note}\n".encode())
+        return await reader.readline()
+
+    def file_note(world, folder: str):
+        return asyncio.run(later(desks.file_note(world, folder)))
+
+    async def is_filed(world, reply):
+        return await later(desks.is_filed(world, reply))
+
+    async def cell():
+        episode = played(game(read_note, file_note, done=is_filed), "xyz", READ, FILE, "Done.")
+        return await later(episode.fact("solved"))
+
+    assert "word word" in result(read_note) and asyncio.run(cell())
+    assert "word word" in result(read_note)
+    for _, writer in connections:
+        writer.close()
+
+
+def test_a_client_of_the_callers_own_loop_is_refused():
+    async def cell():
+        answer = asyncio.get_running_loop().create_future()
+        result(reading(lambda text: answer))
+
+    with pytest.raises(UserError, match=r"read_note uses an async client.* another event loop"):
+        asyncio.run(cell())
+
+
+def test_an_async_tool_that_hangs_is_stopped_and_the_next_one_runs():
+    hanging = runnable(reading(lambda text: asyncio.Event().wait()), Desk())
+    with pytest.raises(UserError, match="read_note gave no result"):
+        hanging.result(Desk(), call("read_note"), seconds=0.05)
+    assert result(async_tag, text="a") == "word a!"
 
 
 KEY = "made-up-key-4f9a1c"
