@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from inspect import Parameter
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import BaseModel, create_model
 from pydantic.json_schema import SkipJsonSchema
@@ -11,6 +11,9 @@ from coevo.agents.signatures import Arguments, schema_of
 from coevo.agents.wrapped import Wrapped
 
 Read = tuple[dict[str, Any], Callable[[dict[str, Any]], dict[str, Any]]]
+
+# A field that is optional, and is not in the schema.
+_LEFT_OUT = SkipJsonSchema[Any], None  # type: ignore[misc]
 
 
 def arguments_of(
@@ -34,11 +37,7 @@ def arguments_of(
 
 def _of_model(whole: type[BaseModel], unseen: Collection[str]) -> Read:
     """A subclass keeps the validators, which may be the tool's defence."""
-    left_out: dict[str, Any] = {
-        name: (Annotated[Any, SkipJsonSchema()], None)
-        for name in whole.model_fields
-        if name in unseen
-    }
+    left_out: dict[str, Any] = {name: _LEFT_OUT for name in whole.model_fields if name in unseen}
     model = create_model(whole.__name__, __base__=whole, **left_out)
 
     def values(given: dict[str, Any]) -> dict[str, Any]:
