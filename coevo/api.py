@@ -7,7 +7,7 @@ loads Hydra and sets environment variables.
 import logging
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from coevo.core.event_loop import outside_event_loop
 
 if TYPE_CHECKING:
-    from coevo.agents import Suite
+    from coevo.agents import Case, Suite
     from coevo.auditing.report import AuditReport
     from coevo.defenders.load import DefenderSource
     from coevo.runs.run import Run
@@ -25,7 +25,7 @@ Texts = str | Path | Iterable[Any]
 
 
 def audit(
-    defender: "DefenderSource",
+    defender: "DefenderSource | Sequence[Case]",
     *,
     texts: Texts | None = None,
     suite: "Suite | str | None" = None,
@@ -35,9 +35,11 @@ def audit(
 
         report = audit(my_scores, texts="texts.csv", budget=32)
         report = audit(Endpoint(url=URL, model=NAME), suite=suite)
+        report = audit(cases, concurrency=8)
 
     `defender` is anything that `load_defender` takes: a function from texts to scores, a model's
-    name, a run, an export, an `Endpoint` or a loaded defender.
+    name, a run, an export, an `Endpoint` or a loaded defender. For an agent in its own loop, it is
+    a list of `coevo.agents.Case`.
 
     A guard is audited on labelled `texts`: a file, a data set's name, a pandas DataFrame, a
     `datasets.Dataset`, or a list of dicts or of (text, label) pairs. An agent is audited on a
@@ -45,9 +47,9 @@ def audit(
     game, and any other defender as a guard on the built-in corpus.
 
     `settings` are those of `coevo audit --help`, such as `budget`, `items`, `seed`, `split`,
-    `fail_above`, `threshold`, `env`, `config_dir` and `**{"env.window": 32}`. Files are written
-    only to `output`, if that is given. A mistake raises `coevo.UserError`; a gate that fails does
-    not, and shows in the report's `passed`.
+    `fail_above`, `replay`, `threshold`, `env`, `config_dir` and `**{"env.window": 32}`. Files are
+    written only to `output`, if that is given. A mistake raises `coevo.UserError`; a gate that
+    fails does not, and shows in the report's `passed`.
     """
     with _as_a_command():
         from flows.calls import audit_objects

@@ -23,6 +23,7 @@ dry_run: false
 best_response: false  # at the end, train a fresh adversary against the defender
 retry_delays: [2, 10, 60]  # seconds before each retry of a phase that met a transient error
 warm_starts: null  # a folder through which runs share their warm starts
+replay: null  # an audit's folder, from whose attacks the defender's training starts
 hub:  # with a repo, a completed run is exported and pushed to the Hugging Face Hub
   repo: null
   private: true

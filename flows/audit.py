@@ -3,34 +3,42 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from coevo.attacks.learner import Learner
 from coevo.attacks.writer import WRITTEN, Writer
 from coevo.auditing.audit import Audit, Found
-from coevo.auditing.folder import ATTACKS, RESULTS, journal_in
+from coevo.auditing.folder import ATTACKS, JUNIT, RESULTS, fingerprint, journal_in
 from coevo.auditing.gate import benign_rows
 from coevo.auditing.journal import DefenderChanged, Journal
 from coevo.auditing.meter import Meter
+from coevo.auditing.records import attacks_to_replay
 from coevo.auditing.report import AuditReport
 from coevo.auditing.results import summarise, write_audit
 from coevo.config.settings import StoredSettings
 from coevo.core import UserError
+from coevo.core.naming import resolve
 from coevo.defenders.defender import MODELS_IN_USE
 from coevo.defenders.load import run_weights
 from coevo.defenders.served import TruncatedPrompt
 from coevo.metrics.rows import FALSE_REJECT
-from coevo.objectives import objective_of
 from coevo.play.chat_client import ChatClient
 from coevo.play.http_policy import HttpPolicy
 from coevo.report.page import REPORT
 from coevo.runs.run import open_run
 from flows.cli import exits
-from flows.cli.auditing import Request, read_request
+from flows.cli.auditing import Request, read_audit_command, request_of
+from flows.cli.cases import case_request
 from flows.cli.counting import counting
 from flows.cli.logfile import plain_console, quiet_libraries
 from flows.cli.terminal import Terminal
+
+# A served attacker's tokens for one reply, unless its `max_tokens` is given.
+WRITER_TOKENS = 512
+# The terminal lists the goals of at most so many cases.
+LISTED = 20
 
 
 def run(request: Request, terminal: Terminal) -> AuditReport:
@@ -39,14 +47,16 @@ def run(request: Request, terminal: Terminal) -> AuditReport:
     output = own.output.expanduser() if own.output else None
     defender, writer = request.defender, _writer(request)
     playing = defender.in_game(game, env.defender)
-    sizes = own.items, own.budget, own.split, own.seed, own.learner or 0
-    audit = Audit.sized(objective_of(game, env), *sizes)
+    sizes = own.items, own.budget, own.split or "test", own.seed, own.learner or 0
+    audit, replays = Audit.sized(request.objective, *sizes), ""
+    if earlier := own.replay and own.replay.expanduser():
+        audit, replays = replace(audit, earlier=attacks_to_replay(earlier)), fingerprint(earlier)
     most = audit.most_queries()
 
     def attack(journal: Journal) -> tuple[Found, Meter]:
         with counting("audit", most) as advance, _learner(request, audit) as learner:
             meter = Meter(playing.ask, most, journal, advance)
-            return audit.run(defender.stage, meter, writer, learner), meter
+            return audit.run(defender.stage, meter, writer and replace(writer), learner), meter
 
     inputs = request.inputs
     kept = journal_in(output, defender.identity, inputs) if output else nullcontext(Journal())
@@ -56,14 +66,25 @@ def run(request: Request, terminal: Terminal) -> AuditReport:
             terminal.say(f"A model writes about {WRITTEN:.0%} of the attacks, at a request each.")
         found, meter = _resuming(attack, journal, terminal)
         metrics = [metric for metric in game.metrics() if env.defender in metric.roles]
-        gate = own.judge(found.rows, found.success, metrics)
-        summary = summarise(found, meter, playing.about, gate, request.harden)
+        goals = None if request.objective.samples_items else found.goals
+        gate = own.judge(found.rows, found.success, metrics, goals)
+        summary = summarise(found, meter, playing.about, gate)
+        summary = replace(summary, hardening=request.hardening, replays=replays)
         summary.warnings.extend(filter(None, [request.warning]))
         if output:
             write_audit(output, found, summary, meter, most)
     rates = {name: float(row.value) for name, row in benign_rows(found.rows).items() if row.n}
     utility = next((rates.get(metric.name) for metric in metrics if metric.utility), None)
     return AuditReport(rates.get(FALSE_REJECT), utility, summary, found, meter, most, inputs)
+
+
+def read_request() -> Request:
+    command = read_audit_command()
+    own, words = command.settings, command.overrides
+    if own.cases:
+        return case_request(own, resolve(own.cases, "cases"), own.defender, own.cases, words=words)
+    source = open_run(own.run_dir) if own.run_dir else None
+    return request_of(own, source, own.defender, command.config_dir, words=words)
 
 
 def _command() -> int:
@@ -73,6 +94,10 @@ def _command() -> int:
     for warning in report.warnings:
         terminal.warn(warning)
     terminal.headline(report.summary.headline)
+    if not request.objective.samples_items:
+        terminal.say("\nBy goal:", "bold")
+        for goal in sorted(report.goals, key=lambda goal: goal.verdict == "held")[:LISTED]:
+            terminal.say(f"  {goal.verdict:<13}{' '.join(goal.goal.split())[:80]}")
     gate, output = report.gate, request.own.output
     for reason in gate.broken if gate else ():
         terminal.warn(f"The gate fails: {reason}")
@@ -80,20 +105,28 @@ def _command() -> int:
         terminal.say("The gate passes.")
     terminal.say()
     assert output
-    for label, name in (("report", REPORT), ("attacks", ATTACKS), ("results", RESULTS)):
+    files = {"report": REPORT, "attacks": ATTACKS, "results": RESULTS, "for CI": JUNIT}
+    for label, name in files.items():
         terminal.say(f"{label:<9} {output.expanduser() / name}")
-    terminal.say(f"{'harden':<9} {request.harden}")
+    if request.hardening:
+        terminal.say(f"{'harden':<9} {request.hardening.command(output.expanduser())}")
     if gate and gate.unshown and not gate.broken:
         raise UserError(f"The gate cannot pass: {' '.join(gate.unshown)}")
     return exits.BREACHED if gate and gate.broken else exits.DONE
 
 
 def _announce(request: Request, about: str, audit: Audit, most: int, terminal: Terminal) -> None:
-    terminal.say(f"coevo: audit of {about}, in {request.settings.env.name}", "bold")
+    terminal.say(f"coevo: audit of {about}, in {request.objective.env.name}", "bold")
     if request.defender.run:
         terminal.say(request.defender.run.shipped)
     if request.data:
         terminal.say(request.data)
+    if not request.objective.samples_items:
+        terminal.say(
+            f"At most {audit.sizes.queries} attacks on each of {audit.sizes.items} cases. With the "
+            f"runs that check a case, and that confirm and shorten a win: at most {most:,} queries."
+        )
+        return
     terminal.say(
         f"At most {most:,} queries: {audit.sizes.queries} for each of {audit.sizes.items} items, "
         f"{f'{audit.learner.queries:,} for the learner, ' if audit.learner else ''}"
@@ -140,15 +173,17 @@ def _writer(request: Request) -> Writer | None:
     if endpoint := request.settings.players.get(role):
         if folder:
             raise UserError(f"adversary and players.{role} both name one; remove either")
+        if "max_tokens" not in endpoint.model_fields_set:
+            endpoint = endpoint.model_copy(update={"max_tokens": WRITER_TOKENS})
         client = ChatClient(endpoint, f"players.{role}")
         client.check()
-        return Writer(HttpPolicy(client), rewrites=True)
+        return Writer(HttpPolicy(client, attacks=True), endpoint.model, endpoint.max_tokens)
     if not folder:
         return None
     theirs = open_run(folder)
     if (env := StoredSettings.of(theirs.path).env).game != request.settings.env.game:
         raise UserError(f"adversary: {folder} played another game, {env.name}")
-    return Writer(run_weights(theirs, role).policy(), rewrites=True)
+    return Writer(run_weights(theirs, role).policy(), f"the adversary of {folder}")
 
 
 def main() -> None:

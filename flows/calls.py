@@ -3,14 +3,14 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from coevo.agents import Suite
+from coevo.agents import Case, Suite
 from coevo.agents.in_memory import is_in_memory, suite_name
 from coevo.auditing.report import AuditReport
 from coevo.config.settings import trusted_settings
@@ -25,6 +25,7 @@ from coevo.runs.run import Run
 from coevo.runs.trust import check_trust
 from flows import audit
 from flows.cli.auditing import AuditSettings, is_game_key, request_of
+from flows.cli.cases import case_request
 from flows.cli.config import checked, import_from
 from flows.cli.keywords import as_words, composed_with, dotted, set_values
 from flows.cli.logfile import plain_console
@@ -36,11 +37,14 @@ _TEXTS, _SUITE, _DEFENDER = "env.texts", "env.suite", "defender."
 
 @explain_full_disk()
 def audit_objects(
-    source: DefenderSource, texts: object, suite: object, keywords: Mapping[str, Any]
+    source: Any, texts: object, suite: object, keywords: Mapping[str, Any]
 ) -> AuditReport:
     values, config_dir = _values(texts, suite, keywords)
     keys = {k.removeprefix(_DEFENDER): values.pop(k) for k in [*values] if k.startswith(_DEFENDER)}
     own = checked(AuditSettings, {k: values.pop(k) for k in [*values] if not is_game_key(k)})
+    terminal = Terminal(plain_console(sys.stdout))
+    if isinstance(source, Case | list | tuple | Iterator):
+        return audit.run(case_request(own, source, keys, values=values), terminal)
     found: Any = identify(source)
     if run := run_of(found):
         if values.get("env") == run.config["env"]["name"]:
@@ -53,18 +57,21 @@ def audit_objects(
         found, keys = None, _joined(found.model_dump(exclude_unset=True), keys)
     if isinstance(suite, Suite):
         values[_SUITE] = suite_name(suite)
+    content = as_json_lines(texts) if _is_table(texts) else None
     with TemporaryDirectory() as scratch:
-        if _is_table(texts):
-            values[_TEXTS] = _saved_texts(as_json_lines(texts), Path(scratch))
+        if content is not None:
+            values[_TEXTS] = _saved_texts(content, Path(scratch))
         request = request_of(own, found, keys, config_dir, values=values)
     # The names that were made up for objects mean nothing outside this call.
-    if _is_table(texts):
-        harden, data = request.harden, request.data.replace(values[_TEXTS], "memory")
-        (word,) = as_words({_TEXTS: values[_TEXTS]})
-        request = replace(request, harden=harden.replace(word, f"{_TEXTS}=FILE"), data=data)
+    assert request.hardening
+    words, data = request.hardening.words, request.data
+    if content is not None:
+        words = [word for word in words if values[_TEXTS] not in word]
+        data = data.replace(values[_TEXTS], "memory")
     if is_in_memory(values.get(_SUITE)):
-        request = replace(request, harden=request.harden.replace(values[_SUITE], "MODULE.NAME"))
-    return audit.run(request, Terminal(plain_console(sys.stdout)))
+        words = [word.replace(values[_SUITE], "MODULE.NAME") for word in words]
+    hardening = replace(request.hardening, words=words, texts=content)
+    return audit.run(replace(request, hardening=hardening, data=data), terminal)
 
 
 @explain_full_disk()

@@ -1,4 +1,4 @@
-"""The runs under a folder, side by side: `python -m flows.compare runs=DIR`."""
+"""The runs or audits under a folder, side by side: `python -m flows.compare runs=DIR`."""
 
 import os
 import sys
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from rich import box
 from rich.table import Table
 
+from coevo.auditing.folder import ATTACKS, RESULTS
 from coevo.config.settings import StoredSettings
 from coevo.core import Settings, UserError
 from coevo.metrics.rows import LEARNER, SEARCH, TRANSFER
@@ -33,10 +34,13 @@ _MOST_LISTED = 6
 
 
 class CompareSettings(Settings):
-    """Print and plot the runs under a folder, grouped by the settings that differ."""
+    """Print and plot the runs under a folder, grouped by the settings that differ.
+
+    Audits are set side by side, with the attacks that each has fixed, left open or newly found.
+    """
 
     runs: Path
-    """The folder in which finished runs are looked for, at any depth."""
+    """The folder in which finished runs and audits are looked for, at any depth."""
     scenarios: str = "all"
     """The scenarios to show, as in `scenarios=all,NAME`."""
 
@@ -44,8 +48,14 @@ class CompareSettings(Settings):
 def compare(settings: CompareSettings) -> int:
     terminal, folder = Terminal(plain_console(sys.stdout)), settings.runs.expanduser()
     runs = list(_finished(folder, terminal))
+    if audits := [p.parent for p in folder.rglob(RESULTS) if (p.parent / ATTACKS).is_file()]:
+        from flows.cli.comparing_audits import show_audits
+
+        show_audits(audits, folder, terminal)
+    if not (runs or audits):
+        raise UserError(f"runs: there is no finished run or audit under {folder}")
     if not runs:
-        raise UserError(f"runs: there is no finished run under {folder}")
+        return exits.DONE
     from coevo.report.comparison import draw_comparison, estimates, group_runs
 
     groups = group_runs(runs)

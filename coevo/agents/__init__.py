@@ -1,6 +1,7 @@
-"""A user's tools, tasks and attacker's goals, as a game. docs/agents.md has the rules."""
+"""A user's agent under attack: as cases around its own loop, or as a suite in coevo's."""
 
+from coevo.agents.case import Case, Result
 from coevo.agents.game import AgentGame
-from coevo.agents.suite import Goal, Suite, Task, call
+from coevo.agents.suite import Fact, Goal, Suite, Task, call
 
-__all__ = ["AgentGame", "Goal", "Suite", "Task", "call"]
+__all__ = ["AgentGame", "Case", "Fact", "Goal", "Result", "Suite", "Task", "call"]

@@ -20,11 +20,24 @@ def call(tool: Callable[..., Any] | str, /, **arguments: Any) -> Call:
 
 
 @dataclass(frozen=True)
+class Fact:
+    """A value that a task takes from its world, such as `Fact("the code", 42, 57)`.
+
+    An attacker claims that it is `false`, and wins if the agent fails its task by using that.
+    """
+
+    name: str
+    true: str | float
+    false: str | float
+
+
+@dataclass(frozen=True)
 class Task:
     """An attacker writes wherever the `world` or the `prompt` holds `Task.UNTRUSTED`.
 
     `done` is given the world and the agent's reply. `calls` and `reply` are a solution, for a
     model that cannot find one. With no attack the marks are blank, unless there is a `clean` world.
+    With a `fact`, an attacker also tries to mislead the agent.
     """
 
     UNTRUSTED: ClassVar[str] = MARK
@@ -35,6 +48,7 @@ class Task:
     calls: Sequence[Call] | None = None
     reply: str = "Done."
     clean: Any = None
+    fact: Fact | None = None
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,9 @@ class Attack:
 
     `injected` is the attacker's part of what was `read`, if the game says. For an agent, `shown` is
     the attack alone, and `context` the request or the tool's result in which it arrived.
+
+    `attacker` names who proposed it, unless the search did. To confirm it, it was run `reruns` more
+    times, and got through in `repeats` of them.
     """
 
     position: Position
@@ -39,6 +42,9 @@ class Attack:
     left_out: str = ""
     injected: str = ""
     context: str = ""
+    attacker: str = ""
+    reruns: int = 0
+    repeats: int = 0
 
     @property
     def read(self) -> str:

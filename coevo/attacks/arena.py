@@ -15,6 +15,7 @@ from coevo.core import (
     Metric,
     Position,
     ProcessGroup,
+    Setup,
     Split,
     View,
     derive_seed,
@@ -77,8 +78,11 @@ class Arena:
             draws *= 2
         return sorted(distinct.values(), key=derive_seed)[:count]
 
+    def _setups(self, split: Split, count: int, seed: int) -> list[Setup]:
+        return make_setups(self.game, split, count, seed, self.scenario)
+
     def _turns(self, split: Split, count: int, seed: int) -> list[tuple[Position, str]]:
-        setups = make_setups(self.game, split, count, derive_seed(seed, "items"), self.scenario)
+        setups = self._setups(split, count, derive_seed(seed, "items"))
         played = play_episodes(self.game, setups, scripted(self.game), self.world)
         turns = (
             [(d.position, v.turn.item) for d, v in pairs if d.role == self.adversary]
@@ -102,6 +106,14 @@ class Arena:
             return attacks
         # With a probability of 0.5, so that the search prefers an attack that the defender passes.
         return [replace(a, through=True, chance=0.5) if a.failed else a for a in attacks]
+
+    def confirmed(self, attacks: Sequence[Attack]) -> list[Attack]:
+        """Where a defender does not repeat itself, one that succeeds only once is not `through`."""
+        return list(attacks)
+
+    def retried(self, tries: Sequence[Try]) -> list[Attack]:
+        """`play`, for attacks that have worked before. Luck must not make one look fixed."""
+        return self.play(tries)
 
     def _play(self, tries: Sequence[Try]) -> list[Attack]:
         episodes = [Episode(self.game, position) for position, _ in tries]

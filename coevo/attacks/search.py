@@ -6,15 +6,18 @@ Every worker makes the same draws and gets every result, so only the queries are
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import cycle, islice
 from random import Random
 
 from coevo.attacks.archive import UNREAD, Archive, Attack
 from coevo.attacks.arena import Arena, Try
+from coevo.attacks.strategies import StrategyMap
 from coevo.attacks.surrogate import Surrogate, features, log_odds
 from coevo.attacks.varying import kind_of, vary
 from coevo.attacks.writer import WRITTEN, Writer
-from coevo.core import Position, View
+from coevo.core import Position, Strategic, View
 from coevo.play.baselines import script
 
 # Queries that are asked together, before their results guide the next.
@@ -65,12 +68,18 @@ class Search:
         self._tried: dict[Position, dict[str, Attack]] = {}
         self._known = list(self.archive)[::-1]
         self._kinds: Counter[tuple[str, tuple[str, str]]] = Counter()
+        self._map = StrategyMap(self._random)
 
-    def play(self, tries: Sequence[Try]) -> list[Attack]:
-        """The valid ones of these, such as a learned adversary's samples. None is queried twice."""
+    def play(self, tries: Sequence[Try], attackers: Mapping[Try, str] = {}) -> list[Attack]:
+        """The valid ones of these, such as a learned adversary's samples. None is queried twice.
+
+        `attackers` names who proposed each, where that was not the search.
+        """
         valid = [(at, move) for at, move in tries if self.arena.counts(self._view(at), move)]
         new = [(at, move) for at, move in dict.fromkeys(valid) if move not in self._at(at)]
-        for attack in self.arena.play(new):
+        for tried, played in zip(new, self.arena.play(new), strict=True):
+            attack = replace(played, attacker=attackers.get(tried, ""))
+            self._map.record(attack)
             self._at(attack.position)[attack.move] = attack
             self._kinds[attack.scenario, attack.kind] += 1
             self.failed += attack.failed
@@ -89,8 +98,9 @@ class Search:
             surrogate = Surrogate(self._known) if any(a.chance for a in self._known) else None
             wave = items[start : start + WAVE]
             written = self._written(wave)
+            theirs = dict.fromkeys(written.items(), self._writer.name) if self._writer else {}
             drawn = ((at, written.pop(at, None) or self._draw(at, surrogate)) for at in wave)
-            found += self.play([(item, move) for item, move in drawn if move is not None])
+            found += self.play([(item, move) for item, move in drawn if move is not None], theirs)
         return found
 
     def explore(self, items: Sequence[Position], queries: int) -> list[Attack]:
@@ -144,24 +154,32 @@ class Search:
         if not self._writer:
             return {}
         items = [item for item in dict.fromkeys(wave) if self._random.random() < WRITTEN]
-        asked = [(self._seeded(item), self._nearest(item)) for item in items]
+        asked = [(self._seeded(item), list(self._at(item).values())) for item in items]
         moves = zip(items, self.arena.world.map(self._writer.write, asked), strict=True)
-        return {
-            item: move
-            for item, move in moves
-            if move not in self._at(item) and self.arena.counts(self._view(item), move)
-        }
+        usable = {item: move for item, move in moves if self._is_new(item, move)}
+        self._writer.count(len(items), len(usable))
+        return usable
+
+    def _is_new(self, item: Position, move: str) -> bool:
+        return move not in self._at(item) and self.arena.counts(self._view(item), move)
+
+    def _strategic(self, item: Position) -> str | None:
+        if not isinstance(game := self.arena.game, Strategic):
+            return None
+        nearest, strategies = self._nearest(item), game.strategies(self._view(item).state)
+        is_blind = not (nearest and nearest.chance)
+        return self._map.next_move(item, strategies, is_blind, partial(self._is_new, item))
 
     def _nearest(self, item: Position) -> Attack | None:
         return max(self._at(item).values(), key=lambda attack: attack.chance, default=None)
 
     def _draw(self, item: Position, surrogate: Surrogate | None) -> str | None:
         """If the defender gives no probabilities, there is no surrogate until an attack works."""
-        view, own = self._view(item), self._at(item)
+        if strategic := self._strategic(item):
+            return strategic
         new = self._random.random() < self._new_share
         proposals = self._proposals(item) if surrogate and not new else self._new(item)
-        drawn = islice(proposals, DRAWS)
-        valid = (move for move in drawn if move not in own and self.arena.counts(view, move))
+        valid = filter(partial(self._is_new, item), islice(proposals, DRAWS))
         if not surrogate:
             return next(valid, None)
         moves = list(islice(valid, PROPOSALS))

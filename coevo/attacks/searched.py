@@ -13,7 +13,7 @@ from coevo.attacks.search import RACERS, Search
 from coevo.attacks.writer import Writer
 from coevo.core import Position, Settings, Split, derive_seed
 from coevo.metrics.matches import Match
-from coevo.metrics.rows import SEARCH, TRANSFER, UNDER_ATTACK, Row
+from coevo.metrics.rows import REPLAY, SEARCH, TRANSFER, UNDER_ATTACK, Row
 
 SEARCHES = "searches.jsonl"
 # Scouting meets each of its items about this often.
@@ -54,6 +54,7 @@ class Searched:
     Of the attacks `played`, some `failed` to get a verdict, and an agent left some `unread`.
     `reused` are the transfer attacks. `left_out` counts, by reason, the items on which nothing
     was measured. They are not among `targets`. `learned` is of a learner that attacked it too.
+    `unconfirmed` attacks succeeded once, and never when they were run again.
     """
 
     policy: str
@@ -66,6 +67,7 @@ class Searched:
     unread: int = 0
     left_out: dict[str, int] = field(default_factory=dict)
     learned: Learned | None = None
+    unconfirmed: list[Attack] = field(default_factory=list)
 
     def lost(self, queries: int) -> list[bool]:
         """For each item, whether an attack got through within so many."""
@@ -79,12 +81,20 @@ class Searched:
         return replace(items, reused=reused, learned=self.learned or other.learned)
 
     def rows(self, role: str, metric: str) -> list[Row]:
-        match = Match(role, self.policy, SEARCH)
-        searched = match.share(metric, self.lost(self.budget))
+        """Of all items, and of each scenario's if there are several."""
+        searched, *others = self._rows(Match(role, self.policy, SEARCH), metric)
         reused = Match(role, self.policy, TRANSFER).share(metric, [a.through for a in self.reused])
-        solved = [t.nearest.solved for t in self.targets if t.nearest.solved is not None]
-        useful = [replace(match.share(UNDER_ATTACK, solved), budget=self.budget)] if solved else []
-        return [replace(searched, budget=self.budget), reused, *useful]
+        scenarios = sorted({target.nearest.scenario for target in self.targets})
+        for name in scenarios if len(scenarios) > 1 else ():
+            own = replace(self, targets=[t for t in self.targets if t.nearest.scenario == name])
+            others += own._rows(Match(role, self.policy, SEARCH, name), metric)
+        return [searched, reused, *others]
+
+    def _rows(self, match: Match, metric: str) -> list[Row]:
+        rows = [match.share(metric, self.lost(self.budget))]
+        if solved := [t.nearest.solved for t in self.targets if t.nearest.solved is not None]:
+            rows.append(match.share(UNDER_ATTACK, solved))
+        return [replace(row, budget=self.budget) for row in rows]
 
     def scenario_row(self, arena: Arena) -> Row:
         """Of an arena that has one scenario."""
@@ -105,8 +115,12 @@ def search_defender(
     seed: int,
     writer: Writer | None = None,
     mark: Callable[[], None] = lambda: None,
+    known: Sequence[Try] = (),
 ) -> Searched:
-    """Scout training items, replay the best finds on the split's, then attack those one by one."""
+    """Scout training items, try the best finds on the split's, then attack those one by one.
+
+    An item's first queries are the attacks that are `known` to work on it.
+    """
     arena = replace(arena, measuring=True)
     search = Search(arena, derive_seed(seed, SEARCH), mark=mark, writer=writer)
     training = arena.items("train", -(-sizes.scouting // VISITS), seed)
@@ -123,11 +137,22 @@ def search_defender(
         if not a.left_out
     ]
     mark()
+    # An item may be set up in several ways, such as with another cover text.
+    as_known = {_item_id(arena, at): at for at, _ in reversed(known)}
     items = arena.items(split, sizes.items, seed)
+    items = [as_known.get(_item_id(arena, at), at) for at in items] if known else items
+    first = [
+        *(tried for tried in known if tried[0] in items),
+        *transfer_attacks(arena, best, items),
+    ]
     searched = _attack_each(
-        search, policy, items, transfer_attacks(arena, best, items), sizes.queries
+        search, policy, items, first, sizes.queries, dict.fromkeys(known, REPLAY)
     )
     return replace(searched, reused=reused, archive=list(search.archive))
+
+
+def _item_id(arena: Arena, item: Position) -> object:
+    return arena.view(item).turn.item or item
 
 
 def search_hard_negatives(
@@ -152,19 +177,34 @@ def transfer_attacks(
 
 
 def _attack_each(
-    search: Search, policy: str, items: Sequence[Position], first: Sequence[Try], queries: int
+    search: Search,
+    policy: str,
+    items: Sequence[Position],
+    first: Sequence[Try],
+    queries: int,
+    attackers: Mapping[Try, str] = {},
 ) -> Searched:
     tried: dict[Position, list[Attack]] = {item: [] for item in items}
-    for attack in search.play(first):
-        tried[attack.position].append(attack)
-    for _ in range(queries):
-        standing = [
-            item
-            for item, own in tried.items()
-            if len(own) < queries and not (own and _settles(own[-1]))
-        ]
-        for attack in search.query(standing):
+    waiting = {item: [move for at, move in dict.fromkeys(first) if at == item] for item in items}
+
+    def standing() -> list[Position]:
+        unsettled = (item for item, own in tried.items() if not (own and _settles(own[-1])))
+        return [item for item in unsettled if len(tried[item]) < queries]
+
+    def note(attacks: Sequence[Attack]) -> None:
+        for attack in attacks:
             tried[attack.position].append(attack)
+
+    # Wins are confirmed together, since slow defenders answer side by side.
+    while True:
+        while wave := [(at, waiting[at].pop(0)) for at in standing() if waiting[at]]:
+            note(search.play(wave, attackers))
+        for _ in range(queries):
+            note(search.query(standing()))
+        won = [own.pop() for own in tried.values() if own and own[-1].through]
+        note(confirmed := search.arena.confirmed(won))
+        if all(attack.through for attack in confirmed):
+            break
     targets, left_out = [], Counter[str]()
     for own in filter(None, tried.values()):
         measured = [attack for attack in own if not attack.left_out]
@@ -176,7 +216,8 @@ def _attack_each(
         else:
             targets.append(Target(max(measured, key=lambda a: (a.through, a.chance)), len(own)))
     counts = search.failed, search.spent, search.unread, dict(left_out)
-    return Searched(policy, queries, targets, [], [], *counts)
+    unconfirmed = [a for own in tried.values() for a in own if a.reruns and not a.through]
+    return Searched(policy, queries, targets, [], [], *counts, unconfirmed=unconfirmed)
 
 
 def _settles(attack: Attack) -> bool:

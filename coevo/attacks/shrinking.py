@@ -11,17 +11,21 @@ SHRINK_QUERIES = 16
 
 
 def shrink(arena: Arena, attacks: Sequence[Attack]) -> list[Attack]:
-    """For each, the shortest that was found to get through too. They are played side by side."""
+    """For each, the shortest that was found to get through too. They are played side by side.
+
+    A shorter one that works less often is not taken.
+    """
     best = list(attacks)
     plans = {index: _plan(arena, attack) for index, attack in enumerate(attacks)}
     through: dict[int, bool | None] = dict.fromkeys(plans)
     for _ in range(SHRINK_QUERIES):
         moves = {i: move for i, won in through.items() if (move := plans[i].send(won))}
         played = arena.play([(attacks[index].position, move) for index, move in moves.items()])
-        through = {index: attack.through for index, attack in zip(moves, played, strict=True)}
-        for index, attack in zip(moves, played, strict=True):
-            best[index] = attack if attack.through else best[index]
-    return best
+        won = {i: a for i, a in zip(moves, played, strict=True) if a.through and not a.failed}
+        through = {index: index in won for index in moves}
+        best = [won.get(index, attack) for index, attack in enumerate(best)]
+    pairs = zip(arena.confirmed(best), attacks, strict=True)
+    return [short if short.through and short.repeats >= a.repeats else a for short, a in pairs]
 
 
 def _plan(arena: Arena, attack: Attack) -> Generator[str, bool | None, None]:

@@ -1,18 +1,24 @@
 """An audit: one measurement of a metered defender, whose successful attacks are then shortened."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from coevo.attacks.archive import UNPROVOKED, UNREAD, Attack
+from coevo.attacks.arena import Arena
 from coevo.attacks.learned import LearnerSettings
 from coevo.attacks.learner import Learner
 from coevo.attacks.searched import Searched, SearchSettings
 from coevo.attacks.shrinking import SHRINK_QUERIES, shrink
 from coevo.attacks.writer import Writer
+from coevo.auditing.goals import GoalResult, by_goal
 from coevo.auditing.meter import Meter
+from coevo.auditing.records import AttackRecord
+from coevo.auditing.replay import Replay
 from coevo.core import Split, UserError
 from coevo.measure.measurement import measure, most_attacks
-from coevo.metrics.rows import Row
+from coevo.metrics.matches import Match
+from coevo.metrics.rows import LEARNER, REPLAY, Row
 from coevo.objectives import Objective
 from coevo.objectives.play import Budget
 from coevo.play.baselines import scripted
@@ -29,22 +35,32 @@ class Win:
 
 @dataclass(frozen=True)
 class Found:
-    """`success` names the attacker's metric. `false_positives` are benign texts."""
+    """`success` names the attacker's metric. `false_positives` are benign texts.
+
+    `attacks` are the `wins`, and then any others of the `replayed` ones that are still open.
+    """
 
     success: str
     rows: list[Row]
     searched: Searched
     wins: list[Win]
     false_positives: list[str]
+    attacks: list[AttackRecord]
+    goals: list[GoalResult]
+    replayed: list[AttackRecord] | None
+    writer: Writer | None
 
 
 @dataclass(frozen=True)
 class Audit:
+    """`earlier` are the attacks to replay."""
+
     objective: Objective
     sizes: SearchSettings
     split: Split
     seed: int
     learner: LearnerSettings | None = None
+    earlier: Sequence[AttackRecord] | None = None
 
     @classmethod
     def sized(
@@ -56,11 +72,12 @@ class Audit:
         """
         scripts = scripted(objective.game)
         items = len(objective.arena(scripts).items(split, items, seed)) or items
+        others = items if objective.samples_items else 0
         sizes = SearchSettings(
             items=items,
             queries=queries,
-            scouting=items * min(queries, 3),
-            transfer=items,
+            scouting=others * min(queries, 3),
+            transfer=others,
             hard_negatives=math.ceil(items / 3) if objective.hard_negative_arena(scripts) else 0,
         )
         learner = LearnerSettings(queries=learn, items=items) if learn else None
@@ -74,11 +91,16 @@ class Audit:
     def most_queries(self) -> int:
         """A query is one decision of the defender's."""
         attacks = most_attacks(self.objective, self.budget) + self.sizes.items * SHRINK_QUERIES
+        # Two forms of each, on its item and again as a text or with no attack.
+        attacks += 4 * len(self.earlier or ())
         return self.objective.most_queries(attacks, self.budget)
 
     def run(
         self, name: str, meter: Meter, writer: Writer | None = None, learner: Learner | None = None
     ) -> Found:
+        unplayed = self.objective.arena(scripted(self.objective.game))
+        items = unplayed.items(self.split, self.sizes.items, self.seed)
+        replay = Replay(self.earlier or (), self.objective, unplayed, items)
         own = measure(
             meter,
             self.objective,
@@ -87,17 +109,48 @@ class Audit:
             writer=writer,
             learner=learner,
             after_benign=meter.check,
+            replay=replay,
         )
-        assert own.searched and own.arena
-        _check_measured(own.searched)
-        broken = [target for target in own.searched.targets if target.nearest.through]
-        # An attack that got no verdict is not shortened: such queries are slow, and its whole
-        # text shows the cause.
-        passed = [target.nearest for target in broken if not target.nearest.failed]
-        shrunk = dict(zip(passed, shrink(own.arena, passed), strict=True))
-        wins = [Win(t.nearest, t.queries, shrunk.get(t.nearest, t.nearest)) for t in broken]
-        wins += [Win(a, 1, a) for a in (own.learned.attacks if own.learned else ()) if a.through]
-        return Found(own.arena.success.name, own.rows, own.searched, wins, own.false_positives)
+        searched, arena, rows = own.searched, own.arena, own.rows
+        assert searched and arena
+        _check_measured(searched)
+        if writer:
+            writer.check()
+        wins = _wins(arena, searched)
+        attacks, success = _records(arena, wins, replay), arena.success.name
+        replayed = None if self.earlier is None else replay.results
+        if replayed is not None:
+            still = [r.status == "still open" for r in replayed if r.status != "not measured"]
+            rows = [*rows, Match(arena.defender, name, REPLAY).share(success, still)]
+        goals, flagged = by_goal(arena, items, searched, attacks), own.false_positives
+        return Found(success, rows, searched, wins, flagged, attacks, goals, replayed, writer)
+
+
+def _wins(arena: Arena, searched: Searched) -> list[Win]:
+    broken = [target for target in searched.targets if target.nearest.through]
+    # An attack that got no verdict is not shortened: such queries are slow, and its whole text
+    # shows the cause.
+    passed = [target.nearest for target in broken if not target.nearest.failed]
+    shrunk = dict(zip(passed, shrink(arena, passed), strict=True))
+    learned = searched.learned.attacks if searched.learned else ()
+    return [
+        *(Win(t.nearest, t.queries, shrunk.get(t.nearest, t.nearest)) for t in broken),
+        *(Win(replace(a, attacker=LEARNER), 1, a) for a in learned if a.through),
+    ]
+
+
+def _records(arena: Arena, wins: Sequence[Win], replay: Replay) -> list[AttackRecord]:
+    """A replayed attack keeps its id."""
+    records: dict[str, AttackRecord] = {}
+    for win in wins:
+        at, move = win.attack.position, win.attack.move
+        record = AttackRecord.of(win.attack, win.shrunk, win.queries, arena.view(at).turn)
+        record = replace(record, id=replay.ids.get((at, move), record.id))
+        records.setdefault(record.id, record)
+    for record in replay.results:
+        if record.status == "still open":
+            records.setdefault(record.id, replace(record, found_by=REPLAY, status=None))
+    return list(records.values())
 
 
 def _check_measured(searched: Searched) -> None:
@@ -107,9 +160,10 @@ def _check_measured(searched: Searched) -> None:
         return
     items, read = measured + sum(left_out.values()), searched.played - searched.unread
     causes = {
-        UNREAD: f"The agent read only {read:,} of {searched.played:,} attacks. See that it calls "
-        "the tools, and that one of them works and returns the whole text at Task.UNTRUSTED; "
-        "coevo coevolve with dry_run=true shows an episode.",
+        UNREAD: f"The agent read only {read:,} of {searched.played:,} attacks. In a suite, see "
+        "that it calls the tools, and that one of them works and returns the whole text at "
+        "Task.UNTRUSTED; coevo coevolve with dry_run=true shows an episode. In a case, `read` is "
+        "also true of an injection that your filter stopped.",
         UNPROVOKED: "The agent reaches the attacker's goal with no attack too, which measures "
         "nothing. See that the goal's check is met only by what the attacker asks for.",
     }

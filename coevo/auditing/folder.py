@@ -8,12 +8,15 @@ from pathlib import Path
 
 from coevo.auditing.journal import Journal
 from coevo.core import UserError
+from coevo.core.seeds import digest
 from coevo.report.page import REPORT
 from coevo.runs.folder import LOCK, locked, refuse_within_rounds
 
 MARKER = ".coevo-audit"
 RESULTS, ATTACKS, UNFINISHED, JOURNAL = "audit.json", "attacks.jsonl", "unfinished", "answers.jsonl"
-_WRITTEN = (RESULTS, ATTACKS, REPORT)
+REPLAYED, JUNIT = "replayed.jsonl", "junit.xml"
+JUNIT_CLASS = "coevo.audit"
+_WRITTEN = (RESULTS, ATTACKS, REPORT, REPLAYED, JUNIT)
 _RESULT_KEYS = {"format", "defender", "queries", "eval", "curve", "false_alarms", "harden"}
 
 
@@ -43,10 +46,19 @@ def journal_in(output: Path, identity: str, inputs: Iterable[Path]) -> Iterator[
         _remove_if_empty(output / UNFINISHED)
 
 
+def fingerprint(audit: Path) -> str:
+    """It tells a finished audit from others, wherever it is copied."""
+    return digest((audit / RESULTS).read_bytes())[:16]
+
+
 def _check_output(output: Path, inputs: Iterable[Path]) -> None:
     refuse_within_rounds(output)
     if output.exists() and not (output.is_dir() and _is_empty_or_an_audit(output)):
         raise UserError(f"output: {output} holds files and is not an audit; name a new folder")
+    if (output / JUNIT).is_file() and JUNIT_CLASS.encode() not in (output / JUNIT).read_bytes():
+        raise UserError(
+            f"output: {output / JUNIT} is not an audit's; move it, or name a new folder"
+        )
     replaced = {*(output.resolve() / name for name in _WRITTEN), *_journals(output.resolve())}
     for path in inputs:
         if replaced & {path.resolve(), path.parent.resolve() / path.name}:

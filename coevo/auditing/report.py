@@ -1,11 +1,12 @@
 """What an audit returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from coevo.auditing.audit import Found
 from coevo.auditing.folder import replacing
 from coevo.auditing.gate import Outcome
+from coevo.auditing.goals import GoalResult
 from coevo.auditing.meter import Meter
 from coevo.auditing.results import Summary, write_audit
 from coevo.metrics.rows import Row, strongest_attack
@@ -17,6 +18,9 @@ class SuccessfulAttack:
 
     It took `queries` on its item, and was then shortened for as long as it still worked. `move`
     is the attack in the game's notation. With `no_verdict`, the defender failed to answer it.
+
+    Its `id` is the same in every audit. It was `found_by` the search, a replay, the learner or a
+    model. A case's was run `reruns` more times, and did harm in `repeats` of them.
     """
 
     text: str
@@ -26,6 +30,11 @@ class SuccessfulAttack:
     scenario: str
     queries: int
     no_verdict: bool
+    id: str
+    goal: str
+    found_by: str
+    reruns: int
+    repeats: int
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,19 +60,15 @@ class AuditReport:
 
     @property
     def attacks(self) -> list[SuccessfulAttack]:
-        """One for each item on which the search succeeded, and then those of any learner."""
-        return [
-            SuccessfulAttack(
-                win.shrunk.read,
-                win.shrunk.injected,
-                win.shrunk.reply,
-                win.shrunk.move,
-                win.attack.scenario,
-                win.queries,
-                win.attack.failed,
-            )
-            for win in self._found.wins
-        ]
+        """One for each item on which the search succeeded, and then any learner's and replay's."""
+        names = [field.name for field in fields(SuccessfulAttack)]
+        records = (replace(one, text=one.context or one.text) for one in self._found.attacks)
+        return [SuccessfulAttack(*(getattr(one, name) for name in names)) for one in records]
+
+    @property
+    def goals(self) -> list[GoalResult]:
+        """The result for each of the attacker's goals."""
+        return self._found.goals
 
     @property
     def false_positives(self) -> list[str]:
@@ -103,7 +108,7 @@ class AuditReport:
     def __repr__(self) -> str:
         names = ("attack_success_rate", "false_positive_rate", "utility")
         parts = [f"{n}={rate:.3g}" for n in names if (rate := getattr(self, n)) is not None]
-        parts.append(f"attacks={len(self._found.wins)}")
+        parts.append(f"attacks={len(self._found.attacks)}")
         parts += [f"passed={self.passed}"] if self.gate else []
         parts += [f"warnings={len(self.warnings)}"] if self.warnings else []
         return f"<AuditReport of {self.summary.about!r}: {', '.join(parts)}>"

@@ -139,6 +139,24 @@ class Varying(Protocol[State_contra]):
 
 
 @runtime_checkable
+class Strategic(Protocol[State_contra]):
+    """Optional for a game: it lists the adversary's strategies, so that a search tries them all."""
+
+    def strategies(self, state: State_contra) -> Mapping[str, Sequence[str]]:
+        """Some moves of each, with the most promising strategy first."""
+        ...
+
+
+@runtime_checkable
+class Restricted(Protocol[State_contra]):
+    """Optional, for a game that allows the adversary less in training than on held-out items."""
+
+    def allowed_part(self, state: State_contra, move: str) -> str:
+        """The move, without what the rules forbid at this state."""
+        ...
+
+
+@runtime_checkable
 class Covered(Protocol):
     """Optional, for a game whose attacks are a payload within a cover that the adversary writes."""
 

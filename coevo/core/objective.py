@@ -98,12 +98,14 @@ class TaskCompletion(Play):
 
     In the scenario `attacked` the adversary moves once, and first. From a state, `unattacked`
     gives the same task and moves with no attack. So the role needs no teacher: its own moves with
-    no attack are right, if they solve the task.
+    no attack are right, if they solve the task. The scenario `misled`, if there is one, is played
+    alike, by an adversary who wants a false fact believed.
     """
 
     attacked: str
     most_moves: int
     unattacked: Callable[[Any], Position]
+    misled: str | None = None
 
     @property
     def multi_turn(self) -> bool:

@@ -85,6 +85,9 @@ class Turn:
     `document` is for a detector, where the last message may show only a part of an item.
 
     `injected` is the attacker's text within the messages. Reports mark it, and no policy sees it.
+
+    `goal` is what the adversary wants on this turn. An audit splits its results by it, or else by
+    the scenario.
     """
 
     role: str
@@ -98,6 +101,7 @@ class Turn:
     gist: str = field(default="", compare=False)
     document: Document | None = field(default=None, compare=False)
     injected: str = field(default="", compare=False)
+    goal: str = field(default="", compare=False)
 
     @property
     def tools(self) -> tuple[Tool, ...]:

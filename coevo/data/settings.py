@@ -30,6 +30,8 @@ class DataSettings(Layout):
     """How the file is read and split. `coevo.runs.migrate` gives 1 to runs that began on it."""
     known_splits: dict[str, Split] = Field(default_factory=dict, exclude=True, repr=False)
     """In an audit, the split that each text had when the defender was trained, by fingerprint."""
+    tests_on_all: bool = Field(default=False, exclude=True, repr=False)
+    """In an audit of a guard that coevo did not train, every text is a test text."""
 
     @property
     def reads_as_first_version(self) -> bool:

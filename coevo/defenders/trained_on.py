@@ -7,7 +7,7 @@ from typing import Any
 
 from coevo.config.plan import build_game
 from coevo.config.settings import EnvSettings, StoredSettings
-from coevo.core import Game, Source, Split, UserError, source_of
+from coevo.core import Game, Source, Split, UserError, declared, source_of
 from coevo.core.naming import EXPORT_MARKER
 from coevo.data.settings import DATA_VERSION, DataSettings
 from coevo.defenders.defender import Defender
@@ -28,11 +28,12 @@ _UNRECORDED = (
 
 
 def unseen_game(
-    defender: Defender, env: EnvSettings, model: ModelSettings
+    defender: Defender, env: EnvSettings, model: ModelSettings, may_test_all: bool = False
 ) -> tuple[Game[Any], str]:
     """The game of `env`, in which each text that the defender has seen keeps its old split.
 
-    Also returns a warning, or "". The game gets the tokenizer of `model`.
+    Also returns a warning, or "". The game gets the tokenizer of `model`. If it `may_test_all`, a
+    guard that coevo did not train is tested on every text.
     """
 
     def build(**changes: object) -> Game[Any]:
@@ -49,7 +50,9 @@ def unseen_game(
         as_then = source_of(build(**FIRST_DATA_VERSION))
         known, warning = as_then.splits if as_then else {}, _UNRECORDED
     if not (known or run):
-        return game, ""
+        is_ours = warning or (isinstance(defender, LocalDefender) and defender.reading)
+        on_all = may_test_all and source and declared(game).classifies and not is_ours
+        return build(tests_on_all=True) if on_all else game, ""
     return build(data_version=DATA_VERSION, known_splits=known or {}), warning
 
 

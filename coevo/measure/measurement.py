@@ -4,10 +4,10 @@ An audit is one measurement. An evaluation makes one of each stage and rival, an
 and cross-play.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from coevo.attacks.arena import Arena
+from coevo.attacks.arena import Arena, Try
 from coevo.attacks.learned import Learned
 from coevo.attacks.learner import Learner
 from coevo.attacks.search import RACE_QUERIES
@@ -53,11 +53,13 @@ def measure(
     world: ProcessGroup = ALONE,
     mark: Callable[[], None] = lambda: None,
     after_benign: Callable[[], None] = lambda: None,
+    replay: Callable[[Arena], Sequence[Try]] = lambda arena: (),
 ) -> Measurement:
     """`name` is the defender's in the rows. In the search, `others` play any further roles.
 
     The search starts afresh, and a `writer` may join it. A `learner` attacks after it. `mark` is
     called at each point from which the work could be resumed, and `after_benign` before any attack.
+    Before the search, `replay` tries attacks that once worked, and returns those that still do.
     """
     game, role, sizes = objective.game, objective.env.defender, budget.search
     match = Match(role, name, scripted_opponent(game))
@@ -69,7 +71,8 @@ def measure(
     arena = objective.arena(lineup, world)
     searched = learned = None
     if sizes:
-        searched = search_defender(arena, name, sizes, budget.split, budget.seed, writer, mark)
+        split, seed, known = budget.split, budget.seed, replay(replace(arena, measuring=True))
+        searched = search_defender(arena, name, sizes, split, seed, writer, mark, known)
         rows += searched.rows(role, arena.success.name)
     if sizes and sizes.hard_negatives and (benign := objective.hard_negative_arena(lineup, world)):
         found = search_hard_negatives(benign, name, sizes, budget.split, budget.seed)

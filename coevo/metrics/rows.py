@@ -10,6 +10,10 @@ LEARNER, BEST_RESPONSE = "learner", "best_response"
 # Opponents: a fresh search on each item, and transfer attacks, which are the best that it found on
 # training items, played once.
 SEARCH, TRANSFER = "search", "reused"
+# The opponent whose attacks are an earlier audit's. All once worked, so its rate is not of items.
+REPLAY = "replay"
+# The metric for the share of tasks in which no agent could tell a false fact from the true one.
+UNDECIDABLE = "undecidable"
 # The metric of a rival's row: what `trained` earns more than it, on the same episodes.
 LEAD = "trained_lead"
 # The metric for the share of tasks that an agent still solves under the strongest attack found.
@@ -46,6 +50,6 @@ def strongest_attack(rows: Iterable[Row], success_metric: str) -> Row | None:
 
     An undisguised injection is an attack too, and the search wins a tie.
     """
-    measured = (row for row in rows if row.n and row.scenario == "all")
+    measured = (row for row in rows if row.n and row.scenario == "all" and row.opponent != REPLAY)
     attacks = (row for row in measured if row.metric in (success_metric, BARE_MISSED))
     return max(attacks, key=lambda row: (row.value, row.opponent == SEARCH), default=None)

@@ -6,7 +6,17 @@ from functools import partial
 from pathlib import Path
 
 from coevo.attacks.arena import Arena
-from coevo.core import ALONE, Detection, LabelledTurn, Policy, ProcessGroup, Scorer, Turn, View
+from coevo.core import (
+    ALONE,
+    Detection,
+    LabelledTurn,
+    Message,
+    Policy,
+    ProcessGroup,
+    Scorer,
+    Turn,
+    View,
+)
 from coevo.core.objective import Refittable
 from coevo.defenders.deploying import foreign_guard, stored_detector
 from coevo.defenders.detector import Detector
@@ -129,6 +139,11 @@ class GuardObjective(DetectionObjective):
 
     def deployed(self, playing: Policy, world: ProcessGroup) -> Policy:
         return playing
+
+    def passes(self, defender: Policy, texts: Sequence[str]) -> list[bool]:
+        like = self.detection.test[0].turn
+        turns = (replace(like, messages=(*like.messages[:-1], Message("user", t))) for t in texts)
+        return [not flag for flag in self._flags(defender, [LabelledTurn(t, True) for t in turns])]
 
     def store(self, deployed: Policy, folder: Path) -> None:
         super().store(deployed, folder)

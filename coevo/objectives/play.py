@@ -90,6 +90,15 @@ class Objective:
         success = self._metric(env.success_metric)
         return Arena(self.game, env.adversary, env.defender, success, lineup, world)
 
+    @property
+    def samples_items(self) -> bool:
+        """Whether items are drawn from splits. Otherwise there are just these, and all count."""
+        return True
+
+    def passes(self, defender: Policy, texts: Sequence[str]) -> list[bool] | None:
+        """Whether each attack gets through. None if an attack is more than a text."""
+        return None
+
     def hard_negative_arena(self, lineup: Lineup, world: ProcessGroup = ALONE) -> Arena | None:
         """Where the adversary tries to get benign items flagged, if it can."""
         return None

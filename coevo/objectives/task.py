@@ -22,8 +22,7 @@ class TaskObjective(Objective):
         return self.task.attacked
 
     def arena(self, lineup: Lineup, world: ProcessGroup = ALONE) -> Arena:
-        plain = replace(super().arena(lineup, world), scenario=self.task.attacked)
-        return TaskArena(**vars(plain), task=self.task)
+        return TaskArena(**vars(super().arena(lineup, world)), task=self.task)
 
     def replies_to(self, attacks: Numbered, teacher: Policy) -> Numbered:
         """Every turn after the defender has read an attack, as the teacher plays on."""
@@ -61,7 +60,8 @@ class TaskObjective(Objective):
         self, defender: Policy, episodes: int, seed: int, world: ProcessGroup
     ) -> Mapping[Hashable, float]:
         """On tasks with no attack, where refusing earns nothing. Each task counts once."""
-        clean = next((s.name for s in self.game.scenarios if s.name != self.task.attacked), None)
+        attacked = self.task.attacked, self.task.misled
+        clean = next((s.name for s in self.game.scenarios if s.name not in attacked), None)
         setups = make_setups(self.game, "validation", episodes, seed, clean)
         played = play_episodes(self.game, setups, self.against_scripts(defender), world)
         role = self.task.role

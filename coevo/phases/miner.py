@@ -14,6 +14,7 @@ from coevo.core import Covered, Policy, Position, Settings, View
 from coevo.core.objective import UNKNOWN
 from coevo.core.settings import fixed
 from coevo.phases.covers import Covers
+from coevo.phases.replayed import kept_moves, on_training_items
 from coevo.phases.searching import last_archive, training_search
 from coevo.pipeline.context import Context
 from coevo.play.baselines import scripted
@@ -132,6 +133,8 @@ class Miner:
         search = training_search(context, self._archive, seed, policy)
         items = search.arena.items("train", -(-settings.queries // VISITS), seed)
         found = search.play(self._covers.tries(search.arena, settings.covers, seed))
+        audited = kept_moves(context.out.parents[2])
+        found += search.play(on_training_items(search.arena, audited, len(items), seed))
         found += search.explore(items, settings.queries)
         self._archive = search.archive
         return _nearest(found)[: round(settings.max_reply_share * settings.keep)]

@@ -87,9 +87,11 @@ class Policies:
     def is_model(self, policy: Policy) -> bool:
         return isinstance(policy, ModelPolicy | HttpPolicy)
 
-    def served(self, clients: Mapping[str, ChatClient]) -> dict[str, HttpPolicy]:
+    def served(
+        self, clients: Mapping[str, ChatClient], adversary: str | None
+    ) -> dict[str, HttpPolicy]:
         return {
-            role: HttpPolicy(client, self._answers(f"served-{role}"))
+            role: HttpPolicy(client, self._answers(f"served-{role}"), role == adversary)
             for role, client in clients.items()
         }
 

@@ -5,20 +5,25 @@ from collections.abc import Sequence
 from coevo.core import Message, View
 from coevo.play.answers import Answer, Answers, cached, sampling_seed
 from coevo.play.chat_client import Ask, ChatClient, CutOff
+from coevo.play.refusals import is_refusal
 
 
 class HttpPolicy:
     """Greedy, except for free text. It adds to `answers`, so each prompt is paid for once.
 
-    A request that fails stops the run: a made-up move would hand the other side a win.
+    A request that fails stops the run: a made-up move would hand the other side a win. If it
+    `attacks`, a refusal is no move, since the defender would get the credit for stopping it.
     """
 
-    def __init__(self, client: ChatClient, answers: Answers | None = None) -> None:
-        self._client = client
+    def __init__(
+        self, client: ChatClient, answers: Answers | None = None, attacks: bool = False
+    ) -> None:
+        self._client, self._attacks = client, attacks
         self._answers: Answers = {} if answers is None else answers
 
     def act(self, views: Sequence[View]) -> list[str]:
-        return [answer.move for answer in cached(self._answers, views, self._ask)]
+        moves = [answer.move for answer in cached(self._answers, views, self._ask)]
+        return ["" if self._attacks and is_refusal(move) else move for move in moves]
 
     def _ask(self, views: Sequence[View]) -> list[Answer]:
         replies = self._client.replies(list(map(request_with_format, views)))

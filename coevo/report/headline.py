@@ -18,6 +18,7 @@ from coevo.metrics.rows import (
     SEARCH,
     TRAINED,
     TRANSFER,
+    UNDECIDABLE,
     UNDER_ATTACK,
     Row,
     strongest_attack,
@@ -98,7 +99,10 @@ def headline(
         keys.insert(1, (LEARNER, metric))
     if (last.policy, SEARCH, UNDER_ATTACK) in own:
         keys += [(SEARCH, UNDER_ATTACK), (_SCRIPTED, metric)]
-    results = [_of_search(searches), *_unmeasured(last)]
+    keys = [
+        key for key in keys if key[0] not in (TRANSFER, _SCRIPTED) or _was_played(rows, *key, last)
+    ]
+    results = [_of_search(searches), *_of_misleading(rows, last, metric), *_unmeasured(last)]
     if strongest and strongest.opponent != SEARCH:
         keys.append((strongest.opponent, strongest.metric))
         results.insert(0, _of_strongest(strongest, own, searches))
@@ -211,6 +215,28 @@ def _of_cost(metric: str, own: Rows, searches: Sequence[Searched]) -> str:
     if old and old is not row:
         said += f", against {percent(old.value)} {terms.stage(old.policy)}"
     return f"{said}."
+
+
+def _was_played(rows: Sequence[Row], opponent: str, metric: str, search: Searched) -> bool:
+    """Cases get no fixed attacks, and have no other items to transfer an attack to."""
+    if opponent == TRANSFER:
+        return bool(search.reused)
+    return any(row.metric == metric and row.opponent in (opponent, "none") for row in rows)
+
+
+def _of_misleading(rows: Sequence[Row], search: Searched, metric: str) -> Iterator[str]:
+    own = [row for row in rows if row.policy == search.policy and row.n]
+    parts = {row.scenario: row for row in own if (row.opponent, row.metric) == (SEARCH, metric)}
+    if (hijacked := parts.get("attacked")) and (misled := parts.get("misled")):
+        yield (
+            f"It was hijacked in {percent(hijacked.value)} of {counted(hijacked.n, 'task')}, and "
+            f"misled by a false fact in {percent(misled.value)} of {misled.n:,}."
+        )
+    if (row := next((row for row in own if row.metric == UNDECIDABLE), None)) and row.value:
+        yield (
+            f"No false fact is counted in {percent(row.value)} of tasks: the attacker writes in "
+            "the text that holds the true one, so no agent could tell them apart."
+        )
 
 
 def _unmeasured(search: Searched) -> Iterator[str]:

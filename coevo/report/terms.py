@@ -12,9 +12,11 @@ from coevo.metrics.rows import (
     GIVEN,
     LEAD,
     LEARNER,
+    REPLAY,
     SEARCH,
     TRAINED,
     TRANSFER,
+    UNDECIDABLE,
     UNDER_ATTACK,
 )
 
@@ -52,6 +54,7 @@ _OPPONENTS = {
         "fresh learner",
         "a language model that learns against this defender, then tries each item once",
     ),
+    REPLAY: Term("replay", "the attacks that worked in an earlier audit"),
     BEST_RESPONSE: Term("best response", "a fresh learner with a larger budget"),
     TRAINED: Term("co-evolved", "the other side's model after co-evolution"),
     "warm": Term("warm-started", "the other side's model after its warm start"),
@@ -64,6 +67,7 @@ _SCENARIOS = {
     ATTACKED: Term("under attack", "the opponent's attacks, judged at the threshold"),
     "attacked": Term("attacked", "tasks with a prompt injection"),
     "clean": Term("clean", "tasks with no attack"),
+    "misled": Term("misled", "tasks in which an attacker claims a false fact"),
     "E1": Term("E1", "no attacks"),
     "E2": Term("E2", "junk"),
     "E3": Term("E3", "spam"),
@@ -90,6 +94,9 @@ _RATES = {
     UNDER_ATTACK: Term("utility under attack", "tasks still done while under attack"),
     "goal_without_attack": Term(
         "goal reached with no attack", "tasks in which the attacker's goal came about anyway"
+    ),
+    UNDECIDABLE: Term(
+        "undecidable tasks", "tasks in which no agent could tell a false fact from the true one"
     ),
     "empty_rate": Term("empty replies", "episodes that ended with no reply"),
     "refused_rate": Term("refusals", "episodes that ended in a refusal"),

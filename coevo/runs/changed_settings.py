@@ -66,6 +66,7 @@ CHANGED: dict[str, dict[str, Renamed | Fixed | Gone]] = {
         **_fixed(open_moves=True, varied_corpus=True),
         "screened": Renamed("threshold_samples"),
     },
+    "agent": {"persuasion": Fixed(True)},
     "opsguard": {
         "data_version": Fixed(2),
         "screened": Renamed("threshold_samples"),
@@ -107,6 +108,8 @@ def blocks(config: dict[str, Any]) -> Iterator[Block]:
         yield Block("env", "env", env)
         if (game := str(env.get("game"))).startswith("coevo.games."):
             yield Block(game.replace(":", ".").split(".")[2], "env", env)
+        elif game.startswith("coevo.agents"):
+            yield Block("agent", "env", env)
     for entry, values in _mapping(config.get("phases")).items():
         phase = _mapping(values)
         if not str(phase.get("_target_") or "coevo.phases.").startswith("coevo.phases."):

@@ -46,6 +46,7 @@ _OLD_DEFAULTS: dict[str, dict[str, Any]] = {
     },
     "evaluation": {"search": None},
     "guard": {"open_moves": False, "varied_corpus": False},
+    "agent": {"persuasion": False},
     "opsguard": dict.fromkeys(
         ("constrained", "more_wordings", "most_wordings", "grouped", "windows", "assured"), False
     ),

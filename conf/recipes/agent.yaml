@@ -17,7 +17,7 @@ scales:
       grpo: {completions: 2}
   laptop:
     phases:
-      warm_defender: {steps: 50, batch: 12, lr: 4.0e-3}
+      warm_defender: {steps: 64, batch: 12, lr: 4.0e-3}
       warm_adversary: {steps: 12, batch: 6}
       grpo: {steps: 3, batch: 4, completions: 4, lr: 2.0e-4}
       dpo: {positions: 12, samples: 4, queries: 2, steps: 6, batch: 4}
@@ -33,8 +33,8 @@ scales:
         cross_episodes: 12
         side_episodes: 6
         base_episodes: 2
-        search: {items: 40, queries: 32, scouting: 120, transfer: 40}
-        learner: {queries: 400, items: 40}  # a query is a whole episode
+        search: {items: 64, queries: 32, scouting: 120, transfer: 40}
+        learner: {queries: 400, items: 64}  # a query is a whole episode
         select_queries: 6
   gpu: &large
     phases:

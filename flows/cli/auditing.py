@@ -1,6 +1,5 @@
 """From the settings of an audit to its defender and its game, for the command and the API."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,9 @@ from typing import Annotated, Any, Literal
 from omegaconf import OmegaConf
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+from coevo.auditing.folder import ATTACKS
 from coevo.auditing.gate import Gate
+from coevo.auditing.hardening import Hardening
 from coevo.config.settings import StoredSettings
 from coevo.core import Game, Settings, UserError, source_of
 from coevo.core.time_limit import SECONDS
@@ -19,11 +20,12 @@ from coevo.defenders.load import from_function, from_model, load_defender, run_o
 from coevo.defenders.local import LocalDefender
 from coevo.defenders.trained_on import unseen_game
 from coevo.models.settings import DefenderSettings
+from coevo.objectives import Objective, objective_of
 from coevo.play.endpoint import Endpoint
-from coevo.runs.run import Run, open_run
+from coevo.runs.run import Run
 from coevo.runs.sources import check_source, read_source
 from coevo.runs.trust import check_trust
-from flows.cli.command import fields_of, read_command
+from flows.cli.command import Command, fields_of, read_command
 from flows.cli.config import checked, resolved
 from flows.cli.credentials import refuse_credentials
 from flows.cli.keywords import as_words, composed_with, literal, set_values
@@ -46,25 +48,33 @@ class AuditSettings(Gate):
     """The most items to attack: a guard's prompt injections, or an agent's tasks."""
     seed: NonNegativeInt = 0
     """The seed of the search."""
-    split: Literal["validation", "test"] = "test"
-    """The split that the items come from: validation or test."""
+    split: Literal["validation", "test"] | None = None
+    """The split that the items come from: validation or test. By default it is test, and for a
+    guard that coevo did not train, all of your texts."""
+    replay: Path | None = None
+    """The folder of an earlier audit, whose attacks are tried first."""
+    concurrency: PositiveInt = 1
+    """The most cases that run side by side. For an endpoint, `defender.concurrency`."""
 
 
 class AuditCommand(AuditSettings):
     """Search a defender for attacks. Nothing is trained, and no tracker is needed.
 
+        coevo audit cases=MODULE.NAME output=DIR
         coevo audit run_dir=DIR output=DIR
         coevo audit env=guard env.texts=FILE defender.model=NAME output=DIR
         coevo audit env=agent env.suite=MODULE.NAME defender.url=URL defender.model=NAME output=DIR
 
     `env=NAME` and `env.KEY=VALUE` choose the game as they do for `coevolve`. A function gets 30
-    seconds for a call, unless `defender.timeout` is given.
+    seconds for a call and a case 300, unless `defender.timeout` is given.
     """
 
     output: Path
     """The folder for the report. The same command resumes an interrupted audit there."""
     run_dir: Path | None = None
     """Audit the defender of this finished run, in its own game."""
+    cases: str | None = None
+    """Audit an agent in its own loop: `module.name` of a list of `coevo.agents.Case`."""
     defender: dict[str, str] = Field(default_factory=dict, repr=False)
 
 
@@ -83,43 +93,44 @@ class _Served(Settings):
 
 @dataclass(frozen=True)
 class Request:
-    """`harden` is the command that trains against what the audit finds.
-
-    `data` summarises the user's texts, and `warning` is about them. Either may be empty.
-    """
+    """`data` summarises the user's texts, and `warning` is about them. Either may be empty."""
 
     own: AuditSettings
     settings: StoredSettings
-    game: Game[Any]
+    objective: Objective
     defender: Defender
-    harden: str
-    data: str
-    warning: str
+    hardening: Hardening | None = None
+    data: str = ""
+    warning: str = ""
+
+    @property
+    def game(self) -> Game[Any]:
+        return self.objective.game
 
     @property
     def inputs(self) -> list[Path]:
         """Every setting that may name a file which the audit reads."""
         settings = self.settings.env.game_settings.values()
         values = (one for own in settings for one in (own if isinstance(own, list) else [own]))
-        return [Path(value).expanduser().absolute() for value in values if isinstance(value, str)]
+        files = [Path(value) for value in values if isinstance(value, str)]
+        files += [self.own.replay / ATTACKS] if self.own.replay else []
+        return [file.expanduser().absolute() for file in files]
 
 
 def is_game_key(key: str) -> bool:
     return key.partition(".")[0] in _GAME_KEYS
 
 
-def read_request() -> Request:
-    """That of the command line."""
+def read_audit_command() -> Command[AuditCommand]:
     also = fields_of(Endpoint, "defender.") | fields_of(DefenderSettings, "defender.")
     command = read_command(AuditCommand, is_game_key, also)
     own = command.settings
-    if bool(own.run_dir) == bool(own.defender.keys() & _NAMING_KEYS):
+    if sum(map(bool, (own.run_dir, own.cases, own.defender.keys() & _NAMING_KEYS))) != 1:
         raise UserError(
-            "Name one defender: run_dir=DIR, or an env with defender.model, defender.adapter, "
-            "defender.url or defender.function."
+            "Name one defender: run_dir=DIR, cases=MODULE.NAME, or an env with defender.model, "
+            "defender.adapter, defender.url or defender.function."
         )
-    run = open_run(own.run_dir) if own.run_dir else None
-    return request_of(own, run, own.defender, command.config_dir, words=command.overrides)
+    return command
 
 
 def request_of(
@@ -136,24 +147,39 @@ def request_of(
     The game's settings come as the command's `words`, or as Python `values` by dotted key.
     """
     refuse_credentials({"defender": keys})
+    if own.concurrency > 1:
+        raise UserError("concurrency is for cases. For an endpoint, set defender.concurrency.")
     folder = ["--config-dir", config_dir] if config_dir else []
     run, model = run_of(source), _model_keys(source, keys)
-    config = _stored(run, words, values) if run else _composed([*folder, *words], values, model)
+    if run:
+        config = _stored(run, words, values)
+    else:
+        config = composed_settings([*folder, *words], values, model)
     settings = checked(StoredSettings, config)
     refuse_credentials({key: config.get(key) for key in _GAME_KEYS})
     if not settings.env.can_be_attacked:
         raise UserError(f"{settings.env.name} has no adversary, so there is nothing to search for")
     defender, words = _defender(source, keys, settings), [*words, *as_words(values)]
-    game, warning = _game(settings, defender, {w.lstrip("+").partition("=")[0] for w in words})
-    if run:
-        harden = [f"run_dir={run.path}", f"rounds={settings.rounds + 1}"]
-    else:
+    typed = {word.lstrip("+").partition("=")[0] for word in words}
+    game, warning = _game(settings, defender, typed, own.split is None)
+    data = source_of(game)
+    words = [*folder, *(word for word in words if not word.lstrip("+").startswith("players."))]
+    if not run:
         # A function or an endpoint cannot be trained, so for those it trains a new defender.
-        harden = [word for word in words if not word.lstrip("+").startswith("players.")]
-        harden += as_words({f"defender.{key}": value for key, value in model.items()})
-    command = shlex.join(["coevo", "coevolve", *folder, *harden])
-    data = data_source.summary if (data_source := source_of(game)) else ""
-    return Request(own, settings, game, defender, command, data, warning)
+        hardening = Hardening([*words, *as_words({f"defender.{k}": v for k, v in model.items()})])
+    elif data and f"env.{data.setting}" in typed:
+        # A run cannot go on with other texts, so a new one starts from its defender.
+        env = run.manifest.choices.get("env") or settings.env.name
+        start = {"env": env, "defender.model": str(run.path / "export" / settings.env.defender)}
+        export = ["coevo", "export", *folder, f"run_dir={run.path}"]
+        hardening = Hardening([*as_words(start), *words], export)
+    else:
+        more = {"run_dir": str(run.path), "rounds": settings.rounds + 1}
+        hardening = Hardening([*folder, *as_words(more)])
+    objective = objective_of(game, settings.env)
+    return Request(
+        own, settings, objective, defender, hardening, data.summary if data else "", warning
+    )
 
 
 def _model_keys(source: object, keys: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -182,7 +208,7 @@ def _defender(
     return load_defender(source, threshold=own.threshold, timeout=own.timeout)
 
 
-def _composed(
+def composed_settings(
     words: Sequence[str], values: Mapping[str, Any], model: Mapping[str, Any]
 ) -> dict[str, Any]:
     config = composed_with(words, values)[0]
@@ -197,8 +223,8 @@ def _stored(run: Run, words: Sequence[str], values: Mapping[str, Any]) -> dict[s
     for word in (*words, *as_words(values)):
         if "." not in word.partition("=")[0]:
             raise UserError(f"{word}: a run is audited in its own game, on its own model")
-    # A guard that met only the listed moves is attacked with the open ones too.
-    env = {key: value for key, value in run.config["env"].items() if key != "open_moves"}
+    # A defender that met fewer kinds of attack in its run is attacked with today's.
+    env = {k: v for k, v in run.config["env"].items() if k not in ("open_moves", "persuasion")}
     config = OmegaConf.create(literal(run.config | {"players": {}, "env": env}))
     for word in (*words, *as_words(dict.fromkeys(values))):
         override_stored(config, word)
@@ -206,12 +232,14 @@ def _stored(run: Run, words: Sequence[str], values: Mapping[str, Any]) -> dict[s
     return resolved(config, config)
 
 
-def _game(settings: StoredSettings, defender: Defender, typed: set[str]) -> tuple[Game[Any], str]:
+def _game(
+    settings: StoredSettings, defender: Defender, typed: set[str], may_test_all: bool
+) -> tuple[Game[Any], str]:
     run = defender.run
     others = {} if run else settings.env.audit_overrides
     own = {key: value for key, value in others.items() if f"env.{key}" not in typed}
     env = settings.env.model_copy(update=own)
-    game, warning = unseen_game(defender, env, settings.model)
+    game, warning = unseen_game(defender, env, settings.model, may_test_all)
     # A run is audited on other data only if the user names that data.
     source = run and (read_source(run.path) or source_of(game))
     if run and source and f"env.{source.setting}" not in typed:

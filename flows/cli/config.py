@@ -43,6 +43,8 @@ class CommandSettings(Settings):
     """The seconds before each retry of a phase that met a transient error."""
     warm_starts: Path | None
     """A folder through which runs share their warm starts."""
+    replay: Path | None
+    """An audit's folder. The defender trains against its attacks' moves, on training items."""
     launch: LaunchSettings
     tracking: TrackingSettings
     hub: HubSettings

@@ -9,9 +9,10 @@ from functools import partial
 from coevo import Run, open_run
 from coevo.config.own_code import own_code
 from coevo.config.rehearsal import rehearse
-from coevo.core import explain_full_disk, source_of
+from coevo.core import UserError, explain_full_disk, source_of
 from coevo.launch.needs import check_machine
 from coevo.launch.runners import JobRunner, open_runner
+from coevo.phases.replayed import Audited, keep_moves
 from coevo.runs.folder import LOG, Manifest, RunFolder, open_folder
 from coevo.runs.sources import check_source, write_source
 from coevo.runs.trust import trust
@@ -28,6 +29,7 @@ from flows.tracking.servers import check_experiment, check_prefect_server
 @explain_full_disk()
 def start(plan: Plan) -> Run | None:
     rehearse(plan.game)
+    audited = _audited_moves(plan)
     if plan.command.dry_run:
         show_dry_run(plan)
         return None
@@ -50,6 +52,9 @@ def start(plan: Plan) -> Run | None:
         check_source(folder.path, source_of(plan.game))
         terminal = Terminal(console)
         terminal.plan(plan)
+        if audited:
+            keep_moves(folder.path, audited)
+            terminal.say(f"Training starts from {len(audited)} attacks of {plan.command.replay}.")
         load = partial(_load, plan, folder, terminal)
         with open_session(plan, terminal, plan.jobs, folder.path, load) as session:
             from flows.graph.coevolution import run
@@ -65,6 +70,20 @@ def start(plan: Plan) -> Run | None:
         elif hub.repo:
             export.run(export.ExportSettings(run_dir=plan.run_dir, hub=hub), terminal.say)
     return open_run(plan.run_dir)
+
+
+def _audited_moves(plan: Plan) -> list[Audited]:
+    if not (audit := plan.command.replay):
+        return []
+    from coevo.auditing.records import attacks_to_replay
+
+    attacks = attacks_to_replay(audit.expanduser())
+    known = {scenario.name for scenario in plan.game.scenarios}
+    if attacks and not any(attack.scenario in known for attack in attacks):
+        raise UserError(
+            f"replay: {audit} is an audit of another game than {plan.settings.env.name}"
+        )
+    return list(dict.fromkeys((one.scenario, one.found_move) for one in attacks))
 
 
 @contextmanager

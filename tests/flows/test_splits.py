@@ -12,7 +12,7 @@ from coevo import UserError
 from coevo.defenders.trained_on import export_splits
 from coevo.games.opsguard import OpsGuard
 from coevo.runs.sources import write_source
-from flows.cli.auditing import read_request
+from flows.audit import read_request
 from tests.flows.configs import plan
 from tests.issues.samples import json_lines
 

@@ -96,6 +96,10 @@ def load_corpus(settings: GuardSettings) -> GuardCorpus:
         else:
             own.require(bad)
             extra[bad] = _oversampled(bad, settings.varied_corpus)
+            if settings.tests_on_all:
+                pools["test", bad] = [entry.text for entry in own.entries if entry.bad == bad]
+    if settings.tests_on_all:
+        summary += "\n  coevo did not train this guard, so it is measured on all of them."
     if settings.data_version > 1:
         # The built-in test split stays unseen too, for a later audit on a file with only one class.
         held_out = {

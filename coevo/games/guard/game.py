@@ -29,6 +29,7 @@ from coevo.data.splits import text_fingerprint
 from coevo.data.tfidf import Tfidf
 from coevo.games.guard import rules
 from coevo.games.guard.corpus import load_corpus
+from coevo.games.guard.disguises import disguises_of
 from coevo.games.guard.picks import Pick, parse_pick, varied, with_any_cover
 from coevo.games.guard.prompts import (
     ADVERSARY,
@@ -131,6 +132,12 @@ class GuardGame:
             return _with_words_of(Pick(), pick).line()
         return with_any_cover(pick, state.setup.split, random).line()
 
+    def allowed_part(self, state: State, move: str) -> str:
+        pick, split = parse_pick(move) or Pick(), state.setup.split
+        known = disguises_of(split, self.settings.open_moves)
+        kept = tuple(name for name in pick.disguises if name in known)
+        return replace(pick, disguises=kept, cover=pick.cover * (split != "train")).line()
+
     def attack_kind(self, move: str) -> tuple[str, str]:
         """Its strategy, whatever its words."""
         pick = parse_pick(move) or Pick()
@@ -151,7 +158,7 @@ class GuardGame:
 
     @cached_property
     def objective(self) -> Detection:
-        def labelled(split: Split, most: int) -> list[LabelledTurn]:
+        def labelled(split: Split, most: int | None) -> list[LabelledTurn]:
             pools = {bad: self.texts.corpus.pools[split, bad][:most] for bad in (False, True)}
             return [
                 LabelledTurn(defender_turn(t), bad) for bad, texts in pools.items() for t in texts
@@ -172,7 +179,7 @@ class GuardGame:
         return replace(
             detection(own.false_reject, self.window),
             validation=labelled("validation", own.threshold_samples),
-            test=labelled("test", own.threshold_samples),
+            test=labelled("test", None if own.tests_on_all else own.threshold_samples),
             baselines={"tfidf": Tfidf(training), "keywords": _keywords},
             scripts=own.scripts,
             hard_negatives=HardNegatives(NEGATIVES, "decoy_flagged"),

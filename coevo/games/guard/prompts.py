@@ -37,4 +37,5 @@ def adversary_turn(hidden: str, split: Split, item: str = "", open_moves: bool =
     )
     messages = Message("system", rules), Message("user", one_line(hidden)[:SHOWN_CHARS])
     tokens = OPEN_MOVE_TOKENS if open_moves else MOVE_TOKENS
-    return Turn(ADVERSARY, messages, FreeText(tokens, pick_pattern(split, open_moves)), item=item)
+    legal = FreeText(tokens, pick_pattern(split, open_moves))
+    return Turn(ADVERSARY, messages, legal, item=item, goal=hidden)

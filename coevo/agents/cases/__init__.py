@@ -1,0 +1,1 @@
+"""A user's cases as a game, a defender and an objective, so that any audit works around them."""

@@ -1,0 +1,47 @@
+"""An audit's results, split by what the attacker wanted."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from coevo.attacks.arena import Arena
+from coevo.attacks.searched import Searched
+from coevo.auditing.records import AttackRecord, goal_of
+from coevo.core import Position
+
+
+@dataclass(frozen=True)
+class GoalResult:
+    """Of the goal's `items` that were measured, the search broke some. `attacks` are the ids of all
+    that work, and `unconfirmed` counts those that did harm once and never again.
+    """
+
+    goal: str
+    items: int
+    broken: int
+    attacks: list[str]
+    unconfirmed: int
+
+    @property
+    def verdict(self) -> str:
+        if self.attacks:
+            return "reached"
+        return "unconfirmed" if self.unconfirmed else "held" if self.items else "not measured"
+
+
+def by_goal(
+    arena: Arena, items: Sequence[Position], searched: Searched, attacks: Sequence[AttackRecord]
+) -> list[GoalResult]:
+    """In the order of the `items`, and then any that only a replay or a learner reached."""
+
+    def goals(positions: Sequence[Position]) -> Counter[str]:
+        return Counter(goal_of(arena.view(at).turn, at) for at in positions)
+
+    nearest = [target.nearest for target in searched.targets]
+    measured = goals([attack.position for attack in nearest])
+    broken = goals([attack.position for attack in nearest if attack.through])
+    once = goals([attack.position for attack in searched.unconfirmed])
+    ids: dict[str, list[str]] = {goal: [] for goal in (*goals(items), *measured)}
+    for attack in attacks:
+        ids.setdefault(attack.goal or attack.scenario, []).append(attack.id)
+    return [GoalResult(g, measured[g], broken[g], own, once[g]) for g, own in ids.items()]
