@@ -30,6 +30,7 @@ from coevo.models.loading import (
     explain_load_errors,
     hub_options,
     hub_revision,
+    needs_trust,
     resolve_base,
     shipped_tokenizer,
 )
@@ -223,7 +224,24 @@ class Classifier:
 
 
 def _has_head(config: Any) -> bool:
+    return _has_usual_head(config) or _has_own_head(config)
+
+
+def _has_usual_head(config: Any) -> bool:
     return any(name.endswith("ForSequenceClassification") for name in config.architectures or ())
+
+
+def _has_own_head(config: Any) -> bool:
+    """Whether the weights are those of a classifier that only `auto_map` names, as PIGuard's are.
+
+    Encoders and causal LMs with code of their own list a classifier too, beside their own class.
+    """
+    listed = getattr(config, "auto_map", {})
+    models = {auto: name for auto, name in listed.items() if auto.startswith("AutoModel")}
+    own = models.pop("AutoModelForSequenceClassification", None)
+    if not own or _has_usual_head(config):
+        return False
+    return own.rpartition(".")[2] in (config.architectures or ()) or not models
 
 
 def _adapter_base(settings: ModelSettings) -> str | None:
@@ -267,6 +285,9 @@ def _load(settings: ModelSettings, key: str) -> tuple[Any, Any, set[str], bool]:
     tokenizer = shipped_tokenizer(name, split_special_tokens=True, **options)
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     config = AutoConfig.from_pretrained(name, **options)
+    # For a known `model_type`, transformers would load its own class instead, with another head.
+    if _has_own_head(config) and not settings.trust_remote_code:
+        raise needs_trust(settings, key)
     if settings.tiny:
         config = BertConfig(
             vocab_size=len(tokenizer),

@@ -141,14 +141,18 @@ def explain_load_errors(settings: ModelSettings, key: str) -> Iterator[None]:
         ) from error
     except (OSError, ValueError) as error:
         if "trust_remote_code" in str(error):
-            raise UserError(
-                f"{name_key}: {settings.name} needs code from its own repository; if you trust "
-                f"that, add +{key}.trust_remote_code=true"
-            ) from error
+            raise needs_trust(settings, key) from error
         cause = str(error).strip().splitlines()[0]
         raise UserError(
             f"{name_key}: cannot load {settings.name!r}: give a hub name or a folder ({cause})"
         ) from error
+
+
+def needs_trust(settings: ModelSettings, key: str) -> UserError:
+    return UserError(
+        f"{settings.name_key(key)}: {settings.name} needs code from its own repository; if you "
+        f"trust that, add +{key}.trust_remote_code=true"
+    )
 
 
 def base_revision(settings: ModelSettings) -> str | None:
