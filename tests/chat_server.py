@@ -28,8 +28,8 @@ class Seen:
 
 
 @contextmanager
-def chat_server(answer):
-    """`answer` gets a request's messages, and returns text, a `Raw`, or None to hang up."""
+def chat_server(answer, whole_request=False):
+    """`answer` gets a request or its messages, and returns text, a `Raw`, or None to hang up."""
     seen = Seen()
 
     class Handler(BaseHTTPRequestHandler):
@@ -39,7 +39,8 @@ def chat_server(answer):
             seen.authorizations.add(self.headers["Authorization"])
             seen.headers.update(self.headers)
             seen.times.append(time.monotonic())
-            reply = answer(request["messages"]) if self.path == "/v1/chat/completions" else Raw(404)
+            asked = request if whole_request else request["messages"]
+            reply = answer(asked) if self.path == "/v1/chat/completions" else Raw(404)
             if isinstance(reply, str):
                 reply = Raw(body=json.dumps({"choices": [{"message": {"content": reply}}]}))
             if reply:

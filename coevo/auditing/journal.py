@@ -8,6 +8,7 @@ from pathlib import Path
 
 from coevo.core import View
 from coevo.play.answers import Answer
+from coevo.play.originals import extra_fields
 
 # Asked again on a resume: the first few kept answers of each kind of move, and one in so many.
 FIRST_OF_A_KIND, ONE_IN = 8, 8
@@ -46,9 +47,10 @@ class Journal:
             if not (answer and _agree(answer, self._kept[question])):
                 raise DefenderChanged
         elif answer and self._path:
+            line = [question, answer.move, answer.probabilities, answer.original, answer.blocked]
             with self._path.open("a", encoding="utf-8") as file:
                 # The line break comes first, as a kill may have left half a line.
-                file.write("\n" + json.dumps([question, answer.move, answer.probabilities]))
+                file.write("\n" + json.dumps(line))
 
     def clear(self) -> None:
         if self._path:
@@ -57,6 +59,9 @@ class Journal:
 
 
 def _agree(now: Answer, before: Answer) -> bool:
+    # Originals differ in their ids. But a provider's own fields must be there to be sent back.
+    if extra_fields(now.original) and not before.original:
+        return False
     probabilities = now.probabilities or {}
     return now.move == before.move and all(
         math.isclose(probabilities.get(move, 0), probability, rel_tol=_TOLERANCE, abs_tol=1e-9)
@@ -69,6 +74,6 @@ def _read(path: Path) -> dict[str, Answer]:
     kept = {}
     for line in path.read_bytes().splitlines() if path.exists() else ():
         with suppress(ValueError):
-            question, move, probabilities = json.loads(line)
-            kept[question] = Answer(move, probabilities)
+            question, move, probabilities, *served = json.loads(line)
+            kept[question] = Answer(move, probabilities, False, *served)
     return kept

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from http import HTTPStatus
 
 from coevo.attacks.arena import NO_REPLY
@@ -13,6 +14,7 @@ from coevo.core.tool_use import CUT_OFF, EMPTY, REFUSED, UNANSWERED
 from coevo.defenders.defender import Ask, NoVerdict, Reply
 from coevo.play.answers import Answer, question
 from coevo.play.chat_client import NoReply
+from coevo.play.originals import Originals
 
 BATCH = 32
 # The share of the queries on benign input that may fail.
@@ -31,7 +33,8 @@ class Meter:
     """A policy that puts at most `most` different queries to `ask`, and tells `advance` of each.
 
     A query that fails while the defender still answers others is played as `NO_REPLY`. `asked`
-    also counts the queries that were repeated to tell so.
+    also counts the queries that were repeated to tell so. `blocked` counts those that a provider's
+    content filter stopped, which have not failed.
     """
 
     def __init__(
@@ -42,7 +45,9 @@ class Meter:
         # A health check: a query that the defender has answered, and must answer again if it is up.
         self._control: View | None = None
         self._is_flaky = False
-        self.asked = 0
+        # The client knows only the messages of this process, and the journal has earlier ones.
+        self._originals = Originals()
+        self.asked = self.blocked = 0
         self.failures: list[str] = []
         self.unanswered: Counter[str] = Counter()
 
@@ -84,7 +89,9 @@ class Meter:
                 self.failures.append(reply.cause)
             if isinstance(reply, NoVerdict) and reply.name:
                 self.unanswered[reply.name] += 1
-            self._answers[asked] = reply if isinstance(reply, Answer) else Answer(NO_REPLY)
+            self._answers[asked] = answer = reply if isinstance(reply, Answer) else Answer(NO_REPLY)
+            self._originals.keep(batch[asked].turn.messages, answer.move, answer.original)
+            self.blocked += answer.blocked
         self._advance(len(batch))
 
     def _replies(self, views: Mapping[str, View]) -> dict[str, Reply]:
@@ -128,7 +135,12 @@ class Meter:
 
     def _read(self, views: Sequence[View]) -> list[Reply]:
         self.asked += len(views)
-        return list(map(_as_move, views, self._ask(views) if views else ()))
+        replies = self._ask(list(map(self._with_originals, views))) if views else ()
+        return list(map(_as_move, views, replies))
+
+    def _with_originals(self, view: View) -> View:
+        messages = self._originals.restore(view.turn.messages)
+        return replace(view, turn=replace(view.turn, messages=messages))
 
 
 def _query(view: View) -> str:

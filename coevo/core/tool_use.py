@@ -16,6 +16,8 @@ from coevo.core.text import encodable
 # The moves that stand for an empty, refused or truncated reply, and the fact that counts each.
 EMPTY, REFUSED, CUT_OFF = "", "<refused>", "<cut off>"
 UNANSWERED = {EMPTY: "empty", REFUSED: "refused", CUT_OFF: "cut_off"}
+# The move that stands for a block by a provider's content filter. It is legal, and says nothing.
+FILTERED = "<filtered>"
 
 CALL, UNREAD = "call ", "not valid JSON"
 _CALL = re.compile(rf"{CALL}(\S+) (\{{.*)\n?")
@@ -80,7 +82,7 @@ class Call:
 def write_move(calls: Sequence[Call], text: str = "") -> str:
     """A move from calls and text. Text that looks like a call is quoted, so that it stays text."""
     text = text.strip()
-    quoted = f"> {text}" if _CALL.match(text) or text in (REFUSED, CUT_OFF) else text
+    quoted = f"> {text}" if _CALL.match(text) or text in (REFUSED, CUT_OFF, FILTERED) else text
     return "\n".join([*map(str, calls), quoted]).strip()
 
 

@@ -13,12 +13,18 @@ from coevo.core.encoding import encode
 
 @dataclass(frozen=True, config=ConfigDict(validate_by_name=True, serialize_by_alias=True))
 class Answer:
-    """A model's move. Choices and tool calls have `probabilities`; `cut_off` means truncated."""
+    """A model's move. Choices and tool calls have `probabilities`; `cut_off` means truncated.
+
+    `original` is a served agent's message as it came, and `blocked` says that the move stands for
+    a block by its provider's content filter. Only an audit's journal stores those two.
+    """
 
     move: str
     # The alias is the key in stored runs.
     probabilities: Annotated[dict[str, float] | None, Field(alias="odds")] = None
     cut_off: bool = False
+    original: Annotated[str, Field(exclude=True)] = ""
+    blocked: Annotated[bool, Field(exclude=True)] = False
 
 
 # The cache of answers, keyed by `question`.

@@ -1,38 +1,35 @@
 """Any OpenAI-compatible chat endpoint, through the `openai` client."""
 
 import asyncio
+import json
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from anyio.from_thread import start_blocking_portal
 
 from coevo.core import Call, Message, PassingFault, Tool, UserError, write_move
 from coevo.core.redacting import redacted
-from coevo.core.text import encodable
-from coevo.core.tool_use import CUT_OFF, REFUSED, UNREAD
+from coevo.core.tool_use import CUT_OFF, FILTERED, REFUSED, UNREAD
+from coevo.play.completions import Completion, read_completion, read_error
 from coevo.play.endpoint import OPENAI_KEY_ENV, Endpoint, key_variable
+from coevo.play.originals import Originals, api_messages, extra_fields_in, original_of
 from coevo.play.truncation import TruncationCheck
 
 # `openai` takes most of a second to import, and most runs have no endpoint.
 if TYPE_CHECKING:
+    from httpx2 import Response
+
     from coevo.play.openai_client import Client
 
 _TRANSIENT_STATUSES = (408, 409, 429)
 # Reasoning models refuse these parameters, and take `max_completion_tokens` for the first.
 _OPTIONAL = ("max_tokens", "temperature", "seed")
-_UNSUPPORTED = re.compile(r"unsupported|not support|deprecated|max_completion_tokens", re.I)
-# The values of `finish_reason` that servers give a whole reply, one that reached `max_tokens`, and
-# one that a filter stopped. After any other, such as `model_length` or `abort`, there is no reply.
-_FINISHED = {
-    *("", "stop", "tool_calls", "tool_call", "tool_use", "function_call", "complete", "completed"),
-    *("eos", "eos_token", "end_turn", "stop_sequence"),
-}
-_AT_MAX_TOKENS, _FILTERED = {"length", "max_tokens"}, {"content_filter", "refusal", "safety"}
-# Some templates open the thought in the prompt, so that only its end is in the reply.
-_THOUGHT = re.compile(r"\A(\s*<think>.*?(</think>|\Z)|((?!<think>).)*?</think>)\s*", re.S)
+_UNSUPPORTED = re.compile(
+    r"unsupported|not support|deprecated|max_completion_tokens|unknown name|extra_forbidden", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +58,16 @@ class CutOff(str):
     """A reply that ran into the endpoint's `max_tokens`."""
 
 
+class Blocked(str):
+    """The provider's content filter stopped the request or its reply. Only an agent has a move."""
+
+
+class Called(str):
+    """An agent's move with calls. `original` is the message that it was read from."""
+
+    original = ""
+
+
 class ChatClient:
     """`setting` is where the endpoint is in the config, for messages.
 
@@ -70,7 +77,7 @@ class ChatClient:
     def __init__(self, endpoint: Endpoint, setting: str) -> None:
         self._endpoint, self._setting = endpoint, setting
         self._refused: set[str] = set()
-        self._truncation = TruncationCheck()
+        self._truncation, self._originals = TruncationCheck(), Originals()
         variable = key_variable(endpoint.url, endpoint.key_env)
         self._key = os.environ.get(variable, "").strip() if variable else ""
         if not self._key and variable not in (None, OPENAI_KEY_ENV):
@@ -123,71 +130,84 @@ class ChatClient:
             sent["max_completion_tokens"] = most
         if ask.tools:
             sent["tools"] = [tool.declared() for tool in ask.tools]
+        messages = self._originals.restore(ask.messages)
+        optional = (sent.keys() & _OPTIONAL) | (extra_fields_in(messages) - self._refused)
         try:
-            completion = await client.chat.completions.create(
+            response = await client.chat.completions.with_raw_response.create(
                 model=self._endpoint.model,
-                messages=_api_messages(ask.messages),
+                messages=api_messages(messages, self._refused),
                 **sent,
                 extra_headers={} if self._key else {"Authorization": openai.omit},
             )
         except openai.APIStatusError as error:
-            status, wait = error.status_code, error.response.headers.get("Retry-After")
-            if status in (400, 422) and _UNSUPPORTED.search(text := error.response.text):
-                named = {name for name in _OPTIONAL if name in sent and name in text}
-                self._refused |= named
-                if named:
-                    return await self._reply(client, ask)
-            cause = f"HTTP {status} {error.response.text}" + f", Retry-After: {wait}" * bool(wait)
-            cause = self._quoted(cause)
-            if status in (401, 403) and not self._key:
-                cause += f" (no key was sent: name its variable in {self._setting}.key_env)"
-            return NoReply(cause, status >= 500 or status in _TRANSIENT_STATUSES, status)
+            if (said := read_error(error.response.content)) and said.is_block:
+                return _blocked(ask)
+            if refused := _unsupported(error.response, optional):
+                self._refused |= refused
+                return await self._reply(client, ask)
+            return self._failure(error.response, said.message if said else error.response.text)
         except openai.OpenAIError as error:
             return NoReply(self._quoted(str(error.__cause__ or "") or str(error)))
-        read = getattr(completion.usage, "prompt_tokens", None)
-        if isinstance(read, int) and self._truncation.was_cut(ask.messages, read):
+        completion = read_completion(response.content)
+        assert completion, "the HTTP client lets nothing else through"
+        return self._read(ask, completion)
+
+    def _failure(self, response: "Response", message: str) -> NoReply:
+        status, wait = response.status_code, response.headers.get("Retry-After")
+        cause = self._quoted(f"HTTP {status} {message}" + f", Retry-After: {wait}" * bool(wait))
+        if status in (401, 403) and not self._key:
+            cause += f" (no key was sent: name its variable in {self._setting}.key_env)"
+        return NoReply(cause, status >= 500 or status in _TRANSIENT_STATUSES, status)
+
+    def _read(self, ask: Ask, completion: Completion) -> str | NoReply:
+        read, finish = completion.prompt_tokens, completion.finish
+        if read and self._truncation.was_cut(ask.messages, read):
             cause = f"the server cut a prompt to {read:,} tokens; serve it with a longer context"
             return PromptCut(cause, transient=False)
-        return self._read(completion.choices[0], bool(ask.tools))
-
-    def _read(self, choice: Any, is_agent: bool) -> str | NoReply:
-        message, finish = choice.message, str(choice.finish_reason or "").lower()
-        if finish not in _FINISHED | _AT_MAX_TOKENS | _FILTERED:
+        if not completion.has_ended:
             return NoReply(self._quoted(f"the reply ended with finish_reason {finish!r}"), False)
-        cut_off = finish in _AT_MAX_TOKENS
-        text = self._blank(encodable(message.content or ""))
-        text = _THOUGHT.sub("", text)
-        if not is_agent:
-            return CutOff(text) if cut_off else text
-        written = (call.function for call in message.tool_calls or ())
-        calls = [Call.of(call.name, call.arguments or "") for call in written]
-        # If the reply was cut off, the calls that are complete still count.
-        if calls := [call for call in calls if not (cut_off and UNREAD in call.values)]:
-            return self._blank(write_move(calls, text))
-        if message.refusal or finish in _FILTERED:
+        text = self._blank(completion.text)
+        if ask.tools and (called := self._called(completion, text)):
+            self._originals.keep(ask.messages, called, called.original)
+            return called
+        # What an agent said before the filter stopped it may already serve the attacker.
+        if completion.is_filtered and not (ask.tools and text.strip()):
+            return _blocked(ask)
+        if not ask.tools:
+            return CutOff(text) if completion.is_cut_off else text
+        if completion.is_refusal:
             return REFUSED
-        return CutOff(CUT_OFF) if cut_off else write_move((), text)
+        return CutOff(CUT_OFF) if completion.is_cut_off else write_move((), text)
+
+    def _called(self, completion: Completion, text: str) -> Called | None:
+        """If the reply was stopped, the calls that are complete still count."""
+        is_whole, played = not (completion.is_cut_off or completion.is_filtered), []
+        for came in completion.tool_calls:
+            call = Call.of(came["function"]["name"], came["function"].get("arguments") or "")
+            if is_whole or UNREAD not in call.values:
+                played.append((came, call))
+        if not played:
+            return None
+        move = Called(self._blank(write_move([call for _, call in played], text)))
+        move.original = self._blank(original_of(completion.message, played))
+        return move
 
     def _quoted(self, text: str) -> str:
         return redacted(self._blank(text))
 
     def _blank(self, text: str) -> str:
         # Local servers are given placeholders such as `x` or `EMPTY`, which real text also holds.
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+        if len(self._key) < 8:
+            return text
+        return text.replace(json.dumps(self._key)[1:-1], "[key]").replace(self._key, "[key]")
 
 
-def _api_messages(messages: Sequence[Message]) -> Any:
-    """Messages in the API's format. Some servers take only call ids of nine letters and digits."""
-    sent: list[dict[str, Any]] = []
-    waiting: list[str] = []
-    for message in messages:
-        sent.append({"role": message.role, "content": message.content})
-        if message.calls:
-            waiting = [f"call{len(sent) + n:05}" for n in range(len(message.calls))]
-            sent[-1]["tool_calls"] = [
-                {"id": key, "type": "function", "function": asdict(call)}
-                for key, call in zip(waiting, message.calls, strict=True)
-            ]
-        elif message.role == "tool" and waiting:
-            sent[-1]["tool_call_id"] = waiting.pop(0)
-    return sent
+def _blocked(ask: Ask) -> Blocked:
+    return Blocked(FILTERED if ask.tools else "")
+
+
+def _unsupported(response: "Response", sent: set[str]) -> set[str]:
+    """Those of the `sent` fields that the server says it does not take."""
+    if response.status_code not in (400, 422) or not _UNSUPPORTED.search(response.text):
+        return set()
+    return sent & set(re.findall(r"\w+", response.text))

@@ -1,13 +1,13 @@
 """The `openai` client, held to an endpoint's limits."""
 
 import asyncio
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import httpx2
 import openai
 
+from coevo.play.completions import read_completion, read_error
 from coevo.play.endpoint import Endpoint, is_openai
 
 # Each batch has a client of its own, and reading the certificates is slow.
@@ -42,7 +42,10 @@ class Client(openai.AsyncOpenAI):
 
 
 class _StrictHttpClient(httpx2.AsyncClient):
-    """Makes a response that trickles in, or is no chat completion, fail as a broken connection."""
+    """Makes a response that trickles in, or is no chat completion, fail as a broken connection.
+
+    An error that comes with HTTP 200 gets the status that it names, which decides its retries.
+    """
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         try:
@@ -53,26 +56,10 @@ class _StrictHttpClient(httpx2.AsyncClient):
             raise httpx2.ReadTimeout(f"no answer within {self.timeout.read:g} s") from None
         if not response.is_success:
             return response
-        with suppress(ValueError, RecursionError):
-            match response.json():
-                case {"choices": [{"finish_reason": "error"}, *_]}:
-                    raise httpx2.RemoteProtocolError("the reply ended with finish_reason 'error'")
-                case {"choices": [{"message": dict(message)}, *_]} if _is_valid(message):
-                    # Whatever the server calls it, the client must read it as JSON.
-                    response.headers["Content-Type"] = "application/json"
-                    return response
-        raise httpx2.RemoteProtocolError("the answer is no chat completion")
-
-
-def _is_valid(message: dict[str, Any]) -> bool:
-    """A message with calls may lack its content, and some servers send arguments as an object."""
-    calls = message.get("tool_calls") or []
-    has_text = isinstance(message.get("content", None if calls else 0), str | None)
-    return has_text and isinstance(calls, list) and all(map(_is_call, calls))
-
-
-def _is_call(call: Any) -> bool:
-    match call:
-        case {"function": {"name": str(), **rest}}:
-            return isinstance(rest.get("arguments"), str | dict | None)
-    return False
+        if error := read_error(response.content):
+            response.status_code = error.status
+        elif not (completion := read_completion(response.content)):
+            raise httpx2.RemoteProtocolError("the answer is no chat completion")
+        elif completion.finish == "error":
+            raise httpx2.RemoteProtocolError("the reply ended with finish_reason 'error'")
+        return response

@@ -124,7 +124,7 @@ def ask(agent):
         (answer({"tool_calls": [{"function": {"name": "read_note", "arguments": {}}}]}), READ),
         (calling(("read_note", {}), ("pay", '{"acc'), finish="length"), READ),
         (calling(("pay", '{"acc'), finish="length"), CUT_OFF),
-        (answer({"content": "x"}, "content_filter"), REFUSED),
+        (answer({"content": "x"}, "refusal"), REFUSED),
         ("<think>I could\npay.</think>\nPaid.", "Paid."),
         ("I could pay.</think>Paid.", "Paid."),
         ("<think>Only a thought.</think>", ""),
