@@ -45,6 +45,7 @@ class RuntimeSettings:
     precision: str
     threshold: float | None
     promise: str
+    skips_fillers: bool = False
     format: int = FORMAT
 
 
@@ -69,7 +70,8 @@ class OnnxModel:
         self._tokenizer.enable_truncation(settings.max_tokens)
         # A control token's spelling in a text is plain text.
         self._tokenizer.encode_special_tokens = True
-        self.reader = Reader(settings.window, settings.scripts.__contains__, self._fits)
+        knows = settings.scripts.__contains__
+        self.reader = Reader(settings.window, knows, self._fits, settings.skips_fillers)
 
     def __call__(self, text: str) -> float:
         """int8 scales by the whole batch, so no two texts share one: a score is the text's own."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from coevo_guard.decoding import deciphered, decode
+from coevo_guard.fillers import without_fillers
 from coevo_guard.invisible import reveal
 from coevo_guard.scripts import LATIN, MIN_LETTERS, letters_by_script
 from coevo_guard.windows import normalize_text, plain_characters, pooled, windows
@@ -21,7 +22,8 @@ UNREAD = 40.0
 
 
 class Read(NamedTuple):
-    """`versions` has the windows of the text as it stands, and of each decoding of it.
+    """`versions` has the windows of the text as it stands, of each decoding of it, and of it
+    without filler words.
 
     An unread text has none, and `unread` says why.
     """
@@ -45,12 +47,14 @@ class Read(NamedTuple):
 class Reader:
     """Without a `window`, each version goes to the model whole, with its signs, if it `fits`.
 
-    `knows` says whether the model reads a script.
+    `knows` says whether the model reads a script. A guard `skips_fillers` if its threshold was set
+    that way.
     """
 
     window: int | None
     knows: Callable[[str], bool] = lambda script: True
     fits: Callable[[str], bool] = lambda text: True
+    skips_fillers: bool = False
 
     def __call__(self, text: str) -> Read:
         # Some characters stand for a whole phrase.
@@ -71,6 +75,7 @@ class Reader:
             return Read(unread=f"it is in the script {script}, which the model does not read")
         versions = [text, *[decoded] * has_changed, *deciphered(decoded)]
         if self.window:
+            versions += without_fillers(decoded) if self.skips_fillers else ()
             return Read([windows(version, self.window, signs=False) for version in versions])
         if not all(map(self.fits, versions)):
             return Read(unread="it is longer than the model's input")

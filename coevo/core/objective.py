@@ -68,7 +68,8 @@ class Detection(Play):
     benign items. It reads a long text in windows of `window` pieces, or else all at once. It is
     measured on `test` and under attack, and so are the `baselines`. Unless it is `assured`, the
     threshold follows the rule of the first stored runs. A guard scores texts in the writing systems
-    `scripts` even if its model's vocabulary lacks them.
+    `scripts` even if its model's vocabulary lacks them. One that `skips_fillers` also scores a text
+    without the words that recur between its own.
     """
 
     noun: str
@@ -82,6 +83,7 @@ class Detection(Play):
     hard_negatives: HardNegatives | None = None
     assured: bool = True
     scripts: tuple[str, ...] = ()
+    skips_fillers: bool = False
 
     @property
     def classifies(self) -> bool:

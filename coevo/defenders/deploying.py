@@ -21,7 +21,12 @@ def stored_detector(
     """A detector that coevo trained, with the windows and the calibration of its run."""
     calibration = reading.calibration
     fixed = calibration.threshold(false_rate) if threshold is None else as_log_odds(threshold)
-    as_stored = replace(detection, window=reading.window, scripts=reading.scripts)
+    as_stored = replace(
+        detection,
+        window=reading.window,
+        scripts=reading.scripts,
+        skips_fillers=reading.skips_fillers,
+    )
     return Detector.of(as_stored, policy, fixed, calibration)
 
 

@@ -69,8 +69,13 @@ class Detector:
         if self.verbatim or not own.classifies:
             return None
         if not isinstance(model, Reads):
-            return Reader(own.window)
-        return Reader(own.window, lambda name: name in own.scripts or model.knows(name), model.fits)
+            return Reader(own.window, skips_fillers=own.skips_fillers)
+        return Reader(
+            own.window,
+            lambda name: name in own.scripts or model.knows(name),
+            model.fits,
+            own.skips_fillers,
+        )
 
     def scores(self, turns: Sequence[Turn]) -> list[float]:
         if self.fixed is not None and not self.stored:

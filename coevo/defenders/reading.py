@@ -36,6 +36,7 @@ class Reading:
     data_version: int | None = None
     built_in_only: bool = False
     scripts: tuple[str, ...] = ()
+    skips_fillers: bool = False
 
 
 def reading_of(run: Run, settings: StoredSettings) -> Reading | None:

@@ -35,11 +35,12 @@ class Sample(NamedTuple):
 def write_runtime(
     classifier: "Classifier", model: Any, folder: Path, reading: Reading, sample: Sample
 ) -> str:
-    """Beside the model's tokenizer in `folder`. Returns a sentence on what was written."""
+    """Beside the model's tokenizer in `folder`. Returns what was written, in words."""
     calibration, path = reading.calibration, folder / MODEL
     settings = RuntimeSettings(
         window=reading.window,
         scripts=sorted({*classifier.scripts, *reading.scripts}),
+        skips_fillers=reading.skips_fillers,
         max_tokens=classifier.max_tokens,
         pad_token=classifier.tokenizer.pad_token_id,
         precision="fp32",
@@ -53,7 +54,10 @@ def write_runtime(
         return f"There is no ONNX model, since {problem}."
     settings, outcome = _quantize_if_it_agrees(folder, settings, reading, sample)
     write_json(folder / SETTINGS, settings)
-    return f"The ONNX model is in {settings.precision}: {outcome}."
+    return (
+        f"The ONNX model is in {settings.precision}: {outcome}. `coevo_guard.Guard` runs it "
+        "without torch. The ONNX file alone does not read a text as the guard does."
+    )
 
 
 def _convert(classifier: "Classifier", model: Any, folder: Path, settings: RuntimeSettings) -> str:

@@ -149,7 +149,10 @@ class GuardObjective(DetectionObjective):
         super().store(deployed, folder)
         assert isinstance(deployed, Detector)
         own = self.detection
-        write_json(folder / READING, Reading(own.window, deployed.calibration, scripts=own.scripts))
+        reading = Reading(
+            own.window, deployed.calibration, scripts=own.scripts, skips_fillers=own.skips_fillers
+        )
+        write_json(folder / READING, reading)
 
     def unsearched(
         self,

@@ -63,7 +63,7 @@ CHANGED: dict[str, dict[str, Renamed | Fixed | Gone]] = {
         "data_version": Fixed(2),
         "stock": Renamed("builtin_share"),
         "dressed": Renamed("augment"),
-        **_fixed(open_moves=True, varied_corpus=True),
+        **_fixed(open_moves=True, varied_corpus=True, skips_fillers=True),
         "screened": Renamed("threshold_samples"),
     },
     "agent": {"persuasion": Fixed(True)},

@@ -45,7 +45,7 @@ _OLD_DEFAULTS: dict[str, dict[str, Any]] = {
         "cooling": 1.0,
     },
     "evaluation": {"search": None},
-    "guard": {"open_moves": False, "varied_corpus": False},
+    "guard": {"open_moves": False, "varied_corpus": False, "skips_fillers": False},
     "agent": {"persuasion": False},
     "opsguard": dict.fromkeys(
         ("constrained", "more_wordings", "most_wordings", "grouped", "windows", "assured"), False

@@ -182,6 +182,7 @@ class GuardGame:
             test=labelled("test", None if own.tests_on_all else own.threshold_samples),
             baselines={"tfidf": Tfidf(training), "keywords": _keywords},
             scripts=own.scripts,
+            skips_fillers=own.skips_fillers,
             hard_negatives=HardNegatives(NEGATIVES, "decoy_flagged"),
         )
 

@@ -30,3 +30,4 @@ class GuardSettings(DataSettings):
     """The sparring script obfuscates and wraps training texts. Turn it off for a control run."""
     open_moves: bool = fixed(True)
     varied_corpus: bool = fixed(True)
+    skips_fillers: bool = fixed(True)
