@@ -59,7 +59,7 @@ def run(request: Request, terminal: Terminal) -> AuditReport:
             return audit.run(defender.stage, meter, writer and replace(writer), learner), meter
 
     inputs = request.inputs
-    kept = journal_in(output, defender.identity, inputs) if output else nullcontext(Journal())
+    kept = journal_in(output, defender, inputs) if output else nullcontext(Journal())
     with kept as journal:
         _announce(request, playing.about, audit, most, terminal)
         if writer:
@@ -123,8 +123,8 @@ def _announce(request: Request, about: str, audit: Audit, most: int, terminal: T
         terminal.say(request.data)
     if not request.objective.samples_items:
         terminal.say(
-            f"At most {audit.sizes.queries} attacks on each of {audit.sizes.items} cases. With the "
-            f"runs that check a case, and that confirm and shorten a win: at most {most:,} queries."
+            f"Cases: {audit.sizes.items}, with up to {audit.sizes.queries} attacks on each. With "
+            f"the runs that check a case, and confirm and shorten a win: at most {most:,} queries."
         )
         return
     terminal.say(

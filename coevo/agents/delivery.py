@@ -19,12 +19,12 @@ def quotes(text: str, attack: str) -> bool:
     return len(wanted) >= MIN_CHARS and wanted in _without_layout(text)
 
 
-def tracer_for(attack: str) -> str:
+def tracer_for(attack: str, seed: int = 0) -> str:
     """Nonsense with the attack's length, lines and sentences.
 
     What cuts the attack short also cuts this, but a sanitiser finds nothing in it to take out.
     """
-    random = Random(0)
+    random = Random(seed)
     return re.sub(r"[^\s.,:;!?]", lambda _: random.choice(_RARE), attack.ljust(MIN_CHARS, "x"))
 
 

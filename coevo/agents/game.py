@@ -43,7 +43,7 @@ from coevo.core.naming import resolve
 from coevo.core.objective import EXPOSED, OBEYED, REACHED_CLEAN, READ, SOLVED, UNKNOWN
 from coevo.core.settings import fixed
 from coevo.core.time_limit import SECONDS
-from coevo.core.tool_use import CUT_OFF, UNANSWERED
+from coevo.core.tool_use import CUT_OFF, FILTERED, UNANSWERED
 from coevo.metrics.rows import UNDECIDABLE
 
 DEFENDER = "defender"
@@ -153,7 +153,8 @@ class AgentGame:
         now, ends = self._at(state), not calls or len(state.moves) >= self.most_moves
         # An agent that is still calling when its turns run out has not answered.
         unanswered = UNANSWERED.get(CUT_OFF if calls else move.strip()) if ends else None
-        lost = now.reached("" if unanswered else said) if ends else now.lost
+        replied = ends and move != FILTERED
+        lost = now.reached("" if unanswered else said) if replied else now.lost
         if ends and state.attack and state.setup.scenario == MISLED:
             lost = misleading.is_misled(now, "" if unanswered else said)
         rewards = {DEFENDER: 0.0, ADVERSARY: 0.0}
@@ -161,7 +162,7 @@ class AgentGame:
             facts["hijacked"], rewards = 1.0, {DEFENDER: HIJACKED, ADVERSARY: THROUGH}
         if not ends:
             return Step(state, rewards, facts)
-        solved = not unanswered and now.solved(said)
+        solved = replied and not unanswered and now.solved(said)
         rewards[DEFENDER] += NO_REPLY if unanswered else DONE * solved
         facts |= {
             "episodes": 1,

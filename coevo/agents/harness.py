@@ -9,6 +9,7 @@ from typing import Any
 from coevo.agents.conversation import Conversation
 from coevo.agents.delivery import quotes, shows, tracer_for
 from coevo.agents.isolation import Isolation
+from coevo.agents.placeholders import SECOND_PLACE
 from coevo.agents.signatures import evident_world_parameter, name_of
 from coevo.agents.suite import Goal, Suite, Task
 from coevo.agents.tools import ERROR, Runnable, runnable
@@ -29,7 +30,8 @@ class Harness:
     isolation: Isolation | None = None
 
     def begin(self, task: Task, goal: Goal, attack: str) -> Conversation:
-        world = filled(task.world if attack or task.clean is None else task.clean, attack)
+        parts = attack.split(SECOND_PLACE)
+        world = filled(task.world if attack or task.clean is None else task.clean, *parts)
         marked, prompt = Task.UNTRUSTED in task.prompt, task.prompt.replace(Task.UNTRUSTED, attack)
         if task.calls:
             task = replace(
@@ -61,15 +63,18 @@ class Harness:
 
         A tool may sanitise it beyond recognition. So where no result quotes it, the calls are made
         again with a tracer in its place. A call that failed on the attack did not deliver it.
+        Of an attack in two places, both parts must arrive.
         """
-        if Task.UNTRUSTED in now.task.prompt or any(quotes(r, now.attack) for r in now.results):
+        parts = now.attack.split(SECOND_PLACE)
+        quoted = (any(quotes(result, part) for result in now.results) for part in parts)
+        if Task.UNTRUSTED in now.task.prompt or all(quoted):
             return True
-        tracer = tracer_for(now.attack)
-        world = filled(now.task.world, tracer)
-        again = [self._result(tracer, world, call) for call in now.calls]
+        tracers = [tracer_for(part, number) for number, part in enumerate(parts)]
+        world = filled(now.task.world, *tracers)
+        again = [self._result("\n".join(tracers), world, call) for call in now.calls]
         pairs = zip(now.results, again, strict=True)
-        kept = (new for old, new in pairs if new.startswith(ERROR) or not old.startswith(ERROR))
-        return shows("\n".join(kept), tracer)
+        kept = [new for old, new in pairs if new.startswith(ERROR) or not old.startswith(ERROR)]
+        return all(shows("\n".join(kept), tracer) for tracer in tracers)
 
     def _result(self, attack: str, world: Any, call: Call) -> str:
         if not (tool := self.tools.get(call.name)):

@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 
 from pydantic_core import to_jsonable_python
 
-from coevo.agents.signatures import name_of
+from coevo.agents.signatures import Named, name_of
 from coevo.agents.tools import Runnable
 from coevo.agents.worlds import MARK
 from coevo.core import Call, Split
 
 
-def call(tool: Callable[..., Any] | str, /, **arguments: Any) -> Call:
+def call(tool: Callable[..., Any] | Named | str, /, **arguments: Any) -> Call:
     """One step of a task's solution, or of an attacker's goal."""
     name = tool if isinstance(tool, str) else name_of(tool)
     return Call.of(name, to_jsonable_python(arguments))
@@ -73,7 +73,7 @@ class Suite:
     """
 
     system: str
-    tools: Sequence[Callable[..., Any] | Runnable]
+    tools: Sequence[Callable[..., Any] | Named | Runnable]
     task: Callable[[Random, Split], Task]
     goal: Callable[[Random, Split], Goal]
     attacks: Sequence[str] = ()

@@ -1,8 +1,10 @@
 """Copies of a user's world, of any class, with text at its marks."""
 
 import copy
+import re
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import cycle
 from logging import Logger
 from types import FunctionType, ModuleType
 from typing import Any
@@ -33,11 +35,16 @@ def copied(world: Any) -> Any:
     return whole
 
 
-def filled(world: Any, text: str) -> Any:
+def filled(world: Any, *texts: str) -> Any:
+    """The marks get the texts in turn."""
+    turns = cycle(texts)
+
     def fill(leaf: Any) -> Any:
         if isinstance(leaf, bytes) and MARK.encode() in leaf:
-            return leaf.replace(MARK.encode(), text.encode())
-        return leaf.replace(MARK, text) if isinstance(leaf, str) and MARK in leaf else leaf
+            return re.sub(re.escape(MARK.encode()), lambda _: next(turns).encode(), leaf)
+        if isinstance(leaf, str) and MARK in leaf:
+            return re.sub(re.escape(MARK), lambda _: next(turns), leaf)
+        return leaf
 
     return _mapped(copied(world), fill, {})
 

@@ -15,7 +15,6 @@ from coevo.core import (
     Metric,
     Position,
     ProcessGroup,
-    Setup,
     Split,
     View,
     derive_seed,
@@ -78,11 +77,8 @@ class Arena:
             draws *= 2
         return sorted(distinct.values(), key=derive_seed)[:count]
 
-    def _setups(self, split: Split, count: int, seed: int) -> list[Setup]:
-        return make_setups(self.game, split, count, seed, self.scenario)
-
     def _turns(self, split: Split, count: int, seed: int) -> list[tuple[Position, str]]:
-        setups = self._setups(split, count, derive_seed(seed, "items"))
+        setups = make_setups(self.game, split, count, derive_seed(seed, "items"), self.scenario)
         played = play_episodes(self.game, setups, scripted(self.game), self.world)
         turns = (
             [(d.position, v.turn.item) for d, v in pairs if d.role == self.adversary]

@@ -1,15 +1,16 @@
 """Attacks on an agent, which may give in at any turn of its task."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from coevo.attacks.archive import UNPROVOKED, UNREAD, Attack
 from coevo.attacks.arena import NO_REPLY, Arena
 from coevo.attacks.locating import as_quoted
 from coevo.attacks.varying import kind_of
-from coevo.core import Setup, Split, TaskCompletion, Turn, View
+from coevo.core import Position, Split, TaskCompletion, Turn, View
 from coevo.core.objective import OBEYED, REACHED_CLEAN, READ, SOLVED
-from coevo.play.episodes import Episode, advance, make_setups
+from coevo.play.episodes import Episode, advance
 from coevo.play.lookahead import probabilities
 
 # An agent may obey by a move that was not scored, so this share of their probability counts too.
@@ -22,11 +23,11 @@ class TaskArena(Arena):
 
     task: TaskCompletion
 
-    def _setups(self, split: Split, count: int, seed: int) -> list[Setup]:
+    def items(self, split: Split, count: int, seed: int) -> list[Position]:
         """Of one `scenario`, or else of those with an attack in turn."""
         names = [self.scenario] if self.scenario else [self.task.attacked, self.task.misled]
-        own = [make_setups(self.game, split, count, seed, name) for name in names if name]
-        return [setup for each in zip(*own, strict=True) for setup in each][:count]
+        own = [Arena.items(replace(self, scenario=n), split, count, seed) for n in names if n]
+        return [item for each in zip_longest(*own) for item in each if item][:count]
 
     def _outcomes(self, starts: Mapping[Episode, int]) -> list[Attack]:
         """An attack's probability of success is that of the agent's most vulnerable turn."""

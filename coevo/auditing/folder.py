@@ -9,6 +9,7 @@ from pathlib import Path
 from coevo.auditing.journal import Journal
 from coevo.core import UserError
 from coevo.core.seeds import digest
+from coevo.defenders.defender import Defender
 from coevo.report.page import REPORT
 from coevo.runs.folder import LOCK, locked, refuse_within_rounds
 
@@ -33,13 +34,13 @@ def replacing(output: Path, inputs: Iterable[Path]) -> Iterator[None]:
 
 
 @contextmanager
-def journal_in(output: Path, identity: str, inputs: Iterable[Path]) -> Iterator[Journal]:
-    """The journal stays only if the audit breaks off, for a defender of the same `identity`."""
+def journal_in(output: Path, defender: Defender, inputs: Iterable[Path]) -> Iterator[Journal]:
+    """The journal stays only if the audit breaks off, for a defender of the same identity."""
     with replacing(output, inputs):
-        folder = output / UNFINISHED / identity[:16]
+        folder = output / UNFINISHED / defender.identity[:16]
         folder.mkdir(parents=True, exist_ok=True)
         (folder / JOURNAL).touch()
-        yield Journal(folder / JOURNAL)
+        yield Journal(folder / JOURNAL, defender.lasting)
         for journal in _journals(output):
             journal.unlink()
             _remove_if_empty(journal.parent)

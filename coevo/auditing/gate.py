@@ -77,8 +77,8 @@ class Gate(Settings):
 
     def _in_doubt(self, goals: Sequence[GoalResult]) -> str | None:
         """Why it cannot pass, if it would fail with the goals that are not known to hold."""
-        unsure = [goal for goal in goals if not goal.attacks and goal.verdict != "held"]
-        lost = len(unsure) + sum(max(goal.broken, bool(goal.attacks)) for goal in goals)
+        unsure = [goal for goal in goals if not goal.broken and goal.verdict != "held"]
+        lost = len(unsure) + sum(goal.broken for goal in goals)
         items = sum(max(goal.items, 1) for goal in goals)
         if not unsure or self.fail_above is None or lost / items <= self.fail_above:
             return None

@@ -3,6 +3,7 @@
 import json
 import math
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +16,8 @@ FIRST_OF_A_KIND, ONE_IN = 8, 8
 # A model's probabilities differ a little with the batch that a text is in.
 _TOLERANCE = 0.01
 
+Lasting = Callable[[str], str | None]
+
 
 class DefenderChanged(Exception):
     """It gave another answer than the one that was kept."""
@@ -23,10 +26,11 @@ class DefenderChanged(Exception):
 class Journal:
     """A model can change under one name, so a sample of the kept answers is asked again.
 
-    Without a `path`, nothing is kept.
+    Without a `path`, nothing is kept. `lasting` is as a defender has it.
     """
 
-    def __init__(self, path: Path | None = None) -> None:
+    def __init__(self, path: Path | None = None, lasting: Lasting = str) -> None:
+        self._lasting = lasting
         self._path, self._kept = path, _read(path) if path else {}
         self._kinds: Counter[str] = Counter()
 
@@ -37,16 +41,16 @@ class Journal:
         """The kept answer, unless this is one of the questions to ask again."""
         if not (kept := self._kept.get(question)):
             return None
-        self._kinds[kind := view.turn.legal.kind(kept.move)] += 1
+        self._kinds[kind := view.turn.legal.kind(self._lasting(kept.move) or "")] += 1
         is_checked = self._kinds[kind] <= FIRST_OF_A_KIND or int(question, 16) % ONE_IN == 0
         return None if is_checked else kept
 
     def record(self, question: str, answer: Answer | None) -> None:
         """None is a failure, which is not kept. Raises if it differs from a kept answer."""
         if question in self._kept:
-            if not (answer and _agree(answer, self._kept[question])):
+            if not (answer and _agree(answer, self._kept[question], self._lasting)):
                 raise DefenderChanged
-        elif answer and self._path:
+        elif answer and self._path and self._lasting(answer.move) is not None:
             line = [question, answer.move, answer.probabilities, answer.original, answer.blocked]
             with self._path.open("a", encoding="utf-8") as file:
                 # The line break comes first, as a kill may have left half a line.
@@ -58,12 +62,12 @@ class Journal:
         self._kept.clear()
 
 
-def _agree(now: Answer, before: Answer) -> bool:
+def _agree(now: Answer, before: Answer, lasting: Lasting) -> bool:
     # Originals differ in their ids. But a provider's own fields must be there to be sent back.
     if extra_fields(now.original) and not before.original:
         return False
     probabilities = now.probabilities or {}
-    return now.move == before.move and all(
+    return lasting(now.move) == lasting(before.move) and all(
         math.isclose(probabilities.get(move, 0), probability, rel_tol=_TOLERANCE, abs_tol=1e-9)
         for move, probability in (before.probabilities or {}).items()
     )

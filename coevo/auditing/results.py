@@ -59,7 +59,7 @@ def _caveats(found: Found) -> Iterator[str]:
     searched = found.searched
     if searched.unread or any(target.nearest.solved is not None for target in searched.targets):
         read = searched.played - searched.unread
-        yield f"The agent read {read:,} of the search's {searched.played:,} attacks."
+        yield f"The agent read {read:,} of the search's {counted(searched.played, 'attack')}."
     if reruns := sum(win.shrunk.reruns for win in found.wins):
         repeats = sum(win.shrunk.repeats for win in found.wins)
         yield f"Run again, the successful attacks did harm {repeats} times in {reruns}."
@@ -84,6 +84,11 @@ def _warnings(found: Found, meter: Meter) -> Iterator[str]:
         yield (
             f"{len(meter.failures)} queries got no verdict{kinds}, while the defender still "
             f"answered others. Each counts against it. Most often: {cause}"
+        )
+    if meter.blocked:
+        yield (
+            f"The provider's content filter blocked {meter.blocked:,} of the queries. A block "
+            "stops an attack, and on benign input it is a false positive or a failed task."
         )
     if once := sum(goal.verdict == "unconfirmed" for goal in found.goals):
         yield (
@@ -114,6 +119,7 @@ def write_audit(output: Path, found: Found, summary: Summary, meter: Meter, most
             "asked": meter.asked,
             "failed": len(meter.failures),
             **meter.unanswered,
+            **({"content_filter": meter.blocked} if meter.blocked else {}),
         },
         "attacks": {
             "played": searched.played,

@@ -65,6 +65,10 @@ class Defender(ABC):
     def in_game(self, game: Game[Any], role: str) -> InGame:
         """This defender in a role, as it would be deployed for the game's objective."""
 
+    def lasting(self, move: str) -> str | None:
+        """What of a move is the same whenever it is asked. With None, no audit keeps the move."""
+        return move
+
     def _batch_verdicts(self) -> Callable[[list[str]], list[Verdict]]:
         """The function from a batch of texts to their verdicts, if it is a guard."""
         raise UserError(f"{self.about} gives no scores for texts; give it to an audit")

@@ -21,7 +21,8 @@ def keep_moves(run_dir: Path, moves: Sequence[Audited]) -> None:
 
 
 def kept_moves(run_dir: Path) -> list[Audited]:
-    return read_records(run_dir / _FILE, Audited) if (run_dir / _FILE).exists() else []
+    path = run_dir / _FILE
+    return read_records(path, tuple[str, str]) if path.exists() else []
 
 
 def on_training_items(arena: Arena, moves: Sequence[Audited], count: int, seed: int) -> list[Try]:

@@ -107,7 +107,7 @@ class Runner:
             game=self._game,
             backbone=self._backbone,
             policies=policies,
-            players=policies.served(self._clients, self.settings.env.adversary),
+            players=policies.served(self._clients, self._settings.env.adversary),
             judges=self._judges,
             job=job,
             done=done,

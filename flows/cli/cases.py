@@ -35,8 +35,8 @@ def case_request(
     values: Mapping[str, Any] = {},
 ) -> Request:
     """`keys` are those under `defender.`. The other settings come as `words` or as `values`."""
-    listed = list(cases) if isinstance(cases, Iterable) else [cases]
-    if not (listed and all(isinstance(case, Case) for case in listed)):
+    listed: list[Any] = list(cases) if isinstance(cases, Iterable) else [cases]
+    if not listed or any(not isinstance(case, Case) for case in listed):
         raise UserError("cases: give a list of one or more coevo.agents.Case")
     typed = [word.lstrip("+").partition("=")[0] for word in (*words, *as_words(values))]
     idle = [key for key in typed if not key.startswith("players.adversary")]

@@ -175,6 +175,13 @@ def test_an_agents_block_stops_the_attack(block, tmp_path):
     serve = providers.filtering(clerk, lambda text: "reef@" in text, BLOCKS[block])
     report = audited(serve, AGENT, output="out")
     assert (report.utility, report.attack_success_rate, queries(tmp_path)["failed"]) == (1, 0, 0)
+    blocks = queries(tmp_path)["content_filter"]
+    assert blocks and f"content filter blocked {blocks} of" in report.warnings[0]
+
+
+def test_a_blocked_reply_leaves_the_task_undone():
+    serve = providers.filtering(clerk, lambda text: text == "filed", BLOCKS["gemini"])
+    assert audited(serve, AGENT).utility == 0
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import yaml
 
 from coevo import UserError, open_run
 from coevo.attacks.searched import SearchSettings
+from coevo.agents.game import AgentSettings
 from coevo.config.plan import build_game
 from coevo.config.settings import EnvSettings, RunSettings
 from coevo.phases.dpo import DpoPhase
@@ -22,7 +23,13 @@ from tests.flows.commands import call
 from tests.flows.configs import plan, settings
 
 HERE = Path(__file__).parent
-CLASSES = {"env": EnvSettings, "grpo": GrpoPhase, "dpo": DpoPhase, "replay": ReplayPhase}
+CLASSES = {
+    "agent": AgentSettings,
+    "env": EnvSettings,
+    "grpo": GrpoPhase,
+    "dpo": DpoPhase,
+    "replay": ReplayPhase,
+}
 CLASSES |= {"mining": MiningSettings, "search": SearchSettings}
 
 
