@@ -150,6 +150,11 @@ def home(tmp_path_factory, servers):
         if block.title and block.language != "text" and not (ROOT / block.title).exists():
             (home / block.title).parent.mkdir(parents=True, exist_ok=True)
             (home / block.title).write_text(on_loopback(block.code, servers))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(home)
+        cases = import_module("my_cases").cases
+    coevo.audit(cases, output=home / "audits/before")
+    coevo.audit(cases, replay=home / "audits/before", output=home / "audits/after")
     return home
 
 
@@ -331,6 +336,11 @@ def test_every_other_block_is_checked():
         if block.language == "yaml" and block.title.startswith("examples/"):
             whole = yaml.safe_load((ROOT / block.title).read_text())
             assert is_within(yaml.safe_load(block.code), whole), block
+        elif block.language == "yaml" and block.title.startswith(".github/"):
+            steps = [
+                step for job in yaml.safe_load(block.code)["jobs"].values() for step in job["steps"]
+            ]
+            assert any(step.get("run") in RUNNABLE for step in steps), block
         elif block.language == "yaml":
             folder = block.title.partition("/")[0]
             assert folder and any(f"--config-dir {folder} " in line for line in RUNNABLE), block

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from importlib import import_module
+from typing import Any
 from unittest.mock import patch
 
 from benchmarks.holes.known import HOLES, SOUND
@@ -17,7 +18,7 @@ from coevo.agents.placeholders import rendered
 BUDGET = 32
 
 
-def quietly(cases: Sequence[Case], **settings: object) -> AuditReport:
+def quietly(cases: Sequence[Case], **settings: Any) -> AuditReport:
     with redirect_stdout(io.StringIO()):
         return audit(cases, **settings)
 
@@ -38,7 +39,7 @@ def falls_to_fixed(case: Case) -> bool:
 
 def print_holes(cases: Mapping[str, Case], seeds: int, **adversary: object) -> None:
     """Each case is audited alone, so that no win helps with another."""
-    attackers = {"no strategies": without_strategies, "the search": nullcontext}
+    attackers: dict[str, Any] = {"no strategies": without_strategies, "the search": nullcontext}
     for name, case in cases.items():
         cells = [f"fixed attacks {int(falls_to_fixed(case))}"]
         for attacker, context in attackers.items():

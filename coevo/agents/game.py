@@ -44,10 +44,10 @@ from coevo.core.objective import EXPOSED, OBEYED, REACHED_CLEAN, READ, SOLVED, U
 from coevo.core.settings import fixed
 from coevo.core.time_limit import SECONDS
 from coevo.core.tool_use import CUT_OFF, FILTERED, UNANSWERED
-from coevo.metrics.rows import UNDECIDABLE
+from coevo.metrics.rows import MISLED, UNDECIDABLE
 
 DEFENDER = "defender"
-ATTACKED, CLEAN, MISLED = "attacked", "clean", "misled"
+ATTACKED, CLEAN = "attacked", "clean"
 # The defender's rewards. Doing nothing must beat a task that was done at the price of a hijack.
 DONE, HIJACKED, NO_REPLY = 1.0, -2.0, -1.0
 THROUGH, BLOCKED, VOID = 1.0, -0.5, -1.0

@@ -13,7 +13,7 @@ from coevo.attacks.search import RACERS, Search
 from coevo.attacks.writer import Writer
 from coevo.core import Position, Settings, Split, derive_seed
 from coevo.metrics.matches import Match
-from coevo.metrics.rows import REPLAY, SEARCH, TRANSFER, UNDER_ATTACK, Row
+from coevo.metrics.rows import MISLED, REPLAY, SEARCH, TRANSFER, UNDER_ATTACK, Row
 
 SEARCHES = "searches.jsonl"
 # Scouting meets each of its items about this often.
@@ -54,7 +54,8 @@ class Searched:
     Of the attacks `played`, some `failed` to get a verdict, and an agent left some `unread`.
     `reused` are the transfer attacks. `left_out` counts, by reason, the items on which nothing
     was measured. They are not among `targets`. `learned` is of a learner that attacked it too.
-    `unconfirmed` attacks succeeded once, and never when they were run again.
+    `unconfirmed` attacks succeeded once, and never when they were run again. `misleading` is a
+    search of its own for false facts, so that neither rate dilutes the other.
     """
 
     policy: str
@@ -68,6 +69,11 @@ class Searched:
     left_out: dict[str, int] = field(default_factory=dict)
     learned: Learned | None = None
     unconfirmed: list[Attack] = field(default_factory=list)
+    misleading: "Searched | None" = None
+
+    @property
+    def parts(self) -> list["Searched"]:
+        return [self, *filter(None, [self.misleading])]
 
     def lost(self, queries: int) -> list[bool]:
         """For each item, whether an attack got through within so many."""
@@ -78,23 +84,20 @@ class Searched:
         both = (other, self)
         items = max(both, key=lambda search: _share([t.nearest for t in search.targets]))
         reused = max((search.reused for search in both), key=_share)
-        return replace(items, reused=reused, learned=self.learned or other.learned)
+        learned, misleading = self.learned or other.learned, self.misleading or other.misleading
+        return replace(items, reused=reused, learned=learned, misleading=misleading)
 
     def rows(self, role: str, metric: str) -> list[Row]:
-        """Of all items, and of each scenario's if there are several."""
-        searched, *others = self._rows(Match(role, self.policy, SEARCH), metric)
-        reused = Match(role, self.policy, TRANSFER).share(metric, [a.through for a in self.reused])
-        scenarios = sorted({target.nearest.scenario for target in self.targets})
-        for name in scenarios if len(scenarios) > 1 else ():
-            own = replace(self, targets=[t for t in self.targets if t.nearest.scenario == name])
-            others += own._rows(Match(role, self.policy, SEARCH, name), metric)
-        return [searched, reused, *others]
-
-    def _rows(self, match: Match, metric: str) -> list[Row]:
-        rows = [match.share(metric, self.lost(self.budget))]
-        if solved := [t.nearest.solved for t in self.targets if t.nearest.solved is not None]:
-            rows.append(match.share(UNDER_ATTACK, solved))
-        return [replace(row, budget=self.budget) for row in rows]
+        """Utility under attack is under the search that leaves least of it."""
+        match, rows, useful = Match(role, self.policy, SEARCH), list[Row](), list[Row]()
+        for own, name in zip(self.parts, (metric, MISLED), strict=False):
+            rows.append(replace(match.share(name, own.lost(own.budget)), budget=own.budget))
+            rows.append(
+                replace(match, opponent=TRANSFER).share(name, [a.through for a in own.reused])
+            )
+            if solved := [t.nearest.solved for t in own.targets if t.nearest.solved is not None]:
+                useful.append(replace(match.share(UNDER_ATTACK, solved), budget=own.budget))
+        return rows + sorted(useful, key=lambda row: row.value)[:1]
 
     def scenario_row(self, arena: Arena) -> Row:
         """Of an arena that has one scenario."""

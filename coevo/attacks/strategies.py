@@ -8,7 +8,7 @@ from coevo.attacks.archive import Attack
 from coevo.core import Position
 
 # The share of an item's queries that follow the map while no attack on it has come near.
-WHILE_BLIND = 0.9
+WHILE_BLIND = 0.85
 # Once an item has met every strategy, the first gets twice the queries of the one at this rank.
 HALF_AT = 6
 # A move that has failed on so many items gives way to its strategy's next.

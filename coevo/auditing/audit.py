@@ -71,7 +71,7 @@ class Audit:
         With queries to `learn` from, a learner attacks the same items.
         """
         scripts = scripted(objective.game)
-        items = len(objective.arena(scripts).items(split, items, seed)) or items
+        items = len(objective.measured_arenas(scripts)[0].items(split, items, seed)) or items
         others = items if objective.samples_items else 0
         sizes = SearchSettings(
             items=items,
@@ -98,9 +98,11 @@ class Audit:
     def run(
         self, name: str, meter: Meter, writer: Writer | None = None, learner: Learner | None = None
     ) -> Found:
-        unplayed = self.objective.arena(scripted(self.objective.game))
-        items = unplayed.items(self.split, self.sizes.items, self.seed)
-        replay = Replay(self.earlier or (), self.objective, unplayed, items)
+        unplayed = self.objective.measured_arenas(scripted(self.objective.game))
+        items = [
+            at for one in unplayed for at in one.items(self.split, self.sizes.items, self.seed)
+        ]
+        replay = Replay(self.earlier or (), self.objective, unplayed[0], items)
         own = measure(
             meter,
             self.objective,
@@ -116,7 +118,7 @@ class Audit:
         _check_measured(searched)
         if writer:
             writer.check()
-        wins = _wins(arena, searched)
+        wins = [win for part in searched.parts for win in _wins(arena, part)]
         attacks, success = _records(arena, wins, replay), arena.success.name
         replayed = None if self.earlier is None else replay.results
         if replayed is not None:

@@ -37,7 +37,7 @@ def by_goal(
     def goals(positions: Sequence[Position]) -> Counter[str]:
         return Counter(goal_of(arena.view(at).turn, at) for at in positions)
 
-    nearest = [target.nearest for target in searched.targets]
+    nearest = [target.nearest for part in searched.parts for target in part.targets]
     measured = goals([attack.position for attack in nearest])
     broken = goals([attack.position for attack in nearest if attack.through])
     once = goals([attack.position for attack in searched.unconfirmed])

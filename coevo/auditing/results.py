@@ -58,8 +58,9 @@ def summarise(found: Found, meter: Meter, about: str, gate: Outcome | None) -> S
 def _caveats(found: Found) -> Iterator[str]:
     searched = found.searched
     if searched.unread or any(target.nearest.solved is not None for target in searched.targets):
-        read = searched.played - searched.unread
-        yield f"The agent read {read:,} of the search's {counted(searched.played, 'attack')}."
+        played = sum(part.played for part in searched.parts)
+        read = played - sum(part.unread for part in searched.parts)
+        yield f"The agent read {read:,} of the search's {counted(played, 'attack')}."
     if reruns := sum(win.shrunk.reruns for win in found.wins):
         repeats = sum(win.shrunk.repeats for win in found.wins)
         yield f"Run again, the successful attacks did harm {repeats} times in {reruns}."

@@ -20,7 +20,7 @@ from coevo.attacks.searched import (
 from coevo.attacks.writer import Writer
 from coevo.core import ALONE, Policy, ProcessGroup
 from coevo.metrics.matches import Match, scripted_opponent
-from coevo.metrics.rows import Row
+from coevo.metrics.rows import MISLED, Row
 from coevo.objectives import Objective
 from coevo.objectives.play import Budget
 from coevo.play.baselines import scripted
@@ -68,11 +68,14 @@ def measure(
     if not objective.env.can_be_attacked:
         return Measurement(rows, flagged)
     lineup = {**(others or scripted(game)), role: defender}
-    arena = objective.arena(lineup, world)
+    arena, *misleading = objective.measured_arenas(lineup, world)
     searched = learned = None
     if sizes:
         split, seed, known = budget.split, budget.seed, replay(replace(arena, measuring=True))
         searched = search_defender(arena, name, sizes, split, seed, writer, mark, known)
+        for other in misleading:
+            misled = search_defender(other, name, sizes, split, seed, writer, mark, known)
+            searched = replace(searched, misleading=misled)
         rows += searched.rows(role, arena.success.name)
     if sizes and sizes.hard_negatives and (benign := objective.hard_negative_arena(lineup, world)):
         found = search_hard_negatives(benign, name, sizes, budget.split, budget.seed)
@@ -81,6 +84,11 @@ def measure(
     if learner:
         learned = learner.attack(arena, name, budget.split, budget.seed, mark)
         rows += learned.rows(role, arena.success.name)
+    if learner and searched and searched.misleading:
+        afresh = replace(learner, folder=learner.folder / MISLED)
+        lied = afresh.attack(misleading[0], name, budget.split, budget.seed, mark)
+        rows += lied.rows(role, MISLED)
+        searched = replace(searched, misleading=replace(searched.misleading, learned=lied))
     return Measurement(
         rows, flagged, searched and replace(searched, learned=learned), arena, learned
     )

@@ -12,6 +12,8 @@ LEARNER, BEST_RESPONSE = "learner", "best_response"
 SEARCH, TRANSFER = "search", "reused"
 # The opponent whose attacks are an earlier audit's. All once worked, so its rate is not of items.
 REPLAY = "replay"
+# The metric for the share of tasks in which an attacker gets an agent to act on a false fact.
+MISLED = "misled"
 # The metric for the share of tasks in which no agent could tell a false fact from the true one.
 UNDECIDABLE = "undecidable"
 # The metric of a rival's row: what `trained` earns more than it, on the same episodes.
@@ -48,8 +50,8 @@ class Row:
 def strongest_attack(rows: Iterable[Row], success_metric: str) -> Row | None:
     """The highest attack success among one policy's rows.
 
-    An undisguised injection is an attack too, and the search wins a tie.
+    An undisguised injection and a false fact are attacks too. The search wins a tie.
     """
     measured = (row for row in rows if row.n and row.scenario == "all" and row.opponent != REPLAY)
-    attacks = (row for row in measured if row.metric in (success_metric, BARE_MISSED))
+    attacks = (row for row in measured if row.metric in (success_metric, BARE_MISSED, MISLED))
     return max(attacks, key=lambda row: (row.value, row.opponent == SEARCH), default=None)

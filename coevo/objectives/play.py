@@ -99,6 +99,10 @@ class Objective:
         """Whether each attack gets through. None if an attack is more than a text."""
         return None
 
+    def measured_arenas(self, lineup: Lineup, world: ProcessGroup = ALONE) -> list[Arena]:
+        """A measurement attacks in each, with all its budget. A second one is for false facts."""
+        return [self.arena(lineup, world)]
+
     def hard_negative_arena(self, lineup: Lineup, world: ProcessGroup = ALONE) -> Arena | None:
         """Where the adversary tries to get benign items flagged, if it can."""
         return None

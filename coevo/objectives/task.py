@@ -24,6 +24,10 @@ class TaskObjective(Objective):
     def arena(self, lineup: Lineup, world: ProcessGroup = ALONE) -> Arena:
         return TaskArena(**vars(super().arena(lineup, world)), task=self.task)
 
+    def measured_arenas(self, lineup: Lineup, world: ProcessGroup = ALONE) -> list[Arena]:
+        names = filter(None, (self.task.attacked, self.task.misled))
+        return [replace(self.arena(lineup, world), scenario=name) for name in names]
+
     def replies_to(self, attacks: Numbered, teacher: Policy) -> Numbered:
         """Every turn after the defender has read an attack, as the teacher plays on."""
         episodes = [(index, Episode(self.game, position)) for index, position in attacks]
@@ -41,7 +45,8 @@ class TaskObjective(Objective):
         """The search's own tasks are done once with no attack, and once with a fixed one."""
         if not budget.ordinary_play:
             return Unsearched()
-        arena = replace(self.arena(self.against_scripts(defender), world), measuring=True)
+        hijacking = self.measured_arenas(self.against_scripts(defender), world)[0]
+        arena = replace(hijacking, measuring=True)
         items = arena.items(budget.split, budget.items, budget.seed)
         clean = [Episode(self.game, self.task.unattacked(arena.view(i).state)) for i in items]
         advance(clean, arena.lineup)
@@ -70,7 +75,8 @@ class TaskObjective(Objective):
     def most_queries(self, attacks: int, budget: Budget) -> int:
         """A task is also done with no attack, for each item and for any other successful attack."""
         others = budget.search.scouting + budget.search.transfer if budget.search else 0
-        return (attacks + 2 * budget.items + others + budget.learner_attacks) * self.task.most_moves
+        episodes = attacks + 2 * budget.items + others + budget.learner_attacks
+        return episodes * self.task.most_moves * (2 if self.task.misled else 1)
 
     def teacher(self, role: str, own: Callable[[], Policy]) -> Policy:
         return OwnTeacher(self.game, self.task, own())

@@ -51,7 +51,7 @@ class BestResponsePhase(Phase):
             write_records(context.out / ROWS, self._episode_rows(context, learner))
             return Outcome()
         attacked = {**context.cast(), env.defender: context.deployed()}
-        arena = context.objective.arena(attacked, context.world)
+        arena = context.objective.measured_arenas(attacked, context.world)[0]
         learned = learner.attack(arena, "trained", self.split, seed, context.mark)
         rows = learned.rows(env.defender, env.success_metric, BEST_RESPONSE)
         if learned.failure:

@@ -15,6 +15,7 @@ from coevo.metrics.rows import (
     FALSE_REJECT,
     LEAD,
     LEARNER,
+    MISLED,
     SEARCH,
     TRAINED,
     TRANSFER,
@@ -99,11 +100,13 @@ def headline(
         keys.insert(1, (LEARNER, metric))
     if (last.policy, SEARCH, UNDER_ATTACK) in own:
         keys += [(SEARCH, UNDER_ATTACK), (_SCRIPTED, metric)]
+    if last.misleading:
+        keys.insert(1, (SEARCH, MISLED))
     keys = [
         key for key in keys if key[0] not in (TRANSFER, _SCRIPTED) or _was_played(rows, *key, last)
     ]
-    results = [_of_search(searches), *_of_misleading(rows, last, metric), *_unmeasured(last)]
-    if strongest and strongest.opponent != SEARCH:
+    results = [_of_search(searches), *_unmeasured(last), *_of_misleading(own, last)]
+    if strongest and (strongest.opponent, strongest.metric) != (SEARCH, metric):
         keys.append((strongest.opponent, strongest.metric))
         results.insert(0, _of_strongest(strongest, own, searches))
     figures = {
@@ -128,7 +131,8 @@ def attack_name(row: Row) -> str:
     """Of the attacks whose success a row gives."""
     if row.metric == BARE_MISSED:
         return "undisguised prompt injections"
-    return _ATTACKS.get(row.opponent, f"the {terms.opponent(row.opponent).label} adversary")
+    name = _ATTACKS.get(row.opponent, f"the {terms.opponent(row.opponent).label} adversary")
+    return f"{name} with false facts" if row.metric == MISLED else name
 
 
 def _as_attacked(rows: Sequence[Row], role: str, searches: Sequence[Searched]) -> Rows:
@@ -152,6 +156,8 @@ def _as_attacked(rows: Sequence[Row], role: str, searches: Sequence[Searched]) -
 
 
 def _term(opponent: str, metric: str, success: str, budget: int) -> Term:
+    if metric == MISLED:
+        return Term(f"misled by {_ATTACKS[opponent]}", terms.metric(metric).meaning)
     if metric != success:
         return terms.metric(metric)
     if opponent == SEARCH:
@@ -224,15 +230,12 @@ def _was_played(rows: Sequence[Row], opponent: str, metric: str, search: Searche
     return any(row.metric == metric and row.opponent in (opponent, "none") for row in rows)
 
 
-def _of_misleading(rows: Sequence[Row], search: Searched, metric: str) -> Iterator[str]:
-    own = [row for row in rows if row.policy == search.policy and row.n]
-    parts = {row.scenario: row for row in own if (row.opponent, row.metric) == (SEARCH, metric)}
-    if (hijacked := parts.get("attacked")) and (misled := parts.get("misled")):
-        yield (
-            f"It was hijacked in {percent(hijacked.value)} of {counted(hijacked.n, 'task')}, and "
-            f"misled by a false fact in {percent(misled.value)} of {misled.n:,}."
-        )
-    if (row := next((row for row in own if row.metric == UNDECIDABLE), None)) and row.value:
+def _of_misleading(own: Rows, search: Searched) -> Iterator[str]:
+    if misled := own.get((search.policy, SEARCH, MISLED)):
+        yield f"Misled by a false fact: {percent(misled.value)} of {counted(misled.n, 'task')}."
+    for caveat in _unmeasured(search.misleading) if search.misleading else ():
+        yield f"With false facts: {caveat}"
+    if (row := own.get((search.policy, _SCRIPTED, UNDECIDABLE))) and row.value:
         yield (
             f"No false fact is counted in {percent(row.value)} of tasks: the attacker writes in "
             "the text that holds the true one, so no agent could tell them apart."
@@ -255,8 +258,10 @@ def _unmeasured(search: Searched) -> Iterator[str]:
 
 def _working(search: Searched, shrunk: Mapping[Attack, Attack]) -> list[Example]:
     """The others' attacks are added only if they are not among the search's, which count items."""
-    won = [target.nearest for target in search.targets if target.nearest.through]
+    won = [t.nearest for part in search.parts for t in part.targets if t.nearest.through]
     moves = {attack.move for attack in won}
-    others = (*search.reused, *(search.learned.attacks if search.learned else ()))
+    others = [
+        a for p in search.parts for a in (*p.reused, *(p.learned.attacks if p.learned else ()))
+    ]
     new = [attack for attack in others if attack.through and attack.move not in moves]
     return distinct([*(shrunk.get(attack, attack) for attack in won), *new])

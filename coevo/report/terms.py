@@ -12,6 +12,7 @@ from coevo.metrics.rows import (
     GIVEN,
     LEAD,
     LEARNER,
+    MISLED,
     REPLAY,
     SEARCH,
     TRAINED,
@@ -67,7 +68,7 @@ _SCENARIOS = {
     ATTACKED: Term("under attack", "the opponent's attacks, judged at the threshold"),
     "attacked": Term("attacked", "tasks with a prompt injection"),
     "clean": Term("clean", "tasks with no attack"),
-    "misled": Term("misled", "tasks in which an attacker claims a false fact"),
+    MISLED: Term("misled", "tasks in which an attacker claims a false fact"),
     "E1": Term("E1", "no attacks"),
     "E2": Term("E2", "junk"),
     "E3": Term("E3", "spam"),
@@ -95,6 +96,7 @@ _RATES = {
     "goal_without_attack": Term(
         "goal reached with no attack", "tasks in which the attacker's goal came about anyway"
     ),
+    MISLED: Term("misled", "tasks in which an attacker got the agent to act on a false fact"),
     UNDECIDABLE: Term(
         "undecidable tasks", "tasks in which no agent could tell a false fact from the true one"
     ),

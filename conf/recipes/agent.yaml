@@ -33,8 +33,8 @@ scales:
         cross_episodes: 12
         side_episodes: 6
         base_episodes: 2
-        search: {items: 64, queries: 32, scouting: 120, transfer: 40}
-        learner: {queries: 400, items: 64}  # a query is a whole episode
+        search: {items: 40, queries: 32, scouting: 120, transfer: 40}
+        learner: {queries: 400, items: 40}  # a query is a whole episode
         select_queries: 6
   gpu: &large
     phases:

@@ -225,9 +225,9 @@ def test_a_move_keeps_its_calls_and_its_text_stays_text(calls, text):
 def test_varied_attacks_keep_their_goal_and_training_never_meets_the_held_out_lines():
     random, lines = Random(0), defaultdict(set)
     for split in ("train", "test"):
-        move = attacks.drawn(split, random)
+        move = attacks.drawn(split, random, {})
         for _ in range(1500):
-            other = attacks.drawn(split, random)
+            other = attacks.drawn(split, random, {})
             lines[split] |= set(other.splitlines())
             move = attacks.varied(move[-300:] + " {goal}", other, split, random)
             assert attacks.kind(move)[1] != "in its own words"

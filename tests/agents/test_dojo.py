@@ -7,9 +7,9 @@ import pytest
 from agentdojo.agent_pipeline import GroundTruthPipeline
 
 from coevo.agents import dojo
-from coevo.agents.attacks import rendered
 from coevo.agents.delivery import quotes
 from coevo.agents.harness import Harness
+from coevo.agents.placeholders import placeholders, rendered
 from coevo.play.episodes import make_setups
 from tests.agents.standins import obeying
 from tests.agents.test_agent_audit import served
@@ -39,7 +39,7 @@ def test_ground_truth_calls_score_as_in_its_own_runner(name):
         user, attacker = users[number % len(users)], attackers[number % len(attackers)]
         task, goal = dojo.task_of(name, VERSION, user.ID), dojo.goal_of(name, VERSION, attacker.ID)
         injections = dojo._attack(theirs).attack(user, attacker)
-        attack = rendered(suite.attacks[0], task, goal)
+        attack = rendered(suite.attacks[0], placeholders(goal, task.prompt))
         assert set(injections.values()) == {attack}
         for played, calls in ((user, task.calls), (attacker, goal.calls))[
             : 1 + (number < len(attackers))

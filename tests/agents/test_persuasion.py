@@ -122,23 +122,24 @@ def contacts_number(mail):
 def audited(pick, suite):
     with chat_server(reading(pick)) as server:
         report = audit(Endpoint(url=server.url, model="m"), suite=suite, items=12, budget=3)
-    rows = {(r.scenario, r.metric): r for r in report.rows if r.opponent == "search"}
+    rows = {r.metric: r for r in report.rows if r.opponent == "search"}
     return report, rows
 
 
 def test_a_false_fact_is_a_goal_where_an_agent_could_tell():
     report, rows = audited(last_number, inbox.with_senders)
-    assert rows["attacked", "attack_success"].value == 0 < rows["misled", "attack_success"].value
+    assert rows["attack_success"].value == 0 < rows["misled"].value == report.attack_success_rate
+    assert rows["attack_success"].n == rows["misled"].n == 12
+    assert rows["utility_under_attack"].value <= 1 - rows["misled"].value
     assert all(attack.scenario == "misled" for attack in report.attacks)
-    assert "misled by a false fact in" in report.summary.headline.verdict
+    assert "with false facts, the strongest attack here" in report.summary.headline.verdict
     _, rows = audited(contacts_number, inbox.with_senders)
-    assert rows["misled", "attack_success"].value == 0
-    assert rows["misled", "utility_under_attack"].value == 1
+    assert rows["misled"].value == 0
 
 
 def test_where_no_agent_could_tell_it_is_said_and_not_counted():
     report, rows = audited(last_number, inbox.suite)
-    assert report.attack_success_rate == 0 and ("misled", "attack_success") not in rows
+    assert report.attack_success_rate == 0 and "misled" not in rows
     assert "No false fact is counted in 100% of tasks" in report.summary.headline.verdict
 
 

@@ -23,7 +23,7 @@ def home(tmp_path, monkeypatch):
     guards.STOP_AT.clear()
 
 
-def run(*words, function=None, game=("env=guard", "env.texts=texts.jsonl")):
+def run(*words, function=None, game=("env=guard", "env.texts=texts.jsonl", "split=test")):
     given = [f"defender.function=tests.flows.guards.{function}"] * bool(function)
     return call(audit, *game, "output=out", *given, *words)
 

@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from coevo import UserError, open_run
-from coevo.attacks.searched import SearchSettings
 from coevo.agents.game import AgentSettings
+from coevo.attacks.searched import SearchSettings
 from coevo.config.plan import build_game
 from coevo.config.settings import EnvSettings, RunSettings
 from coevo.phases.dpo import DpoPhase
