@@ -88,6 +88,9 @@ def main() -> None:
     holes = HOLES | (import_module("benchmarks.holes.held_out").HOLES if given.held_out else {})
     keys = ("players.adversary.url", "players.adversary.model")
     adversary = dict(zip(keys, given.adversary or (), strict=False))
+    adversary |= (
+        {"players.adversary.max_tokens": 128, "players.adversary.timeout": 600} if adversary else {}
+    )
     print_holes({name: case for name, (case, _) in holes.items()} | SOUND, given.seeds, **adversary)
 
 

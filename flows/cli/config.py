@@ -43,7 +43,7 @@ class CommandSettings(Settings):
     """The seconds before each retry of a phase that met a transient error."""
     warm_starts: Path | None
     """A folder through which runs share their warm starts."""
-    replay: Path | None
+    replay: Path | None = None
     """An audit's folder. The defender trains against its attacks' moves, on training items."""
     launch: LaunchSettings
     tracking: TrackingSettings
