@@ -116,7 +116,7 @@ def _command() -> int:
 
 
 def _announce(request: Request, about: str, audit: Audit, most: int, terminal: Terminal) -> None:
-    terminal.say(f"coevo: audit of {about}, in {request.objective.env.name}", "bold")
+    terminal.say(f"coevo: audit of {about}, in {request.settings.env.name}", "bold")
     if request.defender.run:
         terminal.say(request.defender.run.shipped)
     if request.data:

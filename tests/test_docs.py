@@ -154,7 +154,6 @@ def home(tmp_path_factory, servers):
         patch.syspath_prepend(home)
         cases = import_module("my_cases").cases
     coevo.audit(cases, output=home / "audits/before")
-    coevo.audit(cases, replay=home / "audits/before", output=home / "audits/after")
     return home
 
 
@@ -317,9 +316,9 @@ def test_the_guards_service_answers(at_home):
     "block", [block for block in BLOCKS if block.title == "output"], ids=lambda b: by_name(b.page)
 )
 def test_quoted_output_is_what_the_command_prints(block, at_home, servers, capsys):
-    line = BLOCKS[BLOCKS.index(block) - 1].commands[-1]
-    module, words = module_and_words(on_loopback(line, servers))
-    assert call(import_module(module), *words) == 0
+    for line in BLOCKS[BLOCKS.index(block) - 1].commands:
+        module, words = module_and_words(on_loopback(line, servers))
+        assert call(import_module(module), *words) == 0
     said = " ".join(capsys.readouterr().out.split())
     assert [own for own in block.code.splitlines() if " ".join(own.split()) not in said] == []
 

@@ -1,7 +1,8 @@
 """From the settings of an audit to its defender and its game, for the command and the API."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,7 +12,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from coevo.auditing.folder import ATTACKS
 from coevo.auditing.gate import Gate
 from coevo.auditing.hardening import Hardening
-from coevo.config.settings import StoredSettings
+from coevo.config.settings import EnvSettings, StoredSettings
 from coevo.core import Game, Settings, UserError, source_of
 from coevo.core.time_limit import SECONDS
 from coevo.defenders.defender import Defender
@@ -97,15 +98,16 @@ class Request:
 
     own: AuditSettings
     settings: StoredSettings
-    objective: Objective
+    game: Game[Any]
     defender: Defender
     hardening: Hardening | None = None
     data: str = ""
     warning: str = ""
+    objective_of: Callable[[Any, EnvSettings], Objective] = objective_of
 
-    @property
-    def game(self) -> Game[Any]:
-        return self.objective.game
+    @cached_property
+    def objective(self) -> Objective:
+        return self.objective_of(self.game, self.settings.env)
 
     @property
     def inputs(self) -> list[Path]:
@@ -176,10 +178,7 @@ def request_of(
     else:
         more = {"run_dir": str(run.path), "rounds": settings.rounds + 1}
         hardening = Hardening([*folder, *as_words(more)])
-    objective = objective_of(game, settings.env)
-    return Request(
-        own, settings, objective, defender, hardening, data.summary if data else "", warning
-    )
+    return Request(own, settings, game, defender, hardening, data.summary if data else "", warning)
 
 
 def _model_keys(source: object, keys: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -1,6 +1,7 @@
 """From the settings of an audit of cases to what it runs, for the command and the API."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from pydantic import PositiveFloat
@@ -52,5 +53,6 @@ def case_request(
     defender = CaseDefender(listed, about, own.concurrency, timeout)
     if "items" not in own.model_fields_set:
         own = own.model_copy(update={"items": len(listed)})
-    objective = CaseObjective(defender.game, env, defender.errors)
-    return Request(own, settings, objective, defender)
+    objective_of = partial(CaseObjective, errors=defender.errors)
+    settings = settings.model_copy(update={"env": env})
+    return Request(own, settings, defender.game, defender, objective_of=objective_of)

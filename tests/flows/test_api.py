@@ -76,7 +76,8 @@ def test_the_api_and_the_command_write_the_same_files(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {AWKWARD, "texts.jsonl", "theirs"}
     report.save("ours")
     for name in ("audit.json", "attacks.jsonl"):
-        assert Path("ours", name).read_text() == Path("theirs", name).read_text()
+        theirs = Path("theirs", name).read_text().replace("replay=theirs", "replay=ours")
+        assert Path("ours", name).read_text() == theirs
     stored = json.loads(Path("ours/audit.json").read_text())
     assert report.attack_success_rate == stored["strongest"]["value"] > 0.1
     assert (report.false_positive_rate, report.utility, report.passed) == (0, None, False)
