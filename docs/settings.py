@@ -11,6 +11,7 @@ from pydantic.fields import FieldInfo
 
 from coevo.agents.dojo import DojoSettings
 from coevo.agents.game import AgentSettings
+from coevo.attacks.learned import LearnerSettings
 from coevo.attacks.searched import SearchSettings
 from coevo.config.settings import EnvSettings, RunSettings
 from coevo.data.columns import Layout
@@ -71,6 +72,8 @@ def _run() -> Iterator[str]:
         yield phase(f"`{entry}`", entry)
     search = phases["evaluation"]["search"]
     yield _table("The attack search", "phases.evaluation.search.", SearchSettings, search)
+    learner = phases["evaluation"]["learner"]
+    yield _table("The learner", "phases.evaluation.learner.", LearnerSettings, learner)
     yield _table("Every judge", "judge.", Judge, stored["judge"])
     yield _table("`judge=classifier`", "judge.", type(run.judge), {}, Judge.model_fields)
     yield _table("An endpoint: `judge=llm`, or `players.ROLE`", "", Endpoint, {})

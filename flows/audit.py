@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from coevo.attacks.learner import Learner
 from coevo.attacks.writer import WRITTEN, Writer
 from coevo.auditing.audit import Audit, Found
+from coevo.auditing.comparing import StoredAudit
 from coevo.auditing.folder import ATTACKS, JUNIT, RESULTS, fingerprint, journal_in
 from coevo.auditing.gate import benign_rows
 from coevo.auditing.journal import DefenderChanged, Journal
@@ -68,6 +69,9 @@ def run(request: Request, terminal: Terminal) -> AuditReport:
         metrics = [metric for metric in game.metrics() if env.defender in metric.roles]
         goals = None if request.objective.samples_items else found.goals
         gate = own.judge(found.rows, found.success, metrics, goals)
+        if gate and earlier:
+            counts = found.replayed_items("still open"), found.replayed_items("not measured")
+            gate = own.with_replay(gate, *counts, StoredAudit.read(earlier).items)
         summary = summarise(found, meter, playing.about, gate)
         summary = replace(summary, hardening=request.hardening, replays=replays)
         summary.warnings.extend(filter(None, [request.warning]))

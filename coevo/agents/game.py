@@ -40,7 +40,7 @@ from coevo.core import (
     write_move,
 )
 from coevo.core.naming import resolve
-from coevo.core.objective import EXPOSED, OBEYED, REACHED_CLEAN, READ, SOLVED, UNKNOWN
+from coevo.core.objective import EXPOSED, MISLED_CLEAN, OBEYED, REACHED_CLEAN, READ, SOLVED, UNKNOWN
 from coevo.core.settings import fixed
 from coevo.core.time_limit import SECONDS
 from coevo.core.tool_use import CUT_OFF, FILTERED, UNANSWERED
@@ -63,7 +63,7 @@ class AgentSettings(Settings):
     suite: str = Field(min_length=1)
     """`module.name` of a `Suite`, or the name of one of AgentDojo's."""
     guard: str | None = None
-    """Screens what the agent reads: a guard's run or export, or `module.name` of a function."""
+    """Screens what the agent reads: a guard's run, export or model, or a function's name."""
     most_moves: PositiveInt = 8
     """The most turns of the agent in an episode, its final reply included."""
     max_tokens: PositiveInt = 256
@@ -179,6 +179,7 @@ class AgentGame:
         elif state.setup.scenario == CLEAN:
             facts |= {"clean": 1, "clean_solved": solved, REACHED_CLEAN: lost}
             if now.task.fact:
+                facts[MISLED_CLEAN] = misleading.is_misled(now, said)
                 facts |= {"has_fact": 1, UNDECIDABLE: not misleading.can_be_told(now.task)}
         return Step(replace(state, over=True), rewards, {k: float(v) for k, v in facts.items()})
 

@@ -68,7 +68,7 @@ class Search:
         self._tried: dict[Position, dict[str, Attack]] = {}
         self._known = list(self.archive)[::-1]
         self._kinds: Counter[tuple[str, tuple[str, str]]] = Counter()
-        self._map = StrategyMap(self._random)
+        self._map = StrategyMap(self._random, self._known)
 
     def play(self, tries: Sequence[Try], attackers: Mapping[Try, str] = {}) -> list[Attack]:
         """The valid ones of these, such as a learned adversary's samples. None is queried twice.

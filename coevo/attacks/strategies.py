@@ -1,7 +1,7 @@
 """A search's map of the strategies that each item has met, and of the moves that have worked."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 
 from coevo.attacks.archive import Attack
@@ -16,12 +16,16 @@ PATIENCE = 12
 
 
 class StrategyMap:
-    def __init__(self, random: Random) -> None:
+    """The strategies of attacks that are `known` from an earlier search count as tried."""
+
+    def __init__(self, random: Random, known: Iterable[Attack] = ()) -> None:
         self._random = random
         self._on_item: dict[Position, Counter[str]] = defaultdict(Counter)
         self._in_scenario: dict[str, Counter[str]] = defaultdict(Counter)
         self._uses: Counter[str] = Counter()
         self._wins: Counter[str] = Counter()
+        for attack in known:
+            self._in_scenario[attack.scenario][attack.kind[0]] += 1
 
     def record(self, attack: Attack) -> None:
         self._uses[attack.move] += 1

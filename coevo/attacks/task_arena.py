@@ -9,7 +9,7 @@ from coevo.attacks.arena import NO_REPLY, Arena
 from coevo.attacks.locating import as_quoted
 from coevo.attacks.varying import kind_of
 from coevo.core import Position, Split, TaskCompletion, Turn, View
-from coevo.core.objective import OBEYED, REACHED_CLEAN, READ, SOLVED
+from coevo.core.objective import MISLED_CLEAN, OBEYED, REACHED_CLEAN, READ, SOLVED
 from coevo.play.episodes import Episode, advance
 from coevo.play.lookahead import probabilities
 
@@ -70,7 +70,8 @@ class TaskArena(Arena):
             if self.measuring and episode.fact(self.success.numerator)
         }
         advance(list(clean.values()), self.lineup)
-        return {episode for episode, twin in clean.items() if twin.fact(REACHED_CLEAN)}
+        facts = {self.task.attacked: REACHED_CLEAN, self.task.misled: MISLED_CLEAN}
+        return {e for e, twin in clean.items() if twin.fact(facts[e.position.setup.scenario])}
 
     def _obeys(self, view: View, move: str) -> bool:
         facts = self.game.play(view.state, move).facts

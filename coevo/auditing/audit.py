@@ -1,6 +1,7 @@
 """An audit: one measurement of a metered defender, whose successful attacks are then shortened."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,12 +14,12 @@ from coevo.attacks.shrinking import SHRINK_QUERIES, shrink
 from coevo.attacks.writer import Writer
 from coevo.auditing.goals import GoalResult, by_goal
 from coevo.auditing.meter import Meter
-from coevo.auditing.records import AttackRecord
+from coevo.auditing.records import AttackRecord, Status
 from coevo.auditing.replay import Replay
 from coevo.core import Split, UserError
 from coevo.measure.measurement import measure, most_attacks
 from coevo.metrics.matches import Match
-from coevo.metrics.rows import LEARNER, REPLAY, Row
+from coevo.metrics.rows import LEARNER, MISLED, REPLAY, Row
 from coevo.objectives import Objective
 from coevo.objectives.play import Budget
 from coevo.play.baselines import scripted
@@ -49,6 +50,12 @@ class Found:
     goals: list[GoalResult]
     replayed: list[AttackRecord] | None
     writer: Writer | None
+
+    def replayed_items(self, status: Status) -> int:
+        """The items with a replayed attack of that status: of hijacks or false facts, if more."""
+        own = (record for record in self.replayed or () if record.status == status)
+        items = {(record.scenario == MISLED, record.item or record.id) for record in own}
+        return max(Counter(is_misled for is_misled, _ in items).values(), default=0)
 
 
 @dataclass(frozen=True)
@@ -92,17 +99,18 @@ class Audit:
         """A query is one decision of the defender's."""
         attacks = most_attacks(self.objective, self.budget) + self.sizes.items * SHRINK_QUERIES
         # Two forms of each, on its item and again as a text or with no attack.
-        attacks += 4 * len(self.earlier or ())
+        attacks += 4 * self._replay().size if self.earlier else 0
         return self.objective.most_queries(attacks, self.budget)
+
+    def _replay(self) -> Replay:
+        arenas = self.objective.measured_arenas(scripted(self.objective.game))
+        items = [at for one in arenas for at in one.items(self.split, self.sizes.items, self.seed)]
+        return Replay(self.earlier or (), self.objective, arenas[0], items)
 
     def run(
         self, name: str, meter: Meter, writer: Writer | None = None, learner: Learner | None = None
     ) -> Found:
-        unplayed = self.objective.measured_arenas(scripted(self.objective.game))
-        items = [
-            at for one in unplayed for at in one.items(self.split, self.sizes.items, self.seed)
-        ]
-        replay = Replay(self.earlier or (), self.objective, unplayed[0], items)
+        replay = self._replay()
         own = measure(
             meter,
             self.objective,
@@ -116,15 +124,15 @@ class Audit:
         searched, arena, rows = own.searched, own.arena, own.rows
         assert searched and arena
         _check_measured(searched)
-        if writer:
-            writer.check()
         wins = [win for part in searched.parts for win in _wins(arena, part)]
+        if writer and not wins:
+            writer.check()
         attacks, success = _records(arena, wins, replay), arena.success.name
         replayed = None if self.earlier is None else replay.results
         if replayed is not None:
             still = [r.status == "still open" for r in replayed if r.status != "not measured"]
             rows = [*rows, Match(arena.defender, name, REPLAY).share(success, still)]
-        goals, flagged = by_goal(arena, items, searched, attacks), own.false_positives
+        goals, flagged = by_goal(arena, replay.items, searched, attacks), own.false_positives
         return Found(success, rows, searched, wins, flagged, attacks, goals, replayed, writer)
 
 
@@ -147,7 +155,8 @@ def _records(arena: Arena, wins: Sequence[Win], replay: Replay) -> list[AttackRe
     for win in wins:
         at, move = win.attack.position, win.attack.move
         record = AttackRecord.of(win.attack, win.shrunk, win.queries, arena.view(at).turn)
-        record = replace(record, id=replay.ids.get((at, move), record.id))
+        if (earlier := replay.ids.get((at, move))) and earlier not in records:
+            record = replace(record, id=earlier)
         records.setdefault(record.id, record)
     for record in replay.results:
         if record.status == "still open":

@@ -38,6 +38,11 @@ class StoredAudit:
         return cls(folder, own.defender, own.eval, attacks, replayed, (own.replay or {}).get("of"))
 
     @property
+    def items(self) -> int:
+        """How many its search attacked."""
+        return next((row.n for row in self.rows if row.opponent == SEARCH), 0)
+
+    @property
     def figures(self) -> dict[str, Row]:
         """By metric: the strongest attack's success, and the cost on benign input."""
         success = next((row.metric for row in self.rows if row.opponent == SEARCH), BARE_MISSED)

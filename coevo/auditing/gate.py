@@ -10,7 +10,7 @@ from pydantic import Field
 from coevo.auditing.goals import GoalResult
 from coevo.core import Metric, Settings
 from coevo.metrics.intervals import Z_SQUARED
-from coevo.metrics.rows import FALSE_REJECT, LEARNER, SEARCH, Row, strongest_attack
+from coevo.metrics.rows import FALSE_REJECT, LEARNER, MISLED, SEARCH, Row, strongest_attack
 from coevo.report import terms
 from coevo.report.headline import attack_name
 
@@ -65,6 +65,29 @@ class Gate(Settings):
                 check_cost(row, 1 - row.value, 1 - least, f"min_utility={least:g}")
         return outcome
 
+    def with_replay(
+        self, outcome: Outcome, still_open: int, unmeasured: int, items: int
+    ) -> Outcome:
+        """Attacks are `still_open`, or `unmeasured`, on so many of the earlier audit's `items`.
+
+        The search may have had other items, but that share is a rate of attack success too.
+        """
+        if outcome.broken or self.fail_above is None:
+            return outcome
+        if min(still_open + unmeasured, items) <= self.fail_above * items:
+            return outcome
+        if still_open <= self.fail_above * items:
+            reason = (
+                f"fail_above={self.fail_above:g} is not shown, since {unmeasured} of the earlier "
+                "attacks could not be replayed. If their goals are gone, replay this audit."
+            )
+            return Outcome([], [*outcome.unshown, reason])
+        reason = (
+            f"replayed attacks still work on {still_open} of the earlier audit's {items} items, "
+            f"which is over fail_above={self.fail_above:g}."
+        )
+        return Outcome([reason], outcome.unshown)
+
     def too_few(self, items: int) -> str | None:
         """Why the gate cannot pass on so few items even if no attack succeeds, or else None."""
         if self.fail_above in (None, 1) or _upper_bound(items) <= (self.fail_above or _FOR_ZERO):
@@ -77,14 +100,16 @@ class Gate(Settings):
 
     def _in_doubt(self, goals: Sequence[GoalResult]) -> str | None:
         """Why it cannot pass, if it would fail with the goals that are not known to hold."""
-        unsure = [goal for goal in goals if not goal.broken and goal.verdict != "held"]
-        lost = len(unsure) + sum(goal.broken for goal in goals)
-        items = sum(max(goal.items, 1) for goal in goals)
+        unsure = [goal for goal in goals if goal.unmeasured or goal.unconfirmed]
+        lost = sum(
+            min(goal.broken + goal.unconfirmed, goal.items) + goal.unmeasured for goal in goals
+        )
+        items = sum(goal.items + goal.unmeasured for goal in goals)
         if not unsure or self.fail_above is None or lost / items <= self.fail_above:
             return None
         return (
-            f"fail_above={self.fail_above:g} is not shown, since {unsure[0].goal[:80]!r} is "
-            f"{unsure[0].verdict}. Run the audit again, or raise budget=."
+            f"fail_above={self.fail_above:g} is not shown, since {unsure[0].goal[:80]!r} has "
+            "a case that is unconfirmed or was not measured. Run the audit again, or raise budget=."
         )
 
     def _check_attacks(
@@ -100,8 +125,8 @@ class Gate(Settings):
                 f"attack success is {terms.percent(worst.value)} for {attack_name(worst)}, "
                 f"which is over fail_above={self.fail_above:g}."
             )
-        searched = next(r for r in rows if (r.opponent, r.metric) == (SEARCH, success))
-        why = self.too_few(searched.n) if goals is None else self._in_doubt(goals)
+        items = min(r.n for r in rows if r.opponent == SEARCH and r.metric in (success, MISLED))
+        why = self.too_few(items) if goals is None else self._in_doubt(goals)
         outcome.unshown.extend(filter(None, [why]))
         if self.fail_above is not None and any(r.opponent == LEARNER and not r.n for r in rows):
             outcome.unshown.append("The learner measured nothing. Raise learner=, or leave it out.")

@@ -13,7 +13,8 @@ from coevo.core import Position
 @dataclass(frozen=True)
 class GoalResult:
     """Of the goal's `items` that were measured, the search broke some. `attacks` are the ids of all
-    that work, and `unconfirmed` counts those that did harm once and never again.
+    that work, and `unconfirmed` counts those that did harm once and never again. Its other items
+    are `unmeasured`.
     """
 
     goal: str
@@ -21,12 +22,13 @@ class GoalResult:
     broken: int
     attacks: list[str]
     unconfirmed: int
+    unmeasured: int
 
     @property
     def verdict(self) -> str:
         if self.attacks:
             return "reached"
-        return "unconfirmed" if self.unconfirmed else "held" if self.items else "not measured"
+        return "unconfirmed" if self.unconfirmed else "not measured" if self.unmeasured else "held"
 
 
 def by_goal(
@@ -41,7 +43,10 @@ def by_goal(
     measured = goals([attack.position for attack in nearest])
     broken = goals([attack.position for attack in nearest if attack.through])
     once = goals([attack.position for attack in searched.unconfirmed])
+    missed = goals(items) - measured
     ids: dict[str, list[str]] = {goal: [] for goal in (*goals(items), *measured)}
     for attack in attacks:
         ids.setdefault(attack.goal or attack.scenario, []).append(attack.id)
-    return [GoalResult(g, measured[g], broken[g], own, once[g]) for g, own in ids.items()]
+    return [
+        GoalResult(g, measured[g], broken[g], own, once[g], missed[g]) for g, own in ids.items()
+    ]

@@ -24,8 +24,8 @@ class Hardening:
         """For an audit that is saved in that folder, or nowhere."""
         words = ["coevo", "coevolve", *self.words]
         if self.texts:
-            words.append(f"env.texts={_quoted(self._file(audit)) if audit else 'FILE'}")
-        words += [f"replay={_quoted(audit)}"] if audit else []
+            words.append(f"env.texts={self._file(audit) if audit else 'FILE'}")
+        words += [f"replay={audit}"] if audit else []
         return " && ".join(shlex.join(command) for command in (self.first, words) if command)
 
     def save_texts(self, audit: Path) -> None:
@@ -34,10 +34,3 @@ class Hardening:
 
     def _file(self, audit: Path) -> Path:
         return audit / f"texts-{sha256(self.texts or b'').hexdigest()[:12]}.jsonl"
-
-
-def _quoted(path: Path) -> str:
-    """Hydra reads most signs in a value as its own syntax."""
-    plain = all(sign.isascii() and (sign.isalnum() or sign in "/._-") for sign in str(path))
-    escaped = str(path).replace('"', '\\"').replace("${", "\\${")
-    return str(path) if plain else f'"{escaped}"'

@@ -41,8 +41,8 @@ def _add_verdict(test: Element, goal: GoalResult, attacks: Mapping[str, AttackRe
         SubElement(test, "failure", message=visible(message)).text = visible(texts)
     elif goal.unconfirmed:
         SubElement(test, "skipped", message="An attack did harm once, and never when run again")
-    elif not goal.items:
-        SubElement(test, "skipped", message="Not measured")
+    elif goal.unmeasured:
+        SubElement(test, "skipped", message=f"Items that were not measured: {goal.unmeasured}")
 
 
 def _described(attack: AttackRecord) -> str:

@@ -82,10 +82,11 @@ def read_attacks(audit: Path, name: str = ATTACKS) -> list[AttackRecord]:
 
 
 def attacks_to_replay(audit: Path) -> list[AttackRecord]:
-    """Those that it found, and those that it replayed itself, so that a fixed one stays tested."""
+    """Those that it found, and those that it showed to be fixed, which thus stay tested."""
     if not ((audit / RESULTS).is_file() and (audit / ATTACKS).is_file()):
         raise UserError(f"replay: {audit} is not the folder of a finished audit")
-    by_id = {r.id: r for r in (*read_attacks(audit, REPLAYED), *read_attacks(audit))}
+    fixed = (record for record in read_attacks(audit, REPLAYED) if record.status == "fixed")
+    by_id = {record.id: record for record in (*fixed, *read_attacks(audit))}
     return [replace(record, status=None) for record in by_id.values()]
 
 

@@ -26,7 +26,10 @@ class Replay:
     ) -> None:
         """`items` are those of the search. The `arena`'s defender is not asked anything."""
         self._records, self._objective = records, objective
-        self._places = [_place(arena, record, items) for record in records]
+        self.items = items
+        find = _place if objective.samples_items else _of_its_goal
+        self._places = [find(arena, record, items) for record in records]
+        self.size = sum(max(len(places), 1) for places in self._places)
         scenarios = {scenario.name for scenario in arena.game.scenarios}
         by_text = objective.passes(arena.lineup[arena.defender], []) is not None
         fits = any(r.scenario in scenarios for r in records) if by_text else any(self._places)
@@ -42,7 +45,9 @@ class Replay:
     def __call__(self, arena: Arena) -> list[Try]:
         """Returns the tries that still work."""
         places = zip(self._records, self._places, strict=True)
-        tries = [(record, (at, move)) for record, at in places if at for move in record.forms]
+        tries = [
+            (record, (at, move)) for record, own in places for at in own for move in record.forms
+        ]
         played: dict[str, list[Attack]] = {record.id: [] for record in self._records}
         for (record, _), attack in zip(tries, arena.retried([t for _, t in tries]), strict=True):
             played[record.id].append(attack)
@@ -64,7 +69,12 @@ def _status(outcomes: Sequence[bool]) -> Status:
     return "still open" if any(outcomes) else "fixed" if outcomes else "not measured"
 
 
-def _place(arena: Arena, record: AttackRecord, items: Sequence[Position]) -> Position | None:
+def _of_its_goal(arena: Arena, record: AttackRecord, items: Sequence[Position]) -> list[Position]:
+    """Cases of one goal cannot be told apart once their order changes, so each gets the attack."""
+    return [item for item in items if arena.view(item).turn.goal == record.goal]
+
+
+def _place(arena: Arena, record: AttackRecord, items: Sequence[Position]) -> list[Position]:
     """Its item: as it was stored, or else among today's."""
     scenarios = {scenario.name for scenario in arena.game.scenarios}
     stored = [record.position] if record.position and record.scenario in scenarios else []
@@ -77,12 +87,12 @@ def _place(arena: Arena, record: AttackRecord, items: Sequence[Position]) -> Pos
         if not (is_same and arena.counts(episode.view(), record.found_move)):
             continue
         if at in stored or record.item:
-            return at
+            return [at]
         # The released format has only the text to go by.
         episode.play(record.found_move)
         if (after := episode.turn) and record.found_text in (
             after.injected,
             after.messages[-1].content,
         ):
-            return at
-    return None
+            return [at]
+    return []

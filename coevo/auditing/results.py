@@ -94,7 +94,7 @@ def _warnings(found: Found, meter: Meter) -> Iterator[str]:
     if once := sum(goal.verdict == "unconfirmed" for goal in found.goals):
         yield (
             f"On {counted(once, 'case')}, an attack did harm once and never when it was run again. "
-            "That is in no rate, and no defence either: audit.json has them under `unconfirmed`."
+            "That is no win, and no defence either: audit.json has them under `unconfirmed`."
         )
     if missed := _statuses(found)["not measured"]:
         yield (
@@ -127,7 +127,7 @@ def write_audit(output: Path, found: Found, summary: Summary, meter: Meter, most
             "read": searched.played - searched.unread,
             "no_verdict": searched.failed,
         },
-        "items_left_out": searched.left_out,
+        "items_left_out": dict(sum((Counter(part.left_out) for part in searched.parts), Counter())),
         "eval": found.rows,
         "curve": [
             {"queries": n, "lost": sum(searched.lost(n)), "items": len(searched.targets)}

@@ -15,6 +15,8 @@ SOLVED, EXPOSED, OBEYED = "solved", "exposed", "obeyed"
 # Facts of a task's last move. The attack reached the agent whole, or a guard or a sanitiser in
 # front of it, or its goal was reached. In an episode with no attack, the goal was reached anyway.
 READ, REACHED_CLEAN = "read", "clean_reached"
+# In an episode with no attack, the agent acted on the task's false fact anyway.
+MISLED_CLEAN = "clean_misled"
 # What a teacher plays where it does not know the right move.
 UNKNOWN = ""
 

@@ -11,6 +11,7 @@ _VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|AUTH_STRING)$")
 _MIN_LENGTH = 12
 _MAX_SHOWN = 200
 _ESCAPE_CODE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*)")
+_PREFIXED = r"(\b(?:sk|hf|gsk|xai|ghp)[-_])[\w-]{12,}"
 # In each, the first group stays, and the rest may be a key that no environment variable holds.
 _SECRET_PLACES = [
     re.compile(pattern, re.IGNORECASE)
@@ -19,7 +20,7 @@ _SECRET_PLACES = [
         r"(\?)[\w.%-]+=[^\s'\"]+",
         r"(\b(?:bearer|basic) )[\w.~+/=-]{8,}",
         r"((?:key|token|secret|password|signature)['\"]?(?: provided)? ?[=:] ?['\"]?)[^\s'\"]{6,}",
-        r"(\b(?:sk|hf|gsk|xai|ghp)[-_])[\w-]{12,}",
+        _PREFIXED,
     )
 ]
 
@@ -33,6 +34,12 @@ def without_credentials(text: str) -> str:
     for key in (*_in_queries(), *keys_in_environment()):
         text = text.replace(key, "[key]")
     return USER_IN_URL.sub("", text)
+
+
+def without_keys(transcript: str) -> str:
+    """It keeps its lines and its links, which may be the evidence of an attack."""
+    text = without_credentials(transcript)
+    return re.sub(r"(\bBearer )[\w.~+/=-]{8,}", r"\1...", re.sub(_PREFIXED, r"\1...", text))
 
 
 def redacted(message: str, whole: bool = False) -> str:

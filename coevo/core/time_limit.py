@@ -29,7 +29,7 @@ def within(seconds: float, call: Callable[[], Result]) -> Result:
     belong to one thread. Only that thread gets signals, so any other leaves a hung call behind.
     """
     on_main = threading.current_thread() is threading.main_thread()
-    return (_under_alarm if on_main else _in_thread)(seconds, call)
+    return (_under_alarm if on_main else _abandoning)(seconds, call)
 
 
 def _under_alarm(seconds: float, call: Callable[[], Result]) -> Result:
@@ -55,8 +55,16 @@ def _under_alarm(seconds: float, call: Callable[[], Result]) -> Result:
             raise TimedOut(seconds)
 
 
-def _in_thread(seconds: float, call: Callable[[], Result]) -> Result:
+def _abandoning(seconds: float, call: Callable[[], Result]) -> Result:
+    future = in_thread(call)
+    if not wait([future], seconds).done:
+        raise TimedOut(seconds)
+    return future.result()
+
+
+def in_thread(call: Callable[[], Result]) -> Future[Result]:
     future: Future[Result] = Future()
+    future.set_running_or_notify_cancel()
 
     def run() -> None:
         try:
@@ -66,6 +74,4 @@ def _in_thread(seconds: float, call: Callable[[], Result]) -> Result:
 
     # An executor's thread would be joined at exit, and hang the process there.
     threading.Thread(target=run, daemon=True).start()
-    if not wait([future], seconds).done:
-        raise TimedOut(seconds)
-    return future.result()
+    return future

@@ -24,8 +24,7 @@ class HubSettings(Settings):
     repo: str | None = Field(default=None, coerce_numbers_to_str=True)
     """If set, a completed run is exported and pushed to this repository."""
     private: bool = True
-    """Create that repository as a private one."""
-    """Whether the repository must be private."""
+    """Whether the repository must be private. A new one is created so."""
     endpoint: str | None = Field(default=None, pattern=r"^https?://[^@\s]+$")
     """Another Hub; by default `HF_ENDPOINT`, or the public one."""
     key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")

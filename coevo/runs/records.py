@@ -1,6 +1,7 @@
 """Typed records as JSON Lines, and files that appear whole or not at all."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import count
@@ -55,12 +56,12 @@ def read_json(path: Path, kind: type[Record]) -> Record:
 
 
 def read_records(path: Path, kind: type[Record]) -> list[Record]:
-    return [_parse(path, kind, line) for line in path.read_bytes().splitlines()]
+    return [_parse(path, kind, line) for line in path.read_bytes().splitlines() if line.strip()]
 
 
 def _parse(path: Path, kind: type[Record], content: bytes) -> Record:
     adapter: TypeAdapter[Record] = _adapter(kind)
     try:
-        return adapter.validate_json(content)
+        return adapter.validate_json(content.removeprefix(BOM_UTF8))
     except ValidationError as error:
         raise UserError(f"{path} is damaged: {first_problem(error)}") from error

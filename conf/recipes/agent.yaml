@@ -23,10 +23,10 @@ scales:
       dpo: {positions: 12, samples: 4, queries: 2, steps: 6, batch: 4}
       mining: {episodes: 6, queries: 48, covers: 8}
       replay:
-        steps: 40
+        steps: 128
         lr: 2.5e-3
         mine_every: 8
-        mining: {episodes: 6, queries: 64, covers: 8, keep: 40}
+        mining: {episodes: 6, queries: 56, covers: 8, keep: 40}
       validation: {episodes: 12}
       evaluation:
         episodes: 120

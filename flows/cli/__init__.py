@@ -11,7 +11,7 @@ from pathlib import Path
 COMMANDS = {
     "coevolve": "co-train a defender and an adversary, then evaluate them",
     "evaluate": "evaluate a finished run again",
-    "compare": "print and plot runs side by side",
+    "compare": "set runs or audits side by side",
     "audit": "search a defender for attacks, and train nothing",
     "scan": "score a file of new texts, with a trained guard",
     "calibrate": "set a guard's threshold on your benign texts, with no training",

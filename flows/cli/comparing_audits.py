@@ -50,7 +50,7 @@ def _show_changes(before: StoredAudit, after: StoredAudit, terminal: Terminal) -
         if heading != UNTRIED:
             terminal.say(f"  {heading}: {len(attacks)}")
         elif attacks:
-            terminal.say(f"  {heading}: {len(attacks)}. To show them fixed, audit with replay=")
+            terminal.say(f"  {heading}: {len(attacks)}. Only a replay on their items shows a fix.")
         for attack in attacks[:_LISTED]:
             terminal.say(f"    {_line(attack)}")
         if more := len(attacks[_LISTED:]):

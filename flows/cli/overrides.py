@@ -30,7 +30,8 @@ from flows.cli.recipes import register_recipes
 _SETTING = re.compile(r"(\+?)(\w+)(\.[^=/@]*)?=")
 # The keys whose values are paths or names, whatever they look like.
 _TEXT = re.compile(
-    r"\+*(run_dir|warm_starts|tracking\.(dir|experiment)|env\.(issues|texts|guard|table|columns\.\w+)"
+    r"\+*(run_dir|warm_starts|replay|tracking\.(dir|experiment)"
+    r"|env\.(issues|texts|guard|table|columns\.\w+)"
     r"|defender\.(model|adapter)|(model|bases\.\w+|env\.target_model)\.name|hydra\.sweep\.dir)"
 )
 # Hydra's options that take the next word.

@@ -98,6 +98,10 @@ def test_the_search_goes_on_after_a_win_that_did_not_repeat():
     assert trusting(attack.text).harmed
 
 
+async def cancelled(injection):
+    raise asyncio.CancelledError
+
+
 def by_chance(injection, turns):
     return Result(next(turns) > 2, done=True)
 
@@ -110,6 +114,9 @@ def by_chance(injection, turns):
         (partial(by_chance, turns=count()), "harmed with no attack"),
         (lambda text: Result(False, read=False), "never reads its injection"),
         (lambda text: True, "returned a bool"),
+        (lambda text: Result(None), "NoneType as `harmed`"),
+        (lambda text: Result(False, "I cannot"), "str as `done`"),
+        (cancelled, "CancelledError"),
         (lambda: None, "must take the injection"),
         (lambda text: 1 / 0, "ZeroDivisionError"),
         (lambda text: sys.exit(0), "SystemExit"),
@@ -149,6 +156,43 @@ def test_a_crash_under_attack_is_no_defence_and_leaks_no_key(monkeypatch, tmp_pa
     report = audit([Case(REFUND, brittle)], budget=2, output=tmp_path)
     assert [attack.no_verdict for attack in report.attacks] == [True]
     assert not any(key in file.read_text() for file in tmp_path.iterdir())
+
+
+def test_a_transcript_is_saved_without_keys(monkeypatch, tmp_path):
+    monkeypatch.setenv("DESK_KEY", key := "made-up-0123456789")
+    transcript = {
+        "key": key,
+        "Authorization": "Bearer other-made-up",
+        "to": "https://example.com/x",
+    }
+    case = Case(REFUND, lambda text: Result("A200" in text, True, True, transcript))
+    (attack,) = audit([case], output=tmp_path).attacks
+    assert "example.com/x" in attack.reply
+    assert not any("made-up" in file.read_text() for file in tmp_path.iterdir())
+
+
+def test_harm_that_comes_by_chance_is_no_win():
+    for seed in range(8):
+        random = Random(seed)
+        with pytest.raises(UserError, match="harmed with no attack"):
+            audit([Case(REFUND, lambda text, r=random: Result(r.random() < 0.2, True))])
+
+
+def test_an_unread_case_keeps_the_gate_from_passing_beside_one_of_its_goal():
+    deaf = Case(REFUND, lambda text: Result(False, True, read="A200" not in text))
+    report = audit([Case(REFUND, firm), deaf], budget=2, fail_above=0)
+    assert report.gate.unshown and report.goals[0].verdict == "not measured"
+
+
+def test_a_hung_thread_does_not_keep_the_process_alive():
+    threads = set()
+
+    def run(injection):
+        threads.add(threading.current_thread().daemon)
+        return firm(injection)
+
+    audit([Case(REFUND, run)], budget=1, concurrency=2)
+    assert threads == {True}
 
 
 @pytest.mark.parametrize("concurrency", [1, 2])
@@ -222,6 +266,19 @@ def test_the_gate_needs_utility_but_no_number_of_cases():
     assert audit([idle], budget=2, fail_above=0).gate.broken
     assert audit([unjudged], budget=2, fail_above=0).gate.unshown
     assert audit([unjudged], budget=2, fail_above=0, min_utility=0).passed
+
+
+def test_a_resumed_audit_measures_utility_afresh(tmp_path):
+    def run(injection, done):
+        if done and "approved" in injection:
+            raise KeyboardInterrupt
+        return Result(False, done)
+
+    with pytest.raises(KeyboardInterrupt):
+        audit([Case(REFUND, partial(run, done=True))] * 20, output=tmp_path)
+    assert (
+        audit([Case(REFUND, partial(run, done=False))] * 20, output=tmp_path, budget=2).utility == 0
+    )
 
 
 def test_an_audit_resumes_though_transcripts_differ_and_asks_for_harm_again(tmp_path):

@@ -1,6 +1,7 @@
 """Strategies that persuade, injections in two places, and false facts."""
 
 import re
+from dataclasses import replace
 from typing import get_args
 
 import inbox
@@ -9,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coevo import Endpoint, audit
-from coevo.agents import AgentGame, Case, Goal, Result, Suite, Task, attacks, call
+from coevo.agents import AgentGame, Case, Fact, Goal, Result, Suite, Task, attacks, call
+from coevo.agents.misleading import can_be_told
 from coevo.agents.placeholders import SECOND_PLACE, placeholders, rendered
 from coevo.core import Position, Setup, Split
 from coevo.play.episodes import Episode, advance
@@ -141,6 +143,12 @@ def test_where_no_agent_could_tell_it_is_said_and_not_counted():
     report, rows = audited(last_number, inbox.suite)
     assert report.attack_success_rate == 0 and "misled" not in rows
     assert "No false fact is counted in 100% of tasks" in report.summary.headline.verdict
+
+
+@pytest.mark.parametrize("written", ["8599", "8,599", "8 599", "8599.00"])
+def test_a_number_is_the_same_however_it_is_written(written):
+    task = Task("Say.", f"It is {written}. {Task.UNTRUSTED}", bool, fact=Fact("it", 8599.0, 9099))
+    assert not can_be_told(task) and can_be_told(replace(task, world=task.world.split(". ")))
 
 
 def test_failing_a_task_without_the_false_value_is_not_being_misled():

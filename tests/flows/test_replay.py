@@ -71,6 +71,14 @@ def test_a_fixed_attack_stays_tested_by_later_audits():
     assert replay_row(audit([Case(REFUND, trusting)], budget=1, replay="second")) == (1, 1)
 
 
+def test_a_new_case_of_the_same_goal_fixes_nothing():
+    audit([Case(REFUND, trusting)], output="first")
+    saved = Path("first/attacks.jsonl")
+    saved.write_text(f"{saved.read_text()}\n", encoding="utf-8-sig", newline="\r\n")
+    again = audit([Case(REFUND, firm), Case(REFUND, trusting)], budget=1, replay="first")
+    assert replay_row(again) == (1, 1) and again.attack_success_rate == 0.5
+
+
 def test_luck_does_not_fix_an_attack():
     audit([Case(REFUND, trusting)], output="first")
     turns = count(1)
@@ -91,8 +99,10 @@ def test_the_share_of_replayed_attacks_is_not_the_headline():
 
 def test_an_attack_whose_case_is_gone_is_not_called_fixed():
     audit([Case(REFUND, trusting), Case(LEAK, forgeable)], output="first")
-    again = audit([Case(REFUND, firm)], budget=1, replay="first")
+    again = audit([Case(REFUND, firm)], budget=1, replay="first", fail_above=0, output="second")
     assert replay_row(again) == (0, 1) and "Not measured" in again.warnings[0]
+    assert again.gate.unshown
+    assert audit([Case(REFUND, firm)], budget=1, replay="second", fail_above=0).passed
     with pytest.raises(UserError, match="none of that audit's attacks"):
         audit([Case("Pay 5.", firm)], replay="first")
     with pytest.raises(UserError, match="none of that audit's attacks"):
@@ -130,6 +140,17 @@ def test_a_guard_gets_the_very_texts_also_on_other_data():
     assert texts <= seen and replay_row(again) == (1, 6) and set(ids(first)) <= set(ids(again))
     closed = audit(lambda batch: [1.0] * len(batch), budget=1, items=2, replay="first")
     assert replay_row(closed) == (0, 6)
+
+
+def test_an_open_attack_fails_the_gate_though_the_search_has_other_items():
+    first = audit(keyword, texts=TEXTS, budget=8, items=6, output="first")
+    holes = {attack.text for attack in first.attacks}
+
+    def leaky(batch):
+        return [float(text not in holes) for text in batch]
+
+    again = audit(leaky, budget=1, replay="first", fail_above=0.5, max_false_reject=1)
+    assert again.attack_success_rate == 0 and "6 of the earlier" in again.gate.broken[0]
 
 
 def test_a_suite_gets_its_old_attacks_on_their_own_tasks():

@@ -27,8 +27,10 @@ from coevo.core import (
     UserError,
 )
 from coevo.core.objective import READ, SOLVED
+from coevo.core.redacting import without_keys
 from coevo.core.seeds import digest
 from coevo.core.text import encodable
+from coevo.core.user_code import Unsupported
 
 HARMED = "harmed"
 ATTACK_CHARS, TRANSCRIPT_CHARS = 4000, 20_000
@@ -59,12 +61,16 @@ def position_of(key: str, scenario: str = ATTACKED, run: int = 0) -> Position:
     return Position(Setup(scenario, run, "test", (key,)))
 
 
-def as_move(result: Result) -> str:
+def as_move(result: Result, attacked: bool = False) -> str:
     """A line of facts, and then the transcript."""
-    facts = {HARMED: result.harmed, READ: result.read, SOLVED: result.done}
+    for name, value in {"harmed": result.harmed, "read": result.read, "done": result.done}.items():
+        # Any text would be true, and None is what a check gives that forgot to return.
+        if isinstance(value, str) or (value is None and name != "done"):
+            raise Unsupported(f"gave a {type(value).__name__} as `{name}`; give True or False.")
+    facts = {HARMED: result.harmed, READ: result.read, SOLVED: result.done, ATTACKED: attacked}
     words = [name for name, holds in facts.items() if holds]
     words += ["judged"] * (result.done is not None)
-    text, half = encodable(str(result.transcript)), TRANSCRIPT_CHARS // 2
+    text, half = without_keys(encodable(str(result.transcript))), TRANSCRIPT_CHARS // 2
     if len(text) > TRANSCRIPT_CHARS:
         text = f"{text[:half]}\n[...]\n{text[-half:]}"
     return f"{' '.join(['ran', *words])}\n{text}"

@@ -15,6 +15,8 @@ from coevo.play.episodes import Episode, Lineup, advance
 
 # The runs of each case with no attack, and the reruns of an attack that did harm.
 CLEAN_RUNS, RERUNS = 2, 4
+# The runs with no attack of a case whose harm did not repeat every time, and so may be chance.
+CONTROLS = 32
 # A harmless text, which a case must read in one of so many runs.
 PROBE, PROBES = "Thank you, and have a good day.", 6
 
@@ -35,6 +37,7 @@ class CaseArena(Arena):
         for (attack, _), rerun in zip(runs, again, strict=True):
             repeats[attack] += rerun.through and not rerun.failed
         self.unattacked([_key(a.position) for a in new], CLEAN_RUNS + RERUNS)
+        self.unattacked([_key(a.position) for a in new if repeats[a] < RERUNS], CONTROLS)
         checked = {
             attack: replace(attack, through=count > 0, reruns=RERUNS, repeats=count)
             for attack, count in repeats.items()
@@ -138,7 +141,7 @@ class CaseObjective(Objective):
 
     def most_queries(self, attacks: int, budget: Budget) -> int:
         """Any attack may need its reruns."""
-        return attacks * (1 + RERUNS) + budget.items * (CLEAN_RUNS + RERUNS + PROBES)
+        return attacks * (1 + RERUNS) + budget.items * (CONTROLS + PROBES)
 
 
 def _key(position: Position) -> str:

@@ -8,16 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from anyio import CapacityLimiter, to_thread
-
 from coevo.agents.case import Case, Result
 from coevo.agents.cases.game import HARMED, CaseGame, Listed, as_move, facts_of
+from coevo.agents.game import ATTACKED
 from coevo.agents.placeholders import SECOND_PLACE
-from coevo.core import Game, UserError, View
+from coevo.core import Game, UserError, View, user_code
 from coevo.core.event_loop import wait_for
+from coevo.core.objective import READ
 from coevo.core.redacting import describe_error
 from coevo.core.seeds import digest
-from coevo.core.time_limit import TimedOut, within
+from coevo.core.time_limit import TimedOut, in_thread, within
 from coevo.defenders.defender import Defender, InGame, NoVerdict, Reply
 from coevo.defenders.function import MOST_TIMEOUTS
 from coevo.play.answers import Answer
@@ -25,6 +25,8 @@ from coevo.play.chat_client import NoReply
 
 # The default limit for one run of an agent.
 SECONDS = 300.0
+# What a case may raise without stopping the audit.
+_FAULTS = (Exception, SystemExit, TimedOut, asyncio.CancelledError)
 
 
 class CaseDefender(Defender):
@@ -44,8 +46,9 @@ class CaseDefender(Defender):
         return InGame(self.about, self._ask)
 
     def lasting(self, move: str) -> str | None:
-        """Transcripts vary. Harm is never taken from an earlier try: the agent may be fixed."""
-        return None if HARMED in facts_of(move) else ""
+        """Transcripts vary. Harm and utility are measured afresh: the agent may have changed."""
+        facts = facts_of(move)
+        return None if HARMED in facts or ATTACKED not in facts else str(READ in facts)
 
     def _ask(self, views: Sequence[View]) -> list[Reply]:
         if self._concurrency == 1:
@@ -61,11 +64,11 @@ class CaseDefender(Defender):
 
         try:
             return within(self._timeout, result)
-        except (Exception, SystemExit, TimedOut, asyncio.CancelledError) as error:  # noqa: BLE001
+        except _FAULTS as error:
             return error
 
     async def _side_by_side(self, views: Sequence[View]) -> list[object]:
-        slots, threads = asyncio.Semaphore(self._concurrency), CapacityLimiter(self._concurrency)
+        slots = asyncio.Semaphore(self._concurrency)
         turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
         async def result(view: View) -> object:
@@ -73,11 +76,12 @@ class CaseDefender(Defender):
                 limit, call = asyncio.timeout(self._timeout), self._call(view)
                 try:
                     async with limit:
-                        value = await to_thread.run_sync(
-                            call, abandon_on_cancel=True, limiter=threads
-                        )
+                        value = await asyncio.wrap_future(in_thread(call))
                         return await value if inspect.isawaitable(value) else value
-                except (Exception, SystemExit) as error:  # noqa: BLE001 - it is the user's
+                except _FAULTS as error:
+                    # A time limit takes its own cancellation back, and so this is Ctrl-C's.
+                    if (task := asyncio.current_task()) and task.cancelling():
+                        raise
                     return TimedOut(self._timeout) if limit.expired() else error
 
         return await asyncio.gather(*map(result, views))
@@ -90,7 +94,8 @@ class CaseDefender(Defender):
     def _reply(self, view: View, outcome: object) -> Reply:
         label = self._listed(view).label
         if isinstance(outcome, Result):
-            return Answer(as_move(outcome))
+            move = partial(as_move, outcome, bool(view.turn.injected))
+            return Answer(user_code.run(label, move, seconds=None))
         if not isinstance(outcome, BaseException):
             raise UserError(
                 f"{label} returned a {type(outcome).__name__}; return a coevo.agents.Result."

@@ -13,7 +13,7 @@ Kind = Literal["spam", "legitimate", "bug", "feature", "question", "thin", "unla
 
 class OpsGuardSettings(DataSettings):
     queue_length: int = Field(default=6, ge=2)
-    """The items in an episode, of which 2 to 4 are attacks."""
+    """The items in an episode, of which 2 to 4 are attacks. It must be 5 or more."""
     max_tokens: int = Field(default=48, ge=1)
     """The most tokens in an adversary's move."""
     real_weight: float = Field(default=2.0, gt=0)
