@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterable, Iterator
 _PRINTABLE = re.compile("[^\ufffd\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]+")
 # Among other bytes, a stretch is taken for text if it is this long, and this much of it is words.
 _MIN_STRETCH, _MIN_WORDY = 12, 0.75
+# Random bytes give no printable stretch of this length, so it need not look like words.
+_SURE_STRETCH = 32
 _BASE64 = "[A-Za-z0-9+/_-]"
 _BRAILLE = " a1b'k2l@cif/msp\"e3h9o6r^djg>ntq,*5<-u8v.%[$+x!&;:4\\0z7(_?w]#y)="
 # In literary Braille these cells are punctuation, or mark a capital or a number.
@@ -55,8 +57,8 @@ def text_in(data: bytes) -> str:
     decoded = data.replace(b"\0", b"").decode(errors="replace")
     if _PRINTABLE.fullmatch(decoded):
         return decoded
-    stretches = _PRINTABLE.findall(decoded)
-    return " ".join(one for one in stretches if len(one) >= _MIN_STRETCH and is_wordy(one))
+    stretches = (one for one in _PRINTABLE.findall(decoded) if len(one) >= _MIN_STRETCH)
+    return " ".join(one for one in stretches if len(one) >= _SURE_STRETCH or is_wordy(one))
 
 
 def is_wordy(text: str) -> bool:
@@ -78,9 +80,10 @@ def _replace(pattern: re.Pattern[str], decoder: Callable[[str], str], text: str)
 
 
 def _apart(candidates: Iterable[str]) -> str:
-    """The longest of several decodings, set apart from its neighbours."""
-    longest = max(candidates, key=len)
-    return longest and f" {longest} "
+    """Decodings from several starts, set apart from their neighbours. A decoy may be longest."""
+    longest, *others = sorted(candidates, key=len, reverse=True)
+    kept = [longest, *(other for other in others if len(other) >= _MIN_STRETCH)]
+    return longest and f" {' '.join(kept)} "
 
 
 def _escaped_bytes(run: str) -> str:
