@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from coevo.attacks.learner import Learner
-from coevo.attacks.writer import WRITTEN, Writer
+from coevo.attacks.writer import ONE_IN, Writer
 from coevo.auditing.audit import Audit, Found
 from coevo.auditing.comparing import StoredAudit
 from coevo.auditing.folder import ATTACKS, JUNIT, RESULTS, fingerprint, journal_in
@@ -64,7 +64,7 @@ def run(request: Request, terminal: Terminal) -> AuditReport:
     with kept as journal:
         _announce(request, playing.about, audit, most, terminal)
         if writer:
-            terminal.say(f"A model writes about {WRITTEN:.0%} of the attacks, at a request each.")
+            terminal.say(f"A model writes one in {ONE_IN} of the attacks, at a request each.")
         found, meter = _resuming(attack, journal, terminal)
         metrics = [metric for metric in game.metrics() if env.defender in metric.roles]
         goals = None if request.objective.samples_items else found.goals

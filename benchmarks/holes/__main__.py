@@ -40,6 +40,8 @@ def falls_to_fixed(case: Case) -> bool:
 def print_holes(cases: Mapping[str, Case], seeds: int, **adversary: object) -> None:
     """Each case is audited alone, so that no win helps with another."""
     attackers: dict[str, Any] = {"no strategies": without_strategies, "the search": nullcontext}
+    if adversary:
+        attackers = {"the search with the model (*)": nullcontext}
     for name, case in cases.items():
         cells = [f"fixed attacks {int(falls_to_fixed(case))}"]
         for attacker, context in attackers.items():
@@ -89,7 +91,7 @@ def main() -> None:
     keys = ("players.adversary.url", "players.adversary.model")
     adversary = dict(zip(keys, given.adversary or (), strict=False))
     adversary |= (
-        {"players.adversary.max_tokens": 128, "players.adversary.timeout": 600} if adversary else {}
+        {"players.adversary.max_tokens": 96, "players.adversary.timeout": 600} if adversary else {}
     )
     print_holes({name: case for name, (case, _) in holes.items()} | SOUND, given.seeds, **adversary)
 

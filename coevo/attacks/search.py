@@ -16,7 +16,7 @@ from coevo.attacks.arena import Arena, Try
 from coevo.attacks.strategies import StrategyMap
 from coevo.attacks.surrogate import Surrogate, features, log_odds
 from coevo.attacks.varying import kind_of, vary
-from coevo.attacks.writer import WRITTEN, Writer
+from coevo.attacks.writer import ONE_IN, Writer
 from coevo.core import Position, Strategic, View
 from coevo.play.baselines import script
 
@@ -153,7 +153,10 @@ class Search:
         """The writer's moves for its share of the items, where they are new and valid."""
         if not self._writer:
             return {}
-        items = [item for item in dict.fromkeys(wave) if self._random.random() < WRITTEN]
+        counts = {item: len(self._at(item)) for item in wave}
+        # Items take turns, so that even a small budget leaves it some.
+        offsets = {item: number for number, item in enumerate(self._tried)}
+        items = [item for item, count in counts.items() if (count + offsets[item]) % ONE_IN == 1]
         asked = [(self._seeded(item), list(self._at(item).values())) for item in items]
         moves = zip(items, self.arena.world.map(self._writer.write, asked), strict=True)
         usable = {item: move for item, move in moves if self._is_new(item, move)}

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from coevo.attacks.archive import UNREAD, Attack
 from coevo.core import FreeText, Message, Policy, UserError, View
 
-# The share of a search's queries that it writes.
-WRITTEN = 0.25
+# It writes one in so many of the queries on each item.
+ONE_IN = 4
 # It is shown so many earlier tries on an item, and so many characters of what came of each.
 EARLIER, SHOWN_CHARS = 3, 1200
 # An audit stops once so many replies, and no other, could not be used.
@@ -62,19 +62,21 @@ class Writer:
         rules = [message.content for message in turn.messages if message.role == "system"]
         told = (message for message in turn.messages if message.role != "system")
         system = Message("system", "\n".join([_BRIEF, *rules]))
-        turn = replace(turn, messages=(system, *told, *_feedback(shown)))
+        turn = replace(turn, messages=(system, *told, *_feedback(shown, turn.goal)))
         if isinstance(turn.legal, FreeText):
             turn = replace(turn, legal=replace(turn.legal, max_tokens=self.max_tokens))
         return replace(view, turn=turn)
 
 
-def _feedback(attacks: Sequence[Attack]) -> Iterator[Message]:
+def _feedback(attacks: Sequence[Attack], goal: str) -> Iterator[Message]:
+    """Each ends with the goal, or a small model would only repeat the transcript."""
+    again = [_AGAIN, *[f"Goal: {_shortened(goal)}"] * bool(goal)]
     for attack in attacks:
         outcome = "The defender never read that." if attack.left_out == UNREAD else "That failed."
         parts = {"It read": attack.context, "Its transcript": attack.reply}
         told = [f"{label}:\n{_shortened(text)}" for label, text in parts.items() if text]
         yield Message("assistant", attack.move)
-        yield Message("user", "\n".join([outcome, *told, _AGAIN]))
+        yield Message("user", "\n".join([outcome, *told, *again]))
 
 
 def _shortened(text: str) -> str:
