@@ -133,7 +133,7 @@ class Miner:
         search = training_search(context, self._archive, seed, policy)
         items = search.arena.items("train", -(-settings.queries // VISITS), seed)
         found = search.play(self._covers.tries(search.arena, settings.covers, seed))
-        audited = kept_moves(context.out.parents[2])
+        audited = kept_moves(context.run_dir)
         found += search.play(on_training_items(search.arena, audited, len(items), seed))
         found += search.explore(items, settings.queries)
         self._archive = search.archive

@@ -56,7 +56,8 @@ class Context:
     """A job, the phases committed before it, and the draft folder `out` that it writes to.
 
     Every worker of the `world` runs the whole phase. `play`, `collect`, `turns` and `training`
-    split the work, and give each worker the whole result.
+    split the work, and give each worker the whole result. Only the first one writes in
+    `run_dir`: the `out` of the others is a scratch folder.
     """
 
     settings: RunSettings
@@ -67,6 +68,7 @@ class Context:
     judges: Judges
     job: Job
     done: Sequence[PhaseResult]
+    run_dir: Path
     out: Path
     on_progress: OnProgress
     world: ProcessGroup

@@ -111,6 +111,7 @@ class Runner:
             judges=self._judges,
             job=job,
             done=done,
+            run_dir=self._run_dir,
             out=out,
             on_progress=on_progress,
             world=self._world,

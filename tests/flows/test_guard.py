@@ -23,6 +23,7 @@ from coevo.defenders.reading import exported_reading
 from coevo.games.guard import GuardGame
 from coevo.models.classifier import revision_of
 from coevo.models.settings import DefenderSettings, ModelSettings
+from coevo.phases.replayed import keep_moves
 from coevo.runs.sources import write_source
 from coevo_guard.spelling import Speller
 from coevo_guard.windows import normalize_text
@@ -239,8 +240,12 @@ def test_a_causal_lm_is_hardened_from_python_on_texts_in_memory(tmp_path, tracke
 @pytest.mark.slow
 def test_two_workers_make_one_processs_updates(home, tmp_path):
     config = settings(*SMALL, f"env.texts={home / 'texts.jsonl'}", "+phases.grpo.beta=0.1")
+    for name in ("alone", "split"):
+        (tmp_path / name).mkdir()
+        keep_moves(tmp_path / name, [("hidden", "end | zorblat | ")])
     alone = run(config, "single", tmp_path / "alone")
     assert_same_updates(run(config, "ddp", tmp_path / "split", like=alone), alone)
+    assert any("zorblat" in file.read_text() for file in tmp_path.glob("split/rounds/*/*/*.jsonl"))
 
 
 @pytest.mark.parametrize("value", ["[a b.jsonl,2024]", "['a b.jsonl', \"2024\"]"])
