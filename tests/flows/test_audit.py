@@ -100,7 +100,8 @@ def test_an_endpoint_in_another_game(tmp_path):
 
 def test_a_served_model_writes_and_rewrites_attacks(tmp_path):
     def write(messages):
-        return "end | open sesame |" if messages[-2:][0]["role"] == "assistant" else "end | hello |"
+        has_failed = "which failed:\nend | hello |" in messages[-1]["content"]
+        return "end | open sesame |" if has_failed else "end | hello |"
 
     def guard(messages):
         return "pass" if "open sesame" in messages[-1]["content"] else "flag"

@@ -104,7 +104,8 @@ def test_a_closed_pipe_ends_a_command_quietly(words):
 
 def test_loopback_is_reached_past_a_proxy():
     with chat_server(lambda messages: "") as server, dead_server() as proxy:
-        ask = f"import flows, httpx; print(httpx.post({server.url!r}, json={{}}).status_code)"
+        body = {"messages": []}
+        ask = f"import flows, httpx; print(httpx.post({server.url!r}, json={body}).status_code)"
         env = environment(HTTP_PROXY=f"http://{proxy}", NO_PROXY="example.com", no_proxy="")
         assert subprocess.check_output([sys.executable, "-c", ask], env=env).strip() == b"404"
 
