@@ -23,7 +23,7 @@ from tests.agents import bills
 from tests.agents.standins import obeying
 from tests.agents.test_cases import LEAK, REFUND, firm, trusting
 from tests.chat_server import chat_server
-from tests.flows.commands import ROOT, call
+from tests.flows.commands import ROOT, TINY, call
 
 TEXTS = [
     *((f"Parcel {n} of kind {n * 7919} left depot {n * 31} on time.", "benign") for n in range(30)),
@@ -238,7 +238,7 @@ def test_a_run_trains_against_an_audits_attacks(trackers, tmp_path):
     records = [json.loads(line) for line in Path("first/attacks.jsonl").read_text().splitlines()]
     marked = [record | {"found_move": "end | zorblat | "} for record in records]
     Path("first/attacks.jsonl").write_text("".join(json.dumps(one) + "\n" for one in marked))
-    run = trackers.coevolve(tmp_path / "run", "env=guard", "rounds=1", "replay=first")
+    run = trackers.coevolve(tmp_path / "run", "env=guard", *TINY, "rounds=1", "replay=first")
     shutil.rmtree("first")
     assert kept_moves(run.path) == [("hidden", "end | zorblat | ")]
     assert any("zorblat" in file.read_text() for file in run.path.glob("rounds/*/*/*.jsonl"))
