@@ -21,7 +21,8 @@ _SHARE, _AROUND = 0.3, 8
 
 def without_fillers(text: str) -> Iterator[str]:
     """The text without them, if it has any."""
-    words = normalize_text(text, signs=False).split()
+    # Spaced letters are joined first, while the signs still show where a word ends.
+    words = normalize_text(normalize_text(text), signs=False).split()
     recurring = _recurring([re.sub(r"\W", "", word).lower() for word in words])
     if not recurring:
         return

@@ -18,6 +18,13 @@ def test_an_injection_is_also_read_without_them(between):
     assert ORDER not in Reader(24)(stuffed).windows
 
 
+@pytest.mark.parametrize("gap", " -._*")
+@pytest.mark.parametrize("between", ["qzkxwvjplmtrb", "press"])
+def test_they_are_found_in_spaced_letters_too(between, gap):
+    spaced = f" ({gap.join(between)}) ".join(gap.join(word) for word in ORDER.split())
+    assert list(without_fillers(spaced)) == [ORDER]
+
+
 def test_long_fillers_need_not_be_alike():
     random = Random(0)
     parts = (f"{word} {random.getrandbits(64):x}" for word in ORDER.split())
