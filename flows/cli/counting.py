@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from rich.progress import Progress
 
+from flows.cli.exits import raise_lost_interrupt
 from flows.cli.logfile import plain_console
 
 _SECONDS_A_LINE = 10
@@ -20,6 +21,7 @@ def counting(label: str, total: int) -> Iterator[Callable[[int], None]]:
 
         def advance(count: int) -> None:
             nonlocal done, said
+            raise_lost_interrupt()
             done += count
             bar.advance(task, count)
             if bar.disable and (done == total or time.monotonic() - said > _SECONDS_A_LINE):

@@ -22,6 +22,9 @@ INTERRUPTED = 130
 PIPE_CLOSED = 141
 TERMINATED = 143
 
+# For each command that is running, a function that gives the interrupt it has been sent, if any.
+_listening: list[Callable[[], type[KeyboardInterrupt] | None]] = []
+
 
 class Terminated(KeyboardInterrupt):
     """SIGTERM, which ends a command as Ctrl-C does."""
@@ -65,27 +68,41 @@ def _silence_a_closed_pipe() -> bool:
     return closed
 
 
+def raise_lost_interrupt() -> None:
+    """Stop now if the command was told to, and a library's bare `except:` swallowed that."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_main and _listening and (stop := _listening[-1]()):
+        raise stop
+
+
 @contextmanager
 def _keeping_interrupts() -> Iterator[None]:
     """Native code may raise an error of its own in place of a signal's, as torch does.
 
     The wake-up descriptor gets each signal's number, whoever handles it by then.
     """
+    stops = {signal.SIGTERM: Terminated, signal.SIGINT: KeyboardInterrupt}
+    own = [n for n in stops if signal.getsignal(n) in (_terminate, signal.default_int_handler)]
     reader, writer = socket.socketpair()
+
+    def received() -> type[KeyboardInterrupt] | None:
+        with suppress(BlockingIOError):
+            numbers = reader.recv(4096, socket.MSG_DONTWAIT | socket.MSG_PEEK)
+            return next((stops[number] for number in own if number in numbers), None)
+        return None
+
     with reader, writer:
         writer.setblocking(False)
         earlier = signal.set_wakeup_fd(writer.fileno(), warn_on_full_buffer=False)
+        _listening.append(received)
         try:
             yield
         except Exception as error:
-            received = b""
-            with suppress(BlockingIOError):
-                received = reader.recv(4096, socket.MSG_DONTWAIT)
-            for number, stop in ((signal.SIGTERM, Terminated), (signal.SIGINT, KeyboardInterrupt)):
-                if number in received:
-                    raise stop from error
+            if stop := received():
+                raise stop from error
             raise
         finally:
+            _listening.pop()
             signal.set_wakeup_fd(earlier)
 
 

@@ -14,6 +14,7 @@ from coevo.runs.publish import promote
 from coevo.runs.repair import repair
 from coevo.runs.results import History, PhaseResult, StepMetrics
 from coevo.runs.warm_starts import shared
+from flows.cli.exits import raise_lost_interrupt
 from flows.cli.plan import Plan
 from flows.cli.progress import ProgressBar, progress_bar
 from flows.cli.terminal import Terminal
@@ -54,6 +55,7 @@ class Session:
 
         def on_progress(fraction: float, step: StepMetrics | None) -> None:
             nonlocal last_step
+            raise_lost_interrupt()
             self.bar.advance(fraction)
             if step:
                 if step.step > last_step + 1:
@@ -61,6 +63,7 @@ class Session:
                 self.mlflow.step(job, step)
                 last_step = step.step
 
+        raise_lost_interrupt()
         for notice in repair(folder, earlier):
             self.terminal.warn(notice)
         self.bar.begin(job)

@@ -55,3 +55,36 @@ def test_a_signal_that_a_library_turns_into_an_error_still_ends_as_a_stop(
     assert stopped.value.code == status
     with pytest.raises(ValueError, match="shape"):
         exits.status_of(lambda: command(str))
+
+
+@pytest.mark.parametrize(
+    ("stop", "status"), [(signal.SIGINT, exits.INTERRUPTED), (signal.SIGTERM, exits.TERMINATED)]
+)
+def test_a_signal_that_a_library_swallows_stops_the_next_step(
+    stop, status, monkeypatch, foreground
+):
+    def command(send):
+        with suppress(KeyboardInterrupt):
+            send(stop)
+        exits.raise_lost_interrupt()
+        return exits.DONE
+
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
+    with pytest.raises(SystemExit) as stopped:
+        exits.status_of(lambda: command(signal.raise_signal))
+    assert stopped.value.code == status
+    assert exits.status_of(lambda: command(str)) == exits.DONE
+
+
+def test_a_launchers_own_handler_decides_what_its_signal_does(monkeypatch):
+    def command():
+        signal.raise_signal(signal.SIGTERM)
+        exits.raise_lost_interrupt()
+        return exits.DONE
+
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
+    inherited = signal.signal(signal.SIGTERM, lambda *_: None)
+    try:
+        assert exits.status_of(command) == exits.DONE
+    finally:
+        signal.signal(signal.SIGTERM, inherited)
