@@ -40,6 +40,7 @@ CANNOT_RUN = {
     r"python -m tests\.openenv_shapes": "it takes a fixed port; other tests serve its app",
     r"sbatch ": "it needs a cluster",
     r"coevo audit .*benchmarks\.guard\.peer": "it needs the peer's package",
+    r"transformers serve ": "it serves a real model until it is stopped",
     r"gh api ": "it calls GitHub",
     r"export PREFECT_": "it sets variables for Prefect's own tools",
 }
