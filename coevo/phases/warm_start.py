@@ -64,7 +64,10 @@ class WarmStartPhase(TrainSettings, Phase):
         before = standing(context, context.frozen(role, kept), effort)
         after: list[Standing] = []
         outcome = self._teach(context, lambda ours: after.append(standing(context, ours, effort)))
-        figures = f"At the start, it {before.score}; after the warm start, it {after[0].score}"
+        figures = (
+            f"{before.score.what} on validation, at the start: {before.score}; "
+            f"after the warm start: {after[0].score}"
+        )
         if after[0].beats(before):
             shutil.rmtree(kept)
             verdict = "but the warm start is clearly better, and is used"

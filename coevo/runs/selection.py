@@ -20,6 +20,11 @@ class Score:
     items: int
     reward: float
 
+    @property
+    def what(self) -> str:
+        """The names of the figures in its text."""
+        return "Attack success and mean reward" if self.items else "Mean reward"
+
     def __str__(self) -> str:
         reward = f"{self.reward:.2f}"
         if not self.items:
@@ -42,8 +47,7 @@ class Selection:
             why = f"{_named(last)}, the last: no earlier round is clearly better on validation"
         else:
             why = f"{_named(self.round)}, which is better on validation than the last"
-        rate, searched = self.false_rate, any(score.items for score in self.scores.values())
-        what = "Attack success and mean reward" if searched else "Mean reward"
+        rate, what = self.false_rate, max(self.scores.values(), key=lambda own: own.items).what
         at = f", each at its threshold for a false positive rate of {100 * rate:g}%" if rate else ""
         figures = "; ".join(f"round {n}: {score}" for n, score in sorted(self.scores.items()))
         return f"The {self.role} that ships is {why}. {what} on validation{at}, in {figures}."
