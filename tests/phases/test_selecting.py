@@ -148,6 +148,7 @@ def test_an_adapter_that_plays_is_kept(key, base, halfway, tmp_path):
 def test_one_that_plays_in_part_still_learns_the_rest(base, halfway, tmp_path):
     result = warm_start(signals(base, adapter=halfway), tmp_path)
     assert "the warm start is clearly better" in result.outcome.note
+    assert "mean reward on validation, at the start: " in result.outcome.note.lower()
     assert not tiny.weights(result.adapter).equal(tiny.weights(halfway))
 
 
