@@ -7,6 +7,16 @@ import pytest
 
 from flows.cli import exits
 
+each_stop = pytest.mark.parametrize(
+    ("stop", "status"), [(signal.SIGINT, exits.INTERRUPTED), (signal.SIGTERM, exits.TERMINATED)]
+)
+
+
+@pytest.fixture(autouse=True)
+def restored_hook(monkeypatch):
+    """A command replaces it."""
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
+
 
 def test_a_mistake_outranks_a_halt_in_a_sweep():
     assert exits.worst([exits.DONE, exits.HALTED]) == exits.HALTED
@@ -21,7 +31,7 @@ def foreground():
     signal.signal(signal.SIGINT, inherited)
 
 
-def test_ctrl_c_inside_a_finaliser_still_stops_the_command(monkeypatch, foreground):
+def test_ctrl_c_inside_a_finaliser_still_stops_the_command(foreground):
     class Interrupted:
         def __del__(self):
             raise KeyboardInterrupt
@@ -32,24 +42,18 @@ def test_ctrl_c_inside_a_finaliser_still_stops_the_command(monkeypatch, foregrou
             time.sleep(0.05)
         return exits.DONE
 
-    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
     with pytest.raises(SystemExit) as stopped:
         exits.status_of(command)
     assert stopped.value.code == exits.INTERRUPTED
 
 
-@pytest.mark.parametrize(
-    ("stop", "status"), [(signal.SIGINT, exits.INTERRUPTED), (signal.SIGTERM, exits.TERMINATED)]
-)
-def test_a_signal_that_a_library_turns_into_an_error_still_ends_as_a_stop(
-    stop, status, monkeypatch, foreground
-):
+@each_stop
+def test_a_signal_that_a_library_turns_into_an_error_still_ends_as_a_stop(stop, status, foreground):
     def command(send):
         with suppress(KeyboardInterrupt):
             send(stop)
         raise ValueError("could not determine the shape")
 
-    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
     with pytest.raises(SystemExit) as stopped:
         exits.status_of(lambda: command(signal.raise_signal))
     assert stopped.value.code == status
@@ -57,32 +61,26 @@ def test_a_signal_that_a_library_turns_into_an_error_still_ends_as_a_stop(
         exits.status_of(lambda: command(str))
 
 
-@pytest.mark.parametrize(
-    ("stop", "status"), [(signal.SIGINT, exits.INTERRUPTED), (signal.SIGTERM, exits.TERMINATED)]
-)
-def test_a_signal_that_a_library_swallows_stops_the_next_step(
-    stop, status, monkeypatch, foreground
-):
+@each_stop
+def test_a_signal_that_a_library_swallows_stops_the_next_step(stop, status, foreground):
     def command(send):
         with suppress(KeyboardInterrupt):
             send(stop)
         exits.raise_lost_interrupt()
         return exits.DONE
 
-    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
     with pytest.raises(SystemExit) as stopped:
         exits.status_of(lambda: command(signal.raise_signal))
     assert stopped.value.code == status
     assert exits.status_of(lambda: command(str)) == exits.DONE
 
 
-def test_a_launchers_own_handler_decides_what_its_signal_does(monkeypatch):
+def test_a_launchers_own_handler_decides_what_its_signal_does():
     def command():
         signal.raise_signal(signal.SIGTERM)
         exits.raise_lost_interrupt()
         return exits.DONE
 
-    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
     inherited = signal.signal(signal.SIGTERM, lambda *_: None)
     try:
         assert exits.status_of(command) == exits.DONE
